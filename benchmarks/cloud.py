@@ -12,7 +12,7 @@ import tests.conftest  # noqa: F401  (switches off the look-ups for credentials)
 from benchmarks.measure import measure
 from benchmarks.orders import write_orders
 from docscore.transforms import storage
-from tests.storage.emulator import BUCKET, running_emulator
+from tests.transforms.storage.emulator import BUCKET, running_emulator
 
 
 def run(root):

@@ -13,7 +13,7 @@ from collections import Counter
 import numpy as np
 
 from benchmarks.gate_models import HEADER, SETTINGS, make_documents, read, store
-from docscore.transforms.compare.gate import compare
+from docscore.tools.compare.gate import compare
 
 AUDIT_RATE = 0.1
 TRIALS = 50

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from docscore import Settings, score_tables
-from docscore.transforms.tables.stored import day_path
+from docscore.transforms.store.tables import day_path
 
 FIRST_DAY = date(2026, 3, 2)
 HEADER = ("order_number", "order_date", "buyer", "address", "currency", "total")

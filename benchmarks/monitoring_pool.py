@@ -12,12 +12,12 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from docscore.transforms.aggregate.collect import sum_up
-from docscore.transforms.aggregate.keyed import coded, equals, group_rows, numbers
-from docscore.transforms.aggregate.kinds import REJECT_SUMS
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.monitor.kinds import MONITORED_KINDS
-from docscore.transforms.settings import Settings
+from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
+from docscore.transforms.schema.sum_kind import GROUP_KEYS
+from docscore.transforms.schema.sums import REJECT_SUMS
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.stats.group_by import coded, equals, group_rows, numbers
+from docscore.transforms.store.sums import Sums
 from tests.builders import DAY, scored
 
 SETTINGS = Settings(slices=("customer",))

@@ -6,16 +6,16 @@ Documents are drawn as the scorer would report them, so that a trial costs no te
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms import runs
 from docscore.transforms.aggregate.automation import Automation
 from docscore.transforms.aggregate.document_sums import document_sums
 from docscore.transforms.aggregate.groups import Groups
-from docscore.transforms.aggregate.keyed import coded
 from docscore.transforms.aggregate.quality import quality_table
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import MICROS
+from docscore.transforms.core import segments
+from docscore.transforms.core.batch import MICROS
 from docscore.transforms.score.scored import SCORED, UNIT, UNLABELED
-from docscore.transforms.settings import Settings
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.stats.group_by import coded
+from docscore.transforms.store.sums import Sums
 
 THRESHOLD = 800_000
 _UNITS_AT_ONCE = 100_000
@@ -91,7 +91,7 @@ def simulate(make_units, documents, trials):
     step = max(1, _UNITS_AT_ONCE // documents)
     for start in range(0, trials, step):
         days = min(step, trials - start)
-        groups = Groups(runs.owners(np.full(days, documents)).astype(np.int64), _keys(days))
+        groups = Groups(segments.owners(np.full(days, documents)).astype(np.int64), _keys(days))
         parts = document_sums(make_units(days * documents), [groups])
         sums = Sums({kind: rows.drop_columns("day") for kind, rows in parts})
         tables.append(quality_table(sums, Automation.of(sums, settings), settings))

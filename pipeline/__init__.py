@@ -4,13 +4,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from docscore.api.document import score_document
-    from docscore.api.stage import ScoreDocuments
-    from docscore.api.tables import score_tables
-    from docscore.transforms.errors import DocscoreError, UsageError
+    from docscore.transforms.core.errors import DocscoreError, UsageError
     from docscore.transforms.score.explanation import DocumentScore
-    from docscore.transforms.settings import Settings
-    from docscore.transforms.settings_file import load_settings
+    from docscore.transforms.settings.loading import load_settings
+    from docscore.transforms.settings.models import Settings
+
+    from .api.document import score_document
+    from .api.tables import score_tables
+    from .api.transform import ScoreDocuments
 
 __all__ = [
     "DocscoreError",
@@ -25,12 +26,12 @@ __all__ = [
 
 # Every worker and every command loads this file, so each name is imported on first use.
 _HOMES = {
-    "DocscoreError": "transforms.errors",
+    "DocscoreError": "transforms.core.errors",
     "DocumentScore": "transforms.score.explanation",
-    "ScoreDocuments": "api.stage",
-    "Settings": "transforms.settings",
-    "UsageError": "transforms.errors",
-    "load_settings": "transforms.settings_file",
+    "ScoreDocuments": "api.transform",
+    "Settings": "transforms.settings.models",
+    "UsageError": "transforms.core.errors",
+    "load_settings": "transforms.settings.loading",
     "score_document": "api.document",
     "score_tables": "api.tables",
 }

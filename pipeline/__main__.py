@@ -1,3 +1,3 @@
-from docscore.cli import main
+from .cli import main
 
 main(prog_name="docscore")

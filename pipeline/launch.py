@@ -10,24 +10,26 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from docscore import graph, runners
-from docscore.report import write_report
-from docscore.scratch import scratch_folder
 from docscore.transforms import storage
-from docscore.transforms.aggregate.guidance import count_fields
-from docscore.transforms.blocks import BlockStore
-from docscore.transforms.days import Days
-from docscore.transforms.errors import DocscoreError, UsageError
-from docscore.transforms.fields import Field
-from docscore.transforms.job import Job
-from docscore.transforms.progress import Progress
+from docscore.transforms.aggregate.guidance.table import count_fields
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.errors import DocscoreError, UsageError
+from docscore.transforms.core.fields import Field
+from docscore.transforms.core.progress import Progress
 from docscore.transforms.publish import commit
-from docscore.transforms.publish.record import RunRecord, newest_record, read_record
+from docscore.transforms.publish.job import Job
 from docscore.transforms.read.plan import plan_inputs
 from docscore.transforms.read.tasks import read_task
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.catalog import TABLES
-from docscore.transforms.tables.stored import report_path
+from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.storage.blocks import BlockStore
+from docscore.transforms.store.records import RunRecord, newest_record, read_record
+from docscore.transforms.store.tables import report_path
+
+from .beam import nightly as graph
+from .beam import runners
+from .beam.scratch import scratch_folder
+from .views.html.report import write_report
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import CELL, MICROS, RECORD, Batch, Cells, slice_column
-from docscore.transforms.days import Days
-from docscore.transforms.fields import Field
-from docscore.transforms.settings import Settings
+from docscore.transforms.core.batch import CELL, MICROS, RECORD, Batch, Cells, slice_column
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.fields import Field
+from docscore.transforms.settings.models import Settings
 
 DAY = date(2026, 3, 2)
 

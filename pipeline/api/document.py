@@ -9,25 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import NO_LINE_ITEM, Array, Cells
-from docscore.transforms.days import today
-from docscore.transforms.errors import UsageError
-from docscore.transforms.fields import SECTIONS, Field, Section, Side
+from docscore.transforms.core.batch import NO_LINE_ITEM, Array, Cells
+from docscore.transforms.core.days import today
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.core.fields import SECTIONS, Field, Section, Side
 from docscore.transforms.join.coverage import label_coverage
+from docscore.transforms.join.joined import Joined
 from docscore.transforms.join.oversize import past_limit
 from docscore.transforms.join.records import fields_that_matter
 from docscore.transforms.join.rejects import NO_REJECTS
 from docscore.transforms.join.tally import Tally
-from docscore.transforms.join.units import Joined
-from docscore.transforms.read.arrays import naming
-from docscore.transforms.read.cells import DROPPED, CellPacker, Values
+from docscore.transforms.read.arrow_types import naming
 from docscore.transforms.read.layout import ENTITY_ROLES, is_confidence
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, Names, choose_spellings
+from docscore.transforms.read.packing import DROPPED, CellPacker, Values
 from docscore.transforms.read.records import DEFAULT_MODEL, Reasons, labeled_as_text, read_labeled
 from docscore.transforms.read.values import add_entities
 from docscore.transforms.score.explanation import DocumentScore, explain
 from docscore.transforms.score.scored import SCORED
-from docscore.transforms.settings import Settings
+from docscore.transforms.settings.models import Settings
 
 Document = Mapping[str, Any]
 _Value = tuple[int, int, Any, Any]  # field, line item, value, confidence

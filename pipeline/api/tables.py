@@ -8,19 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.terminal import printable
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.aggregate.summary import day_tables
-from docscore.transforms.aggregate.sums import Sums, merge_day
-from docscore.transforms.days import Days
-from docscore.transforms.errors import UsageError
-from docscore.transforms.fields import Side
-from docscore.transforms.read.tables import read_table, review_tables
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.core.fields import Side
+from docscore.transforms.read.sources.memory import read_table, review_tables
+from docscore.transforms.schema.catalog import TABLES
 from docscore.transforms.score.bucket import score_batches
-from docscore.transforms.score.rows import document_rows, error_rows
 from docscore.transforms.score.scored import Scored
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.catalog import TABLES
+from docscore.transforms.score.tables import document_rows, error_rows
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.store.sums import Sums, merge_day
+
+from ..views.terminal.console import printable
 
 TABLE_NAMES = (
     "documents",

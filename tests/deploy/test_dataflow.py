@@ -11,11 +11,11 @@ from types import SimpleNamespace
 import pytest
 
 from docscore.transforms import storage
-from docscore.transforms.tables.catalog import TABLES
-from docscore.transforms.tables.stored import report_path
+from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.store.tables import report_path
 from tests.deploy.places import DEPLOY, METADATA
-from tests.publish.nights import Nights, assert_same_tables, day, labels, predictions
-from tests.storage.emulator import BUCKET, running_emulator
+from tests.transforms.publish.nights import Nights, assert_same_tables, day, labels, predictions
+from tests.transforms.storage.emulator import BUCKET, running_emulator
 
 pytestmark = pytest.mark.external
 

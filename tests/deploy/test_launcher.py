@@ -2,7 +2,7 @@ import runpy
 
 import pytest
 
-from docscore.commands.run import command
+from docscore.cli.run import command
 from tests.deploy.places import DEPLOY, METADATA
 
 to_flags = runpy.run_path(DEPLOY / "dataflow/launcher.py")["to_flags"]

@@ -12,7 +12,7 @@ from benchmarks.orders import Shape, write_orders
 from benchmarks.spark import environment
 from tests.deploy.cluster import SparkRun
 from tests.deploy.places import tool
-from tests.publish.nights import FIRST, Nights, assert_same_tables, labels, predictions
+from tests.transforms.publish.nights import FIRST, Nights, assert_same_tables, labels, predictions
 
 pytestmark = pytest.mark.external
 

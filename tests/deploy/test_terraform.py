@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from docscore.transforms.publish.record import RunRecord
+from docscore.transforms.store.records import RunRecord
 from tests.deploy.places import DEPLOY, METADATA, tool
 
 pytestmark = pytest.mark.external

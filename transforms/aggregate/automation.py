@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import bins
-from docscore.transforms.aggregate.curves import Curves, curves_of
-from docscore.transforms.aggregate.intervals import Ratio, divide, safe_automation
-from docscore.transforms.aggregate.keyed import find_rows, numbers
-from docscore.transforms.aggregate.kinds import CONFIDENCE_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.aggregate.threshold import meets_target
-from docscore.transforms.batch import MICROS, Array
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.summaries import AUTOMATION
+from ..core.batch import MICROS, Array
+from ..schema.sum_kind import GROUP_KEYS
+from ..schema.summaries import AUTOMATION
+from ..schema.sums import CONFIDENCE_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
+from ..settings.models import Settings
+from ..stats.group_by import find_rows, numbers
+from ..stats.ratio import Ratio, divide, safe_automation
+from ..store.sums import Sums
+from . import bins
+from .curves import Curves, curves_of
+from .threshold import meets_target
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docscore.transforms.batch import MICROS, NO_CONFIDENCE, Array
+from ..core.batch import MICROS, NO_CONFIDENCE, Array
 
 TENTHS = np.arange(0, MICROS, MICROS // 10)
 HUNDREDTHS = np.arange(0, MICROS, MICROS // 100)

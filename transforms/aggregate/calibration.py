@@ -3,14 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import bins
-from docscore.transforms.aggregate.intervals import divide
-from docscore.transforms.aggregate.keyed import add_up, coded, numbers, total
-from docscore.transforms.aggregate.kinds import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import MICROS, Array
-from docscore.transforms.fields import ALL
-from docscore.transforms.tables.summaries import CALIBRATION
+from ..core.batch import MICROS, Array
+from ..core.fields import ALL
+from ..schema.summaries import CALIBRATION
+from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS
+from ..stats.group_by import add_up, coded, numbers, total
+from ..stats.ratio import divide
+from ..store.sums import Sums
+from . import bins
 
 
 def calibration_error(rows: pa.Table, group: Array, groups: int) -> dict[str, Array]:

@@ -7,20 +7,16 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.aggregate import groups, kinds
-from docscore.transforms.aggregate.document_sums import document_sums
-from docscore.transforms.aggregate.error_sums import (
-    UNDATED,
-    confusion_sums,
-    reject_sums,
-    spelling_sums,
-)
-from docscore.transforms.aggregate.sum_kind import SumKind
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.aggregate.value_sums import value_sums
-from docscore.transforms.monitor.collect import collect_sums
-from docscore.transforms.score.scored import Scored
-from docscore.transforms.settings import Settings
+from ..schema import sums as kinds
+from ..schema.sum_kind import SumKind
+from ..score.scored import Scored
+from ..settings.models import Settings
+from ..store.sums import Sums
+from . import groups
+from .document_sums import document_sums
+from .error_sums import UNDATED, confusion_sums, reject_sums, spelling_sums
+from .monitor_sums import collect_sums
+from .value_sums import value_sums
 
 
 def sum_up(scored: Scored, settings: Settings) -> dict[date | None, Sums]:

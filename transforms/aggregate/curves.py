@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import bins
-from docscore.transforms.aggregate.keyed import numbers, total
-from docscore.transforms.aggregate.kinds import THRESHOLD_SUMS
-from docscore.transforms.batch import Array
+from ..core.batch import Array
+from ..schema.sums import THRESHOLD_SUMS
+from ..stats.group_by import numbers, total
+from . import bins
 
 # For each measure, an array with a row per group. Column 0 sums all predicted documents, and
 # column i + 1 those that THRESHOLDS[i] automates.

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms import runs
-from docscore.transforms.aggregate import bins
-from docscore.transforms.aggregate.groups import Groups
-from docscore.transforms.aggregate.keyed import distinct_codes, total
-from docscore.transforms.aggregate.kinds import DOCUMENT_SUMS, THRESHOLD_SUMS, WITH_INTERVAL
-from docscore.transforms.aggregate.sum_kind import SumKind
-from docscore.transforms.batch import NO_CONFIDENCE, Array
-from docscore.transforms.score.scored import NO_PREDICTION, UNLABELED
+from ..core import segments
+from ..core.batch import NO_CONFIDENCE, Array
+from ..schema.sum_kind import SumKind
+from ..schema.sums import DOCUMENT_SUMS, THRESHOLD_SUMS, WITH_INTERVAL
+from ..score.scored import NO_PREDICTION, UNLABELED
+from ..stats.group_by import distinct_codes, total
+from . import bins
+from .groups import Groups
 
 _THRESHOLD_BINS = bins.with_no_confidence(bins.THRESHOLDS)
 
@@ -21,7 +21,7 @@ def document_sums(units: Array, slicings: Sequence[Groups]) -> Iterator[tuple[Su
     for groups in slicings:
         columns = {name: units[name][groups.order] for name in units.dtype.names or ()}
         group = groups.index[groups.order]
-        starts = runs.equal_runs(group)[:-1]
+        starts = segments.equal_segments(group)[:-1]
         sums = {name: np.add.reduceat(terms, starts) for name, terms in _terms(columns)}
         yield DOCUMENT_SUMS, groups.rows(DOCUMENT_SUMS, np.arange(len(groups)), sums)
 

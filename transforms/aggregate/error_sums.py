@@ -6,16 +6,16 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.groups import Groups, field_columns
-from docscore.transforms.aggregate.keyed import add_up, coded, distinct_codes, total
-from docscore.transforms.aggregate.kinds import CONFUSION_SUMS, REJECT_SUMS, SPELLING_SUMS
-from docscore.transforms.aggregate.spelling_sample import levels, lowest_level
-from docscore.transforms.batch import Array, Cells
-from docscore.transforms.fields import NONE
-from docscore.transforms.read.ids import hash_ids
-from docscore.transforms.read.spelling.mends import MENDS, find_mends
-from docscore.transforms.score.scored import MISSING, SPURIOUS, WRONG, Scored
-from docscore.transforms.settings import Settings, ValueType
+from ..core.batch import Array, Cells
+from ..core.fields import NONE
+from ..normalize.suggested_settings import MENDS, find_mends
+from ..read.ids import hash_ids
+from ..schema.sums import CONFUSION_SUMS, REJECT_SUMS, SPELLING_SUMS
+from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
+from ..settings.models import Settings, ValueType
+from ..stats.group_by import add_up, coded, distinct_codes, total
+from .groups import Groups, field_columns
+from .suggestion_sample import levels, lowest_level
 
 UNDATED = date.min
 

@@ -5,14 +5,14 @@ import functools
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.calibration import ece_columns
-from docscore.transforms.aggregate.intervals import Ratio, divide
-from docscore.transforms.aggregate.keyed import add_up, equals, numbers
-from docscore.transforms.aggregate.kinds import CONFUSION_SUMS, FIELD_SUMS, TENTH_GAPS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import MICROS, Array
-from docscore.transforms.fields import ALL
-from docscore.transforms.tables.summaries import CONFUSION, FIELDS
+from ..core.batch import MICROS, Array
+from ..core.fields import ALL
+from ..schema.summaries import CONFUSION, FIELDS
+from ..schema.sums import CONFUSION_SUMS, FIELD_SUMS, TENTH_GAPS
+from ..stats.group_by import add_up, equals, numbers
+from ..stats.ratio import Ratio, divide
+from ..store.sums import Sums
+from .calibration import ece_columns
 
 
 def field_f1(rows: pa.Table) -> Ratio:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.keyed import add_up, coded, group_rows, with_constant
-from docscore.transforms.aggregate.sum_kind import MODEL_KEYS, SumKind
-from docscore.transforms.aggregate.sums import check_slice_size
-from docscore.transforms.batch import Array, slice_column
-from docscore.transforms.fields import ALL, Field
-from docscore.transforms.score.scored import Scored
-from docscore.transforms.settings import Settings
+from ..core.batch import Array, slice_column
+from ..core.fields import ALL, Field
+from ..schema.sum_kind import MODEL_KEYS, SumKind
+from ..score.scored import Scored
+from ..settings.models import Settings
+from ..stats.group_by import add_up, coded, group_rows, with_constant
+from ..store.sums import check_slice_size
 
 PAIR_SEPARATOR = " / "
 

@@ -5,24 +5,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import kinds
-from docscore.transforms.aggregate.automation import Automation
-from docscore.transforms.aggregate.calibration import auroc, calibration_error
-from docscore.transforms.aggregate.field_tables import field_f1, outcome_counts
-from docscore.transforms.aggregate.intervals import (
-    FEW_EFFECTIVE_LABELS,
-    Ratio,
-    divide,
-    safe_automation_columns,
-)
-from docscore.transforms.aggregate.keyed import find_rows, numbers, total
-from docscore.transforms.aggregate.representative import representative
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.aggregate.threshold import recommend
-from docscore.transforms.batch import Array
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.summaries import ESTIMATE_COLUMNS, QUALITY, WINDOW_COLUMNS
+from ..core.batch import Array
+from ..schema import sums as kinds
+from ..schema.sum_kind import GROUP_KEYS
+from ..schema.summaries import ESTIMATE_COLUMNS, QUALITY, WINDOW_COLUMNS
+from ..settings.models import Settings
+from ..stats.group_by import find_rows, numbers, total
+from ..stats.ratio import FEW_EFFECTIVE_LABELS, Ratio, divide, safe_automation_columns
+from ..store.sums import Sums
+from .automation import Automation
+from .calibration import auroc, calibration_error
+from .field_tables import field_f1, outcome_counts
+from .representative import representative
+from .threshold import recommend
 
 
 def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.Table:

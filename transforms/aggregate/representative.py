@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.curves import Curves, curves_of
-from docscore.transforms.aggregate.intervals import divide
-from docscore.transforms.batch import Array
+from ..core.batch import Array
+from ..stats.ratio import divide
+from .curves import Curves, curves_of
 
 CLEAR_DEVIANCE = 15  # a fair sample passes this at some threshold about once in 1,000
 LARGE_GAP = 0.05

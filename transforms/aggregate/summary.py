@@ -6,19 +6,19 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import kinds
-from docscore.transforms.aggregate.automation import Automation
-from docscore.transforms.aggregate.calibration import calibration_table
-from docscore.transforms.aggregate.field_tables import confusion_table, fields_table
-from docscore.transforms.aggregate.guidance import guidance_table
-from docscore.transforms.aggregate.keyed import find_rows, numbers, with_constant
-from docscore.transforms.aggregate.quality import quality_table
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS
-from docscore.transforms.aggregate.sums import Sums, add_tables
-from docscore.transforms.fields import ALL, Field
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.declaration import COUNT, as_arrow
-from docscore.transforms.tables.summaries import QUALITY
+from ..core.fields import ALL, Field
+from ..schema import sums as kinds
+from ..schema.sum_kind import GROUP_KEYS
+from ..schema.summaries import QUALITY
+from ..schema.table import COUNT, as_arrow
+from ..settings.models import Settings
+from ..stats.group_by import find_rows, numbers, with_constant
+from ..store.sums import Sums, add_tables
+from .automation import Automation
+from .calibration import calibration_table
+from .field_tables import confusion_table, fields_table
+from .guidance.table import guidance_table
+from .quality import quality_table
 
 HEADLINE_KINDS = (
     kinds.DOCUMENT_SUMS,

@@ -8,11 +8,11 @@ any threshold that breaks the target is at most 5%, and one early error does not
 
 import numpy as np
 
-from docscore.transforms.aggregate import bins
-from docscore.transforms.aggregate.curves import Curves
-from docscore.transforms.aggregate.intervals import divide
-from docscore.transforms.aggregate.representative import labels_lean
-from docscore.transforms.batch import MICROS, Array
+from ..core.batch import MICROS, Array
+from ..stats.ratio import divide
+from . import bins
+from .curves import Curves
+from .representative import labels_lean
 
 LEVEL = 0.04  # under 5%, because the test is approximate where weights differ
 STARTS = -np.log(LEVEL) * 4.0 ** np.arange(4)  # errors expected at the target: 3, 13, 52, 206

@@ -8,9 +8,9 @@ one costs several times the work itself.
 
 import numpy as np
 
-from docscore.transforms.batch import MICROS, NO_CONFIDENCE, Array
-from docscore.transforms.compiled import kernel
-from docscore.transforms.score.scored import CORRECT, MISSING, UNCHECKED, WRONG
+from ..core.batch import MICROS, NO_CONFIDENCE, Array
+from ..core.compiled import kernel
+from ..score.scored import CORRECT, MISSING, UNCHECKED, WRONG
 
 GROUP, KEY, MEASURES = range(3)
 PER_FIELD = 101  # keys in `calibration`: no confidence, then the hundredths

@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms import runs
-from docscore.transforms.aggregate import bins, kinds
-from docscore.transforms.aggregate.groups import Groups, field_columns
-from docscore.transforms.aggregate.sum_kind import SumKind
-from docscore.transforms.aggregate.value_kernel import GROUP, KEY, MEASURES, sum_values
-from docscore.transforms.batch import MICROS, Array, read_only
-from docscore.transforms.score.scored import Scored
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.declaration import COUNT
+from ..core import segments
+from ..core.batch import MICROS, Array, read_only
+from ..schema import sums as kinds
+from ..schema.sum_kind import SumKind
+from ..schema.table import COUNT
+from ..score.scored import Scored
+from ..settings.models import Settings
+from . import bins
+from .groups import Groups, field_columns
+from .value_kernel import GROUP, KEY, MEASURES, sum_values
 
 _FINE = bins.with_no_confidence(bins.FINE_EDGES)
 _EDGES = {  # in the kernel's order
@@ -38,7 +39,7 @@ def value_sums(
             read_only(scored.predicted.first),
             read_only(scored.predicted.cells),
             read_only(scored.outcomes),
-            runs.offsets(np.bincount(scored.errors["unit"], minlength=len(scored.units))),
+            segments.offsets(np.bincount(scored.errors["unit"], minlength=len(scored.units))),
             read_only(scored.errors),
             np.array([settings.rule(field).critical for field in scored.fields], float),
             round(settings.automation.threshold * MICROS),

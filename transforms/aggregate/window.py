@@ -6,13 +6,13 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.curves import curves_of
-from docscore.transforms.aggregate.keyed import group_rows, numbers
-from docscore.transforms.aggregate.kinds import THRESHOLD_SUMS
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS
-from docscore.transforms.aggregate.sums import Sums, merge
-from docscore.transforms.aggregate.threshold import meets_target, recommend
-from docscore.transforms.settings import Settings
+from ..schema.sum_kind import GROUP_KEYS
+from ..schema.sums import THRESHOLD_SUMS
+from ..settings.models import Settings
+from ..stats.group_by import group_rows, numbers
+from ..store.sums import Sums, merge
+from .curves import curves_of
+from .threshold import meets_target, recommend
 
 WINDOW_KINDS = (THRESHOLD_SUMS,)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import Array
+from ..core.batch import Array
 
 EPOCH = date(1970, 1, 1).toordinal()
 NO_DAY = 0  # days are ordinals, which start at 1

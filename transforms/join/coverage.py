@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import SECTIONS, Field
+from ..core.batch import Array
+from ..core.fields import SECTIONS, Field
 
 
 def label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[Array, Array]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array, Cells
-from docscore.transforms.score.hashing import hash_texts, mix
+from ..core import segments
+from ..core.batch import Array, Cells
+from ..core.hashing import hash_texts, mix
 
 
 def combine(*columns: Array) -> Array:
@@ -21,7 +21,7 @@ class Fingerprints:
     def __init__(self, cells: Cells) -> None:
         self._cells = cells
         self._values = combine(hash_texts(cells), cells.cells["field"])
-        self.record_of_cell = runs.owners(runs.lengths(cells.first))
+        self.record_of_cell = segments.owners(segments.lengths(cells.first))
         self.placed_values = combine(self._values, cells.cells["line_item"])
 
     def exact(self) -> Array:
@@ -33,7 +33,7 @@ class Fingerprints:
     def in_any_row_order(self) -> Array:
         rows = (self.record_of_cell << 32) + self._cells.cells["line_item"] + 2**31
         order = rows.argsort()
-        bounds = runs.equal_runs(rows[order])
+        bounds = segments.equal_segments(rows[order])
         values = combine(self._values, self._cells.cells["confidence"])[order]
         return _totals(combine(_totals(values, bounds)), bounds.searchsorted(self._cells.first))
 
@@ -41,4 +41,4 @@ class Fingerprints:
 def _totals(hashes: Array, first: Array) -> Array:
     running = np.zeros(len(hashes) + 1, np.uint64)
     np.cumsum(hashes, out=running[1:])
-    return runs.lengths(running[first])
+    return segments.lengths(running[first])

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
-from docscore.transforms import limits
-from docscore.transforms.batch import Array, Cells
-from docscore.transforms.fields import Field, Side
-from docscore.transforms.join.copies import Versions
-from docscore.transforms.settings import Settings
+from ..core import limits
+from ..core.batch import Array, Cells
+from ..core.fields import Field, Side
+from ..settings.models import Settings
+from .versions import Versions
 
 
 def oversize(

@@ -5,21 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms import runs
-from docscore.transforms.batch import (
-    CELL,
-    RECORD,
-    Array,
-    Batch,
-    Cells,
-    allocate,
-    read_only,
-    slice_column,
-)
-from docscore.transforms.compiled import kernel
-from docscore.transforms.fields import Field
-from docscore.transforms.limits import check_field_count
-from docscore.transforms.settings import Settings
+from ..core import segments
+from ..core.batch import CELL, RECORD, Array, Batch, Cells, allocate, read_only, slice_column
+from ..core.compiled import kernel
+from ..core.fields import Field
+from ..core.limits import check_field_count
+from ..settings.models import Settings
 
 
 def fields_that_matter(settings: Settings) -> set[Field]:
@@ -42,7 +33,7 @@ class Records:
     ) -> None:
         self.fields = fields
         self._batches = [batch for batch in batches if len(batch)]
-        self._first_record = runs.offsets(np.array([len(b) for b in self._batches], np.int64))
+        self._first_record = segments.offsets(np.array([len(b) for b in self._batches], np.int64))
         names = RECORD.names + [slice_column(name) for name in settings.slice_columns]
         parts = [batch.records.select(names) for batch in self._batches]
         if not parts:
@@ -50,16 +41,18 @@ class Records:
             parts = [pa.RecordBatch.from_pylist([], schema)]
         self.columns: pa.RecordBatch = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
         cells, nothing = [batch.cells for batch in self._batches], np.zeros(0, np.int64)
-        self.cell_counts = np.concatenate([nothing, *(runs.lengths(c.first) for c in cells)])
-        self.byte_counts = np.concatenate([nothing, *(runs.lengths(c.first_byte) for c in cells)])
+        self.cell_counts = np.concatenate([nothing, *(segments.lengths(c.first) for c in cells)])
+        self.byte_counts = np.concatenate(
+            [nothing, *(segments.lengths(c.first_byte) for c in cells)]
+        )
 
     def __len__(self) -> int:
         return int(self._first_record[-1])
 
     def gather(self, members: Array, first_member: Array | None = None) -> Cells:
         """Copy out the cells of records; each run of `members` becomes one record."""
-        first = runs.offsets(self.cell_counts[members])
-        first_byte = runs.offsets(self.byte_counts[members])
+        first = segments.offsets(self.cell_counts[members])
+        first_byte = segments.offsets(self.byte_counts[members])
         cells, text = allocate(first[-1], CELL), allocate(first_byte[-1], np.uint8)
         order = members.argsort()
         wanted = members[order]

@@ -6,17 +6,15 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import Array
-from docscore.transforms.days import Days
-from docscore.transforms.fields import Side
-from docscore.transforms.join.columns import (
-    NO_DAY,
-)
-from docscore.transforms.join.copies import Versions
-from docscore.transforms.join.oversize import oversize
-from docscore.transforms.join.sides import Sides
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.documents import REJECTS
+from ..core.batch import Array
+from ..core.days import Days
+from ..core.fields import Side
+from ..schema.documents import REJECTS
+from ..settings.models import Settings
+from .columns import NO_DAY
+from .match import Sides
+from .oversize import oversize
+from .versions import Versions
 
 _REJECTS = REJECTS.schema.append(pa.field("day", pa.date32()))
 NO_REJECTS = _REJECTS.empty_table()

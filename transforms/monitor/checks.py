@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import Field
-from docscore.transforms.monitor.evidence import Evidence, Moments
-from docscore.transforms.monitor.profile import WHOLE, Model, Slice
-from docscore.transforms.monitor.settings import MonitorSettings
-from docscore.transforms.monitor.signals import SIGNALS, Signal
+from ..core.batch import Array
+from ..core.fields import Field
+from ..settings.monitor import MonitorSettings
+from .evidence import Evidence, Moments
+from .profile import WHOLE, Model, Slice
+from .signals import SIGNALS, Signal
 
 _ALL_SHARES = sum(signal.share for signal in SIGNALS.values())
 _FOUR_IN_FIVE = 0.8416  # the normal quantile

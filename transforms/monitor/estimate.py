@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docscore.transforms.aggregate.intervals import Z, divide
-from docscore.transforms.batch import Array
-from docscore.transforms.monitor.evidence import FEWEST_REFERENCE_DOCUMENTS, Moments, learn, share
-from docscore.transforms.monitor.kinds import BINS, LEVEL_SUMS, LEVELS
+from ..core.batch import Array
+from ..schema.monitor_sums import BINS, LEVEL_SUMS, LEVELS
+from ..stats.ratio import Z, divide
+from .evidence import FEWEST_REFERENCE_DOCUMENTS, Moments, learn, share
 
 MOST_UNCOVERED = 0.05  # of a slice's documents, at confidences that no label covers
 PRIOR_LABELS = 10  # a slice or bin with this many labels stands halfway between itself and the rest

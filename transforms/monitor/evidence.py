@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from docscore.transforms.aggregate.intervals import Ratio, divide
-from docscore.transforms.batch import Array
+from ..core.batch import Array
+from ..stats.ratio import Ratio, divide
 
 FEWEST_DOCUMENTS = 5
 FEWEST_REFERENCE_DOCUMENTS = 30

@@ -9,10 +9,10 @@ from datetime import date
 
 import numpy as np
 
-from docscore.transforms.aggregate.intervals import divide
-from docscore.transforms.batch import Array
-from docscore.transforms.monitor import signals
-from docscore.transforms.monitor.checks import Checks, Place, slicings_of
+from ..core.batch import Array
+from ..stats.ratio import divide
+from . import signals
+from .checks import Checks, Place, slicings_of
 
 MOST_SLICES_NAMED = 10  # a change in more of them is a general one
 _GENERAL = 0.4  # so is one that the other slices share to this degree

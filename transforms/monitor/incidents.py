@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from docscore.transforms.fields import ALL
-from docscore.transforms.monitor.checks import Cause, Place, disjoint, last_days
-from docscore.transforms.monitor.findings import Finding
-from docscore.transforms.monitor.profile import TRAFFIC
-from docscore.transforms.monitor.signals import MIX, SIGNALS, VOLUME
+from ..core.fields import ALL
+from .checks import Cause, Place, disjoint, last_days
+from .findings import Finding
+from .profile import TRAFFIC
+from .signals import MIX, SIGNALS, VOLUME
 
 QUIET_DAYS = 7  # drift that returns within so many days is the same incident
 _RANK = {name: rank for rank, name in enumerate(SIGNALS)}

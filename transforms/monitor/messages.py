@@ -1,10 +1,10 @@
 """An incident in plain sentences. They name models, slices and fields, and never a value."""
 
-from docscore.transforms.fields import Field
-from docscore.transforms.monitor import signals
-from docscore.transforms.monitor.findings import Finding
-from docscore.transforms.monitor.incidents import Incident
-from docscore.transforms.monitor.profile import TRAFFIC, WHOLE, Slice
+from ..core.fields import Field
+from . import signals
+from .findings import Finding
+from .incidents import Incident
+from .profile import TRAFFIC, WHOLE, Slice
 
 _SECTIONS = {"header": "header field", "line_items": "line-item field", "entities": "entity type"}
 _MOST_NAMED = 3

@@ -6,22 +6,14 @@ from datetime import date
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.monitor import signals
-from docscore.transforms.monitor.checks import (
-    Cause,
-    Checks,
-    Column,
-    clean_days,
-    held_days,
-    slicings_of,
-    smallest_effects,
-)
-from docscore.transforms.monitor.estimate import estimate
-from docscore.transforms.monitor.evidence import Evidence, Moments, compare, excused
-from docscore.transforms.monitor.history import WEEK, History, earlier
-from docscore.transforms.monitor.profile import Model, ModelProfile, Slice
-from docscore.transforms.monitor.stacks import choose_cells, stack_levels, stack_moments
+from ..core.batch import Array
+from . import signals
+from .checks import Cause, Checks, Column, clean_days, held_days, slicings_of, smallest_effects
+from .estimate import estimate
+from .evidence import Evidence, Moments, compare, excused
+from .profile import Model, ModelProfile, Slice
+from .reference import WEEK, History, earlier
+from .stacks import choose_cells, stack_levels, stack_moments
 
 _GAP = signals.SLICE_SIGNALS.index(signals.ESTIMATE_GAP)
 

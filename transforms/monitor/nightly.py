@@ -13,22 +13,22 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.aggregate.sum_kind import GROUP
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import Array
-from docscore.transforms.monitor import rows
-from docscore.transforms.monitor.checks import Cause, Checks
-from docscore.transforms.monitor.findings import find
-from docscore.transforms.monitor.history import History, ProfileLoader
-from docscore.transforms.monitor.incidents import QUIET_DAYS, Identities, carry_forward, gather
-from docscore.transforms.monitor.model_checks import check_model
-from docscore.transforms.monitor.notices import Notice, notices_of, slices_left_out
-from docscore.transforms.monitor.profile import TRAFFIC, Profile, reduce_day
-from docscore.transforms.monitor.traffic_checks import check_traffic
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.declaration import Table
-from docscore.transforms.tables.monitoring import ALERTS, DRIFT
-from docscore.transforms.tables.summaries import ESTIMATE_COLUMNS
+from ..core.batch import Array
+from ..schema.monitoring import ALERTS, DRIFT
+from ..schema.sum_kind import GROUP
+from ..schema.summaries import ESTIMATE_COLUMNS
+from ..schema.table import Table
+from ..settings.models import Settings
+from ..store.sums import Sums
+from . import rows
+from .checks import Cause, Checks
+from .findings import find
+from .incidents import QUIET_DAYS, Identities, carry_forward, gather
+from .model_checks import check_model
+from .notices import Notice, notices_of, slices_left_out
+from .profile import TRAFFIC, Profile, reduce_day
+from .reference import History, ProfileLoader
+from .traffic_checks import check_traffic
 
 _ESTIMATES = Table("estimates", "Columns of `quality`.", (), (*GROUP, *ESTIMATE_COLUMNS))
 

@@ -8,15 +8,11 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.days import Days
-from docscore.transforms.fields import ALL
-from docscore.transforms.monitor.history import WEEK, earlier
-from docscore.transforms.monitor.profile import TRAFFIC, Model
-from docscore.transforms.tables.monitoring import (
-    SETTINGS_CHANGED,
-    TOO_FEW_DOCUMENTS,
-    TOO_LITTLE_HISTORY,
-)
+from ..core.days import Days
+from ..core.fields import ALL
+from ..schema.monitoring import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
+from .profile import TRAFFIC, Model
+from .reference import WEEK, earlier
 
 Kind = Literal[
     "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out"

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.intervals import Ratio
-from docscore.transforms.aggregate.keyed import find_rows, group_rows, numbers, total
-from docscore.transforms.aggregate.kinds import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from docscore.transforms.aggregate.sum_kind import GROUP_KEYS, MODEL_KEYS, SumKind
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import ALL, NONE, Field
-from docscore.transforms.monitor import signals
-from docscore.transforms.monitor.evidence import Moments
-from docscore.transforms.monitor.kinds import BINS, LEVEL_SUMS, SIGNAL_SUMS, TRAIT_SUMS
+from ..core.batch import Array
+from ..core.fields import ALL, NONE, Field
+from ..schema.monitor_sums import BINS, LEVEL_SUMS, SIGNAL_SUMS, TRAIT_SUMS
+from ..schema.sum_kind import GROUP_KEYS, MODEL_KEYS, SumKind
+from ..schema.sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
+from ..stats.group_by import find_rows, group_rows, numbers, total
+from ..stats.ratio import Ratio
+from ..store.sums import Sums
+from . import signals
+from .evidence import Moments
 
 # Only a model's largest slices are kept, so that two months of days fit in memory.
 MOST_SLICES = 1_000

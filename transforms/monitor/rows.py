@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import Field
-from docscore.transforms.monitor import signals
-from docscore.transforms.monitor.checks import Cause, Checks, Place
-from docscore.transforms.monitor.incidents import Incident
-from docscore.transforms.monitor.messages import describe, reference_of
-from docscore.transforms.monitor.profile import Model
-from docscore.transforms.tables import monitoring
-from docscore.transforms.tables.declaration import as_arrow
-from docscore.transforms.tables.monitoring import DRIFT
+from ..core.batch import Array
+from ..core.fields import Field
+from ..schema import monitoring
+from ..schema.monitoring import DRIFT
+from ..schema.table import as_arrow
+from . import signals
+from .checks import Cause, Checks, Place
+from .incidents import Incident
+from .messages import describe, reference_of
+from .profile import Model
 
 MOST_SLICES_LISTED = 200  # the largest; any other is listed when it is behind an alert
 _DECIMALS = 6  # moments are kept in single precision

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from docscore.transforms.monitor.kinds import HIGH_CONFIDENCE, SCRIPTS
+from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS
 
 # How an effect size applies: as it is, to a share of the reference, to a field that may be rare,
 # or to a script that may be the usual one.

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import Field
-from docscore.transforms.monitor.checks import Column
-from docscore.transforms.monitor.evidence import Moments
-from docscore.transforms.monitor.profile import ModelProfile, Slice, most_slices, positions
-from docscore.transforms.monitor.signals import AUTOMATION, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
+from ..core.batch import Array
+from ..core.fields import Field
+from .checks import Column
+from .evidence import Moments
+from .profile import ModelProfile, Slice, most_slices, positions
+from .signals import AUTOMATION, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
 
 MOST_FIELDS = 2_000  # the commonest
 

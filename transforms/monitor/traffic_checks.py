@@ -5,26 +5,12 @@ from datetime import date
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.monitor.checks import (
-    Cause,
-    Checks,
-    Column,
-    clean_days,
-    held_days,
-    slicings_of,
-)
-from docscore.transforms.monitor.evidence import Evidence, Moments, compare, share
-from docscore.transforms.monitor.history import WEEK, History
-from docscore.transforms.monitor.profile import (
-    MOST_SLICES,
-    TRAFFIC,
-    WHOLE,
-    Profile,
-    Slice,
-    positions,
-)
-from docscore.transforms.monitor.signals import TRAFFIC_SIGNALS
+from ..core.batch import Array
+from .checks import Cause, Checks, Column, clean_days, held_days, slicings_of
+from .evidence import Evidence, Moments, compare, share
+from .profile import MOST_SLICES, TRAFFIC, WHOLE, Profile, Slice, positions
+from .reference import WEEK, History
+from .signals import TRAFFIC_SIGNALS
 
 _COLUMNS = [Column(signal, None) for signal in TRAFFIC_SIGNALS]
 _RATES, _VOLUME, _MIX = slice(2), 2, 3

@@ -9,11 +9,11 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-from docscore.transforms import storage
-from docscore.transforms.errors import DocscoreError
-from docscore.transforms.job import Job
-from docscore.transforms.progress import Step
-from docscore.transforms.publish.record import Move, RunRecord, read_record, record_path
+from .. import storage
+from ..core.errors import DocscoreError
+from ..core.progress import Step
+from ..store.records import Move, RunRecord, read_record, record_path
+from .job import Job
 
 _RETRIES_END = timedelta(hours=1)  # after the commit
 _STAGING_NAME = re.compile(r"(\d+)-[0-9a-f]{32}")

@@ -6,26 +6,20 @@ import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from docscore.transforms import storage
-from docscore.transforms.days import Days
-from docscore.transforms.errors import DocscoreError
-from docscore.transforms.job import Job
-from docscore.transforms.publish.commit import (
-    clear_staging,
-    commit,
-    draft_path,
-    make_moves,
-    own_record,
-)
-from docscore.transforms.publish.counts import DayCounts, add_all
-from docscore.transforms.publish.figures import run_figures
-from docscore.transforms.publish.history import History
-from docscore.transforms.publish.merge import StagedFile
-from docscore.transforms.publish.monitoring import stage_monitoring
-from docscore.transforms.publish.record import Counts, Move, RunRecord
-from docscore.transforms.publish.survey import Survey
-from docscore.transforms.tables.declaration import FORMAT_VERSION
-from docscore.transforms.tables.stored import day_path, report_path
+from .. import storage
+from ..core.days import Days
+from ..core.errors import DocscoreError
+from ..schema.table import FORMAT_VERSION
+from ..store.records import Counts, Move, RunRecord
+from ..store.tables import day_path, report_path
+from .commit import clear_staging, commit, draft_path, make_moves, own_record
+from .counts import DayCounts, add_all
+from .figures import run_figures
+from .job import Job
+from .merge import StagedFile
+from .monitoring import stage_monitoring
+from .staged_output import History
+from .survey import Survey
 
 
 def conclude(results: Iterable[Survey | StagedFile], job: Job) -> RunRecord:

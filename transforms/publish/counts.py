@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.fields import ALL
+from ..core.fields import ALL
 
 MODEL_COLUMNS = ("model_version", "shadow", "slice_name", "documents", "labeled", "no_prediction")
 _REASONS_KEPT = 20

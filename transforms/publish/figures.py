@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from docscore.transforms.aggregate.automation import Automation
-from docscore.transforms.aggregate.guidance import GUIDANCE_KINDS, guidance_table
-from docscore.transforms.aggregate.quality import quality_table
-from docscore.transforms.aggregate.summary import HEADLINE_KINDS, headline
-from docscore.transforms.aggregate.sums import merge
-from docscore.transforms.job import Job
-from docscore.transforms.publish.history import History
-from docscore.transforms.publish.record import Row
+from ..aggregate.automation import Automation
+from ..aggregate.guidance.table import GUIDANCE_KINDS, guidance_table
+from ..aggregate.quality import quality_table
+from ..aggregate.summary import HEADLINE_KINDS, headline
+from ..store.records import Row
+from ..store.sums import merge
+from .job import Job
+from .staged_output import History
 
 _FIGURES = (
     "documents",

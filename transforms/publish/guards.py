@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import date
 
-from docscore.transforms.days import Days
-from docscore.transforms.errors import DocscoreError, UsageError
-from docscore.transforms.fields import NONE
-from docscore.transforms.join.tally import Tally
-from docscore.transforms.publish.counts import MODEL_COLUMNS, DayCounts, Model, add_all
-from docscore.transforms.tables import stored
-from docscore.transforms.tables.summaries import QUALITY
+from ..core.days import Days
+from ..core.errors import DocscoreError, UsageError
+from ..core.fields import NONE
+from ..join.tally import Tally
+from ..schema.summaries import QUALITY
+from ..store import tables as stored
+from .counts import MODEL_COLUMNS, DayCounts, Model, add_all
 
 TOLERATED_REJECTS = 10  # a day; a rate says little about fewer
 _LINES_SHOWN = 5

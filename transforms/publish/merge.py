@@ -10,16 +10,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from docscore.transforms import storage
-from docscore.transforms.aggregate.summary import day_tables
-from docscore.transforms.aggregate.sums import Sums, merge_day, write_sums
-from docscore.transforms.job import Job
-from docscore.transforms.progress import Step
-from docscore.transforms.publish.pieces import piece_store
-from docscore.transforms.publish.survey import MergeTask
-from docscore.transforms.tables.catalog import TABLES
-from docscore.transforms.tables.declaration import COUNT, TEXT
-from docscore.transforms.tables.summaries import SUMS
+from .. import storage
+from ..aggregate.summary import day_tables
+from ..core.progress import Step
+from ..schema.catalog import TABLES
+from ..schema.summaries import SUMS
+from ..schema.table import COUNT, TEXT
+from ..store.sums import Sums, merge_day, write_sums
+from .job import Job
+from .pieces import piece_store
+from .survey import MergeTask
 
 _ROW_GROUP_BYTES = 32 << 20
 

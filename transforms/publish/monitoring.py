@@ -6,18 +6,18 @@ from datetime import date
 
 import pyarrow as pa
 
-from docscore.transforms.aggregate.summary import fill_quality
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.aggregate.window import WINDOW_KINDS, trailing_thresholds
-from docscore.transforms.days import Days
-from docscore.transforms.monitor.kinds import MONITORED_KINDS
-from docscore.transforms.monitor.nightly import MonitoredDay, monitor_days
-from docscore.transforms.monitor.notices import Notice, missing_days
-from docscore.transforms.publish.history import History
-from docscore.transforms.publish.record import Row
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.monitoring import ALERTS, DRIFT
-from docscore.transforms.tables.summaries import QUALITY
+from ..aggregate.summary import fill_quality
+from ..aggregate.window import WINDOW_KINDS, trailing_thresholds
+from ..core.days import Days
+from ..monitor.nightly import MonitoredDay, monitor_days
+from ..monitor.notices import Notice, missing_days
+from ..schema.monitor_sums import MONITORED_KINDS
+from ..schema.monitoring import ALERTS, DRIFT
+from ..schema.summaries import QUALITY
+from ..settings.models import Settings
+from ..store.records import Row
+from ..store.sums import Sums
+from .staged_output import History
 
 
 @dataclass

@@ -9,19 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms import storage
-from docscore.transforms.aggregate.collect import sum_up
-from docscore.transforms.aggregate.kinds import DOCUMENT_SUMS
-from docscore.transforms.batch import Array
-from docscore.transforms.blocks import BlockStore, Handle
-from docscore.transforms.job import Job
-from docscore.transforms.join.tally import Tally
-from docscore.transforms.progress import Step
-from docscore.transforms.publish.counts import DayCounts
-from docscore.transforms.score.rows import document_rows, error_rows
-from docscore.transforms.score.scored import Scored
-from docscore.transforms.tables.documents import DOCUMENTS, ERRORS, REJECTS
-from docscore.transforms.tables.summaries import SUMS
+from .. import storage
+from ..aggregate.collect import sum_up
+from ..core.batch import Array
+from ..core.progress import Step
+from ..join.tally import Tally
+from ..schema.documents import DOCUMENTS, ERRORS, REJECTS
+from ..schema.summaries import SUMS
+from ..schema.sums import DOCUMENT_SUMS
+from ..score.scored import Scored
+from ..score.tables import document_rows, error_rows
+from ..storage.blocks import BlockStore, Handle
+from .counts import DayCounts
+from .job import Job
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from docscore.transforms import storage
-from docscore.transforms.errors import DocscoreError
-from docscore.transforms.job import Job
-from docscore.transforms.join.tally import Tally
-from docscore.transforms.publish import guards
-from docscore.transforms.publish.counts import DayCounts, add_all
-from docscore.transforms.publish.pieces import Piece, StagedBucket
-from docscore.transforms.tables import documents
-from docscore.transforms.tables.summaries import SUMS
+from .. import storage
+from ..core.errors import DocscoreError
+from ..join.tally import Tally
+from ..schema import documents
+from ..schema.summaries import SUMS
+from . import guards
+from .counts import DayCounts, add_all
+from .job import Job
+from .pieces import Piece, StagedBucket
 
 
 @dataclass(frozen=True)

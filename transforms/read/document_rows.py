@@ -3,15 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms import runs
-from docscore.transforms.batch import NO_LINE_ITEM, Array
-from docscore.transforms.fields import ENTITIES, SECTIONS, Field, Section
-from docscore.transforms.read.arrays import ShapeError, flags, flatten, is_map, item_type
-from docscore.transforms.read.cells import DROPPED, CellPacker, Values
-from docscore.transforms.read.layout import ENTITY_ROLES, Layout, is_confidence, wrong_section
-from docscore.transforms.read.names import CONFIDENCE_SUFFIX
-from docscore.transforms.read.scalars import as_names, as_numbers
-from docscore.transforms.read.values import add_cells, add_entities, field_codes, positions
+from ..core import segments
+from ..core.batch import NO_LINE_ITEM, Array
+from ..core.fields import ENTITIES, SECTIONS, Field, Section
+from .arrow_types import ShapeError, flags, flatten, is_map, item_type
+from .layout import ENTITY_ROLES, Layout, is_confidence, wrong_section
+from .names import CONFIDENCE_SUFFIX
+from .packing import DROPPED, CellPacker, Values
+from .scalars import as_names, as_numbers
+from .values import add_cells, add_entities, field_codes, positions
 
 _NO_FIELD = np.array([DROPPED], np.int32)
 
@@ -86,7 +86,7 @@ def _sibling_entries(
 ) -> pa.Array:
     """For each entry `x` of a map, the position of the same map's `x_confidence`, or null."""
     stem = np.append(np.unique(stems, return_inverse=True)[1], len(stems))[indices]
-    keys = runs.owners(lengths) * (len(stems) + 1) + stem
+    keys = segments.owners(lengths) * (len(stems) + 1) + stem
     sources = np.flatnonzero(np.append(siblings, False)[indices])
     if not len(sources):
         return pa.nulls(len(indices), pa.int64())

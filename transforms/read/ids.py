@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import Array
-from docscore.transforms.read.arrays import text_buffers
-from docscore.transforms.read.kernels import hash_texts
-from docscore.transforms.read.scalars import as_text
+from ..core.batch import Array
+from .arrow_types import text_buffers
+from .kernels import hash_texts
+from .scalars import as_text
 
 
 @dataclass(frozen=True)

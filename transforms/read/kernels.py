@@ -8,9 +8,9 @@ The arrays that describe one column of values are named alike throughout. Value 
 
 import numpy as np
 
-from docscore.transforms.batch import MICROS, NO_CONFIDENCE, Array
-from docscore.transforms.compiled import kernel
-from docscore.transforms.limits import MAX_VALUE_CHARACTERS
+from ..core.batch import MICROS, NO_CONFIDENCE, Array
+from ..core.compiled import kernel
+from ..core.limits import MAX_VALUE_CHARACTERS
 
 BAD_CONFIDENCE, TOO_LONG = 1, 2
 GIVEN, PERCENTAGES, HIGHEST = range(3)  # the entries of a tally of confidences

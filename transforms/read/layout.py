@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from docscore.transforms.batch import slice_column
-from docscore.transforms.fields import SECTIONS, Field, Section, Side
-from docscore.transforms.read.arrays import ShapeError, is_map, item_type
-from docscore.transforms.read.names import CONFIDENCE_SUFFIX, Names, choose_spellings, find, fold
-from docscore.transforms.settings import Settings
+from ..core.batch import slice_column
+from ..core.fields import SECTIONS, Field, Section, Side
+from ..settings.models import Settings
+from .arrow_types import ShapeError, is_map, item_type
+from .names import CONFIDENCE_SUFFIX, Names, choose_spellings, find, fold
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
 DATE_ROLES = ("processed_at", FOLDER_DATE)

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import pyarrow as pa
 
-from docscore.transforms.fields import SECTIONS
-from docscore.transforms.read.arrays import item_type
-from docscore.transforms.read.layout import ENTITY_ROLES, KEY_ROLES, Layout
+from ..core.fields import SECTIONS
+from .arrow_types import item_type
+from .layout import ENTITY_ROLES, KEY_ROLES, Layout
 
 Path = tuple[str, ...]  # the names of a column and of the struct members below it
 Use = Literal["value", "detail", "none"]  # a detail, such as a confidence, adds no cell

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from docscore.transforms import storage
-from docscore.transforms.errors import DocscoreError, UsageError
+from .. import storage
+from ..core.errors import DocscoreError, UsageError
 
 _WILDCARD = re.compile(r"[*?[]")
 _NULL_KEYS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")

@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from docscore.transforms.fields import SECTIONS
-from docscore.transforms.read.arrays import ShapeError
-from docscore.transforms.settings import InputSettings
+from ..core.fields import SECTIONS
+from ..settings.models import InputSettings
+from .arrow_types import ShapeError
 
 CONFIDENCE_SUFFIX = "_confidence"
 

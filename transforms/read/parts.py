@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from docscore.transforms import storage
-from docscore.transforms.batch import Array
-from docscore.transforms.read.arrays import naming, plain_schema
-from docscore.transforms.read.layout import Layout, key_column
-from docscore.transforms.read.leaves import Leaves
-from docscore.transforms.read.listing import InputFile
-from docscore.transforms.read.parquet import fetch_footer, open_reader, parse_footer, reading
-from docscore.transforms.read.selection import Selection
-from docscore.transforms.runs import owners
+from .. import storage
+from ..core.batch import Array
+from ..core.segments import owners
+from .arrow_types import naming, plain_schema
+from .layout import Layout, key_column
+from .leaves import Leaves
+from .listing import InputFile
+from .selection import Selection
+from .sources.parquet_reader import fetch_footer, open_reader, parse_footer, reading
 
 CHUNK_BYTES = 16 << 20  # converted at a time
 STREAM_BYTES = 96 << 20  # a larger row group is not fetched whole

@@ -5,25 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from docscore.transforms.days import Days
-from docscore.transforms.fields import Side
-from docscore.transforms.read.arrays import naming
-from docscore.transforms.read.footers import Footer, FooterReader
-from docscore.transforms.read.layout import Layout, Shape, Vocabulary, lay_out, learn_vocabulary
-from docscore.transforms.read.leaves import Leaves, choose_leaves
-from docscore.transforms.read.listing import list_input
-from docscore.transforms.read.parquet import reading
-from docscore.transforms.read.parts import FilePart, Kept, RowGroup
-from docscore.transforms.read.records import Dating
-from docscore.transforms.read.review import (
-    check_fields_found,
-    check_settings_apply,
-    choose_dating,
-    notes_on,
-)
-from docscore.transforms.read.row_groups import plan_row_groups
-from docscore.transforms.read.tasks import ReadTask
-from docscore.transforms.settings import Settings
+from ..core.days import Days
+from ..core.fields import Side
+from ..settings.models import Settings
+from .arrow_types import naming
+from .checks import check_fields_found, check_settings_apply, choose_dating, notes_on
+from .layout import Layout, Shape, Vocabulary, lay_out, learn_vocabulary
+from .leaves import Leaves, choose_leaves
+from .listing import list_input
+from .parts import FilePart, Kept, RowGroup
+from .records import Dating
+from .sources.parquet import Footer, FooterReader
+from .sources.parquet_reader import reading
+from .sources.parquet_statistics import plan_row_groups
+from .tasks import ReadTask
 
 __all__ = ["InputPlan", "ReadTask", "plan_inputs"]
 

@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import RECORD, Array, slice_column
-from docscore.transforms.read import times
-from docscore.transforms.read.arrays import decoded, flags, flatten, item_type
-from docscore.transforms.read.layout import FOLDER_DATE, Layout
-from docscore.transforms.read.names import Names
-from docscore.transforms.read.scalars import as_booleans, as_names, as_numbers, as_text
-from docscore.transforms.settings import Settings
+from ..core.batch import RECORD, Array, slice_column
+from ..settings.models import Settings
+from . import times
+from .arrow_types import decoded, flags, flatten, item_type
+from .layout import FOLDER_DATE, Layout
+from .names import Names
+from .scalars import as_booleans, as_names, as_numbers, as_text
 
 DEFAULT_MODEL = "default"
 _UNREADABLE = "is not UTF-8 text, or is a float too large to have kept its digits"

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import Array
-from docscore.transforms.read.arrays import ShapeError, decoded, flags, is_text, text_buffers
+from ..core.batch import Array
+from .arrow_types import ShapeError, decoded, flags, is_text, text_buffers
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan)$"
 _TRUTHS = {

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import Array
-from docscore.transforms.days import Days
-from docscore.transforms.read import times
-from docscore.transforms.read.arrays import flags, run_starts
-from docscore.transforms.read.ids import IdFilter, hash_ids
-from docscore.transforms.read.layout import KEY_ROLES, Layout
-from docscore.transforms.read.records import Dating
-from docscore.transforms.read.scalars import as_text
+from ..core.batch import Array
+from ..core.days import Days
+from . import times
+from .arrow_types import flags, run_starts
+from .ids import IdFilter, hash_ids
+from .layout import KEY_ROLES, Layout
+from .records import Dating
+from .scalars import as_text
 
 Keys = dict[str, pa.Array]  # by role
 

@@ -5,25 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docscore.transforms.batch import Array, Batch
-from docscore.transforms.days import Days
-from docscore.transforms.fields import Side
-from docscore.transforms.read.arrays import naming
-from docscore.transforms.read.batches import Converter
-from docscore.transforms.read.ids import IdFilter
-from docscore.transforms.read.parquet import reading
-from docscore.transforms.read.parts import (
-    CHUNK_BYTES,
-    FilePart,
-    Piece,
-    combine,
-    read_keys,
-    read_pieces,
-)
-from docscore.transforms.read.records import Dating
-from docscore.transforms.read.selection import Selection
-from docscore.transforms.runs import equal_runs
-from docscore.transforms.settings import Settings
+from ..core.batch import Array, Batch
+from ..core.days import Days
+from ..core.fields import Side
+from ..core.segments import equal_segments
+from ..settings.models import Settings
+from .arrow_types import naming
+from .convert import Converter
+from .ids import IdFilter
+from .parts import CHUNK_BYTES, FilePart, Piece, combine, read_keys, read_pieces
+from .records import Dating
+from .selection import Selection
+from .sources.parquet_reader import reading
 
 __all__ = ["IdFilter", "ReadTask", "read_id_hashes", "read_task"]
 
@@ -65,7 +58,7 @@ def read_id_hashes(task: ReadTask, settings: Settings, days: Days) -> Array:
         with naming(part.file.path):
             hashes += [selection.id_hashes(keys, part.layout) for keys in read_keys(part)]
     ordered = np.sort(np.concatenate(hashes))
-    return ordered[equal_runs(ordered)[:-1]]
+    return ordered[equal_segments(ordered)[:-1]]
 
 
 def _gather(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

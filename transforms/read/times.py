@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import Array
-from docscore.transforms.days import Days
-from docscore.transforms.read.arrays import ShapeError, decoded, flags, integers, is_text
-from docscore.transforms.read.scalars import as_distinct
+from ..core.batch import Array
+from ..core.days import Days
+from .arrow_types import ShapeError, decoded, flags, integers, is_text
+from .scalars import as_distinct
 
 MISSING = np.iinfo(np.int64).min
 UNREADABLE = MISSING + 1

@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.batch import NO_LINE_ITEM, Array
-from docscore.transforms.fields import ENTITIES
-from docscore.transforms.read.arrays import flags, integers, run_starts
-from docscore.transforms.read.cells import DROPPED, CellPacker, Values
-from docscore.transforms.read.ids import hash_ids
-from docscore.transforms.read.layout import Layout
-from docscore.transforms.read.scalars import as_distinct, as_names, as_numbers, as_text
-from docscore.transforms.read.values import add_cells, add_entities, field_codes
+from ..core.batch import NO_LINE_ITEM, Array
+from ..core.fields import ENTITIES
+from .arrow_types import flags, integers, run_starts
+from .ids import hash_ids
+from .layout import Layout
+from .packing import DROPPED, CellPacker, Values
+from .scalars import as_distinct, as_names, as_numbers, as_text
+from .values import add_cells, add_entities, field_codes
 
 _SMALL_INTEGER = r"^(0|-?[1-9]\d{0,8})$"
 _SMALL = 10**9

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms import runs
-from docscore.transforms.batch import NO_LINE_ITEM, Array
-from docscore.transforms.fields import SECTIONS, Field
-from docscore.transforms.read.arrays import ShapeError, flatten, item_type
-from docscore.transforms.read.cells import DROPPED, CellPacker, Values
-from docscore.transforms.read.layout import Layout
-from docscore.transforms.read.scalars import as_numbers
+from ..core import segments
+from ..core.batch import NO_LINE_ITEM, Array
+from ..core.fields import SECTIONS, Field
+from .arrow_types import ShapeError, flatten, item_type
+from .layout import Layout
+from .packing import DROPPED, CellPacker, Values
+from .scalars import as_numbers
 
 _LARGEST_OFFSET = 2**53
 
@@ -41,7 +41,7 @@ def add_cells(
             packer.add(values.take(empty), pa.nulls(len(empty), pa.string()), keep_absent)
         if confidences is not None:
             confidences = _align(packer, values, lengths, confidences)
-        values = values.take(runs.owners(lengths))
+        values = values.take(segments.owners(lengths))
         add_cells(packer, layout, column, values, items, confidences, keep_absent)
     elif isinstance(kind, pa.StructType) and (value := layout.names.column("value", kind.names)):
         members = dict(zip(kind.names, cells.flatten(), strict=True))
@@ -65,13 +65,13 @@ def _align(packer: CellPacker, values: Values, lengths: Array, confidences: pa.A
     packer.reasons.add(
         values.record[unequal], "a list of values and its confidences differ in length"
     )
-    indices = runs.spread(runs.offsets(given)[:-1], lengths)
+    indices = segments.spread(segments.offsets(given)[:-1], lengths)
     return items.take(pa.array(indices, mask=np.repeat(given != lengths, lengths)))
 
 
 def positions(lengths: Array) -> Array:
     """The position of each item in its list."""
-    return runs.spread(np.zeros_like(lengths), lengths).astype(np.int32)
+    return segments.spread(np.zeros_like(lengths), lengths).astype(np.int32)
 
 
 def field_codes(

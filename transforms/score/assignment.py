@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array
-from docscore.transforms.compiled import kernel
+from ..core import segments
+from ..core.batch import Array
+from ..core.compiled import kernel
 
 _LARGE = 100  # rows from which SciPy's time outweighs that of preparing the matrix
 
@@ -21,7 +21,7 @@ class Shapes:
 
     @classmethod
     def packed(cls, rows: Array, columns: Array) -> "Shapes":
-        return cls(runs.offsets(rows * columns)[:-1], rows, columns)
+        return cls(segments.offsets(rows * columns)[:-1], rows, columns)
 
     def __getitem__(self, chosen: Array) -> "Shapes":
         return Shapes(self.start[chosen], self.rows[chosen], self.columns[chosen])
@@ -68,7 +68,7 @@ def best_assignments(gains: Array, shapes: Shapes) -> Array:
             pairs = [side[: len(wide)] for side in linear_sum_assignment(_costs(wide))]
             solutions.append(pairs if rows <= columns else pairs[::-1])
     row, column = (np.concatenate(part) for part in zip(*solutions, strict=True))
-    owner = runs.owners(rest.pairs)
+    owner = segments.owners(rest.pairs)
     picks[(~proven).repeat(shapes.pairs)] = rest.start[owner] + row * rest.columns[owner] + column
     return picks
 

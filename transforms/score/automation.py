@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from docscore.transforms.batch import MICROS, NO_CONFIDENCE, Array, Cells, read_only
-from docscore.transforms.compiled import kernel
-from docscore.transforms.fields import LINE_ITEMS
-from docscore.transforms.score.groups import FIRST_ROW
-from docscore.transforms.score.scored import CORRECT, UNCHECKED
+from ..core.batch import MICROS, NO_CONFIDENCE, Array, Cells, read_only
+from ..core.compiled import kernel
+from ..core.fields import LINE_ITEMS
+from .groups import FIRST_ROW
+from .scored import CORRECT, UNCHECKED
 
 _NO_FIELD, _SEVERAL_FIELDS = -1, -2
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array, Batch
-from docscore.transforms.days import Days
-from docscore.transforms.join.units import Joined, join
-from docscore.transforms.score.automation import weigh_confidences
-from docscore.transforms.score.groups import Groups, arrange, number_groups
-from docscore.transforms.score.line_items import RowPairs, assign_rows
-from docscore.transforms.score.outcomes import judge
-from docscore.transforms.score.quality import quality
-from docscore.transforms.score.rules import field_rules
-from docscore.transforms.score.scored import ERROR, OUTCOMES, UNCHECKED, UNIT, UNLABELED, Scored
-from docscore.transforms.settings import Settings
+from ..core import segments
+from ..core.batch import Array, Batch
+from ..core.days import EVERY_DAY, Days
+from ..join.joined import Joined, join
+from ..settings.models import Settings
+from .automation import weigh_confidences
+from .groups import Groups, arrange, number_groups
+from .line_items import RowPairs, assign_rows
+from .outcomes import judge
+from .quality import quality
+from .rules import field_rules
+from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, UNLABELED, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
 
@@ -27,7 +27,7 @@ def score_batches(
     truth: Sequence[Batch],
     predicted: Sequence[Batch],
     settings: Settings,
-    days: Days = Days(),
+    days: Days = EVERY_DAY,
     files: Sequence[str] = (),
 ) -> Scored:
     """Score batches that hold every record of their documents."""
@@ -45,7 +45,7 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
     outcomes = np.full(len(joined.predicted.cells), UNCHECKED, np.uint8)
 
     parts = []
-    for chunk in runs.chunks(joined.truth.first + joined.predicted.first, _CELLS_AT_ONCE):
+    for chunk in segments.chunks(joined.truth.first + joined.predicted.first, _CELLS_AT_ONCE):
         checked = chunk, joined.covered, joined.coverage, rules, settings.quality
         truth = arrange(joined.truth, true_groups, *checked)
         predicted = arrange(joined.predicted, predicted_groups, *checked)
@@ -65,7 +65,7 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
         joined.predicted, predicted_groups, outcomes, rules, settings.automation.threshold, units
     )
     _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
-    sizes = runs.lengths(joined.predicted.first) * (units["status"] != UNLABELED)
+    sizes = segments.lengths(joined.predicted.first) * (units["status"] != UNLABELED)
     judged = (units["correct"] + units["wrong"] + units["spurious"]).sum()
     tally = dataclasses.replace(joined.tally, unchecked_values=int(sizes.sum() - judged))
     sides = joined.truth, joined.predicted

@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import date
 from typing import Any
 
-from docscore.transforms.batch import MICROS, Cells
-from docscore.transforms.fields import SECTIONS, Section
-from docscore.transforms.join.units import Joined
-from docscore.transforms.score.bucket import Assignment, score
-from docscore.transforms.score.groups import Groups
-from docscore.transforms.score.line_items import RowPairs
-from docscore.transforms.score.scored import OUTCOMES, STATUSES, UNLABELED, Scored
-from docscore.transforms.settings import Settings
+from ..core.batch import MICROS, Cells
+from ..core.fields import SECTIONS, Section
+from ..join.joined import Joined
+from ..settings.models import Settings
+from .bucket import Assignment, score
+from .groups import Groups
+from .line_items import RowPairs
+from .scored import OUTCOMES, STATUSES, UNLABELED, Scored
 
 
 @dataclass(frozen=True)

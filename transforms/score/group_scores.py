@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array, allocate
-from docscore.transforms.compiled import helper, kernel
-from docscore.transforms.score.groups import FIRST_ROW, Groups
-from docscore.transforms.score.similarity import similarities
-from docscore.transforms.score.value_pairs import BLOCK, pair_values
+from ..core import segments
+from ..core.batch import Array, allocate
+from ..core.compiled import helper, kernel
+from .groups import FIRST_ROW, Groups
+from .similarity import similarities
+from .value_pairs import BLOCK, pair_values
 
 _MOST_SIMILAR = 1 - 1e-6  # unequal values within the length limit are less alike than this
 
@@ -88,7 +88,7 @@ def _lone_texts(side: Groups, groups: Array) -> tuple[Array, Array]:
     values = side.values[first[0] : first[-1]]
     last = values["repeats"] == 1
     lone = (values["levenshtein"] & last & np.append(True, last[:-1])).nonzero()[0]
-    return first[0] + lone, runs.owners(runs.lengths(first))[lone]
+    return first[0] + lone, segments.owners(segments.lengths(first))[lone]
 
 
 @helper

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from docscore.transforms.batch import MICROS, NO_CONFIDENCE, Array, Cells, allocate, read_only
-from docscore.transforms.compiled import helper, kernel
-from docscore.transforms.fields import ENTITIES, HEADER
-from docscore.transforms.score.hashing import hash_cells, mix
-from docscore.transforms.settings import QualitySettings
+from ..core.batch import MICROS, NO_CONFIDENCE, Array, Cells, allocate, read_only
+from ..core.compiled import helper, kernel
+from ..core.fields import ENTITIES, HEADER
+from ..core.hashing import hash_cells, mix
+from ..settings.models import QualitySettings
 
 HEADER_GROUP, ENTITY_GROUP, FIRST_ROW = range(3)
 

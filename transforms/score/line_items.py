@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array
-from docscore.transforms.score.assignment import Shapes, best_assignments, first_choices
-from docscore.transforms.score.group_scores import agreement, bound_rows, score_groups
-from docscore.transforms.score.groups import FIRST_ROW, Groups
+from ..core import segments
+from ..core.batch import Array
+from .assignment import Shapes, best_assignments, first_choices
+from .group_scores import agreement, bound_rows, score_groups
+from .groups import FIRST_ROW, Groups
 
 _ENTRIES_AT_ONCE = 1 << 19
 _PAIRS_AT_ONCE = 1 << 17
@@ -29,10 +29,10 @@ class RowPairs(NamedTuple):
 
 def assign_rows(truth: Groups, predicted: Groups) -> tuple[RowPairs, RowPairs]:
     """The pairs with the highest total score, and those with the most equal values."""
-    sizes = runs.offsets(truth.rows * predicted.rows)
+    sizes = segments.offsets(truth.rows * predicted.rows)
     parts = [
         tuple(_Matrices(truth, predicted, units).assign())
-        for units in runs.chunks(sizes, _ENTRIES_AT_ONCE)
+        for units in segments.chunks(sizes, _ENTRIES_AT_ONCE)
     ]
     for_q, for_outcomes = (
         RowPairs(*map(np.concatenate, zip(*pairs, strict=True)))
@@ -53,7 +53,7 @@ class _Matrices:
 
     def assign(self) -> Iterator[RowPairs]:
         shapes = self.shapes
-        owner = runs.owners(shapes.pairs)
+        owner = segments.owners(shapes.pairs)
         for gains in (self.scores, self.agreements):
             picks, proven = first_choices(gains, shapes)
             guessed = ~self.exact[picks]
@@ -66,7 +66,7 @@ class _Matrices:
 
     def _choose_again(self, gains: Array, units: Array) -> Array:
         shapes = self.shapes[units]
-        owner = runs.owners(shapes.pairs)
+        owner = segments.owners(shapes.pairs)
         picks, proven = first_choices(gains, shapes)
         proven[owner[~self.exact[picks]]] = False
         if not proven.all():
@@ -79,7 +79,7 @@ class _Matrices:
         for unit in units[long].tolist():
             self._work_out_grid(unit)
         short = self.shapes[units[~long]]
-        entries, owner = runs.spread(short.start, short.sizes), units[~long].repeat(short.sizes)
+        entries, owner = segments.spread(short.start, short.sizes), units[~long].repeat(short.sizes)
         bounded = ~self.exact[entries]
         self._work_out(entries[bounded], owner[bounded])
 

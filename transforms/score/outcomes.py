@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array
-from docscore.transforms.compiled import kernel
-from docscore.transforms.score.groups import ENTITY_GROUP, HEADER_GROUP, Groups
-from docscore.transforms.score.line_items import RowPairs
-from docscore.transforms.score.scored import CORRECT, ERROR, MISSING, SPURIOUS, WRONG
-from docscore.transforms.score.similarity import anls, similarities
-from docscore.transforms.score.value_pairs import BLOCK, pair_values
+from ..core import segments
+from ..core.batch import Array
+from ..core.compiled import kernel
+from .groups import ENTITY_GROUP, HEADER_GROUP, Groups
+from .line_items import RowPairs
+from .scored import CORRECT, ERROR, MISSING, SPURIOUS, WRONG
+from .similarity import anls, similarities
+from .value_pairs import BLOCK, pair_values
 
 # A value that has no equal in the other group.
 _LEFT_OVER = np.dtype(
@@ -97,17 +97,17 @@ def _taken_for_others(missed: Array, extra: Array) -> tuple[Array, Array]:
     blocks = _shared_runs(keys[0][true_order], keys[1][predicted_order])
     count = np.minimum(blocks["true_count"], blocks["predicted_count"])
     return (
-        true_order[runs.spread(blocks["true"], count)],
-        predicted_order[runs.spread(blocks["predicted"], count)],
+        true_order[segments.spread(blocks["true"], count)],
+        predicted_order[segments.spread(blocks["predicted"], count)],
     )
 
 
 def _shared_runs(true_keys: Array, predicted_keys: Array) -> Array:
     """A block for each key that both sorted arrays hold."""
-    bounds = runs.equal_runs(true_keys)
+    bounds = segments.equal_segments(true_keys)
     keys = true_keys[bounds[:-1]]
     blocks = np.empty(len(keys), BLOCK)
-    blocks["true"], blocks["true_count"] = bounds[:-1], runs.lengths(bounds)
+    blocks["true"], blocks["true_count"] = bounds[:-1], segments.lengths(bounds)
     blocks["predicted"] = predicted_keys.searchsorted(keys)
     blocks["predicted_count"] = predicted_keys.searchsorted(keys, "right") - blocks["predicted"]
     return blocks.compress(blocks["predicted_count"] > 0)

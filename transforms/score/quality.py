@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.score.group_scores import score_groups
-from docscore.transforms.score.groups import HEADER_GROUP, Groups
-from docscore.transforms.score.line_items import RowPairs
+from ..core.batch import Array
+from .group_scores import score_groups
+from .groups import HEADER_GROUP, Groups
+from .line_items import RowPairs
 
 
 def quality(truth: Groups, predicted: Groups, rows: RowPairs, beta: float) -> tuple[Array, ...]:

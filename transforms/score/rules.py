@@ -5,9 +5,9 @@ import hashlib
 
 import numpy as np
 
-from docscore.transforms.batch import Array
-from docscore.transforms.fields import SECTIONS, Field
-from docscore.transforms.settings import Settings
+from ..core.batch import Array
+from ..core.fields import SECTIONS, Field
+from ..settings.models import Settings
 
 RULE = np.dtype(
     [

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.batch import Array, Cells
-from docscore.transforms.fields import Field
-from docscore.transforms.join.tally import Tally
+from ..core.batch import Array, Cells
+from ..core.fields import Field
+from ..join.tally import Tally
 
 OUTCOMES = ("correct", "wrong", "missing", "spurious", "unchecked")
 CORRECT, WRONG, MISSING, SPURIOUS, UNCHECKED = range(5)

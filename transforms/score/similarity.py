@@ -4,9 +4,9 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from docscore.transforms.batch import Array
-from docscore.transforms.compiled import kernel
-from docscore.transforms.score.groups import Groups
+from ..core.batch import Array
+from ..core.compiled import kernel
+from .groups import Groups
 
 _ANLS_CUTOFF = 0.5
 _SEPARATOR = 10  # a line break, which no normalised text holds

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docscore.transforms import runs
-from docscore.transforms.batch import Array
-from docscore.transforms.compiled import kernel
-from docscore.transforms.score.assignment import Shapes, best_assignments
+from ..core import segments
+from ..core.batch import Array
+from ..core.compiled import kernel
+from .assignment import Shapes, best_assignments
 
 # A run of true values, to be paired with a run of predicted ones.
 BLOCK = np.dtype(
@@ -40,7 +40,7 @@ def pair_values(blocks: Array, gain: Gain) -> ValuePairs:
 def _pair(blocks: Array, gain: Gain) -> Iterator[ValuePairs]:
     sizes = blocks["true_count"] * blocks["predicted_count"]
     small = (sizes < _LARGE_BLOCK).nonzero()[0]
-    for chunk in runs.chunks(runs.offsets(sizes[small]), _ENTRIES_AT_ONCE):
+    for chunk in segments.chunks(segments.offsets(sizes[small]), _ENTRIES_AT_ONCE):
         chosen = small[chunk]
         shapes = Shapes.packed(blocks["true_count"][chosen], blocks["predicted_count"][chosen])
         true, predicted = _each_with_each(blocks, chosen, shapes.sizes.sum())

@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from docscore.transforms.errors import UsageError
-from docscore.transforms.storage import local
-from docscore.transforms.storage.files import Files
-from docscore.transforms.storage.files import StoredFile as StoredFile
+from ..core.errors import UsageError
+from . import local
+from .files import Files
+from .files import StoredFile as StoredFile
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
 
@@ -88,10 +88,10 @@ def _files(location: str) -> Files:
     if not location.startswith("gs://"):
         raise UsageError(f"Cannot use {location}: give a local path or a gs:// one.")
     try:
-        import docscore.transforms.storage.cloud as cloud
+        from . import gcs
     except ImportError:
         raise UsageError(
             f"{location} needs Google's client library. Install docscore with its `gcp` extra: "
             "pip install 'docscore[gcp]', or in a checkout: uv sync --extra gcp"
         ) from None
-    return cloud
+    return gcs

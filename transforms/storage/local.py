@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from docscore.transforms.storage.files import StoredFile
+from .files import StoredFile
 
 
 def list_files(location: str) -> list[StoredFile]:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from docscore.transforms.fields import Field
-from docscore.transforms.toml_text import toml_key
+from ...core.fields import Field
+from ...settings.toml import toml_key
 
 ENOUGH_VALUES = 15
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from docscore.transforms.aggregate.guidance.findings import ENOUGH_VALUES, Finding, counted, named
-from docscore.transforms.fields import SECTIONS, Field
-from docscore.transforms.settings import Settings
-from docscore.transforms.suggestions import closest
+from ...core.fields import SECTIONS, Field
+from ...core.text import closest
+from ...settings.models import Settings
+from .findings import ENOUGH_VALUES, Finding, counted, named
 
 UNBALANCED = 10  # times as many values
 MIX_FACTOR = 1.5

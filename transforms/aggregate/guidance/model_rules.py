@@ -3,17 +3,9 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from docscore.transforms.aggregate.guidance.findings import (
-    ENOUGH_VALUES,
-    Finding,
-    Model,
-    Row,
-    named,
-    share,
-    true_values,
-)
-from docscore.transforms.batch import MICROS
-from docscore.transforms.fields import Field
+from ...core.batch import MICROS
+from ...core.fields import Field
+from .findings import ENOUGH_VALUES, Finding, Model, Row, named, share, true_values
 
 HIGH = 0.9
 OFTEN, FEWEST_CONFUSED = 0.05, 3

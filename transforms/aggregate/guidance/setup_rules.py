@@ -3,18 +3,11 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from docscore.transforms.aggregate.guidance.findings import (
-    ENOUGH_VALUES,
-    Finding,
-    Model,
-    counted,
-    named,
-    share,
-)
-from docscore.transforms.aggregate.guidance.spelling_rules import spelling_findings
-from docscore.transforms.fields import Field
-from docscore.transforms.settings import Settings
-from docscore.transforms.toml_text import toml_key, toml_value
+from ...core.fields import Field
+from ...settings.models import Settings
+from ...settings.toml import toml_key, toml_value
+from .findings import ENOUGH_VALUES, Finding, Model, counted, named, share
+from .normalization_rules import spelling_findings
 
 NEARLY_ALWAYS = 0.98
 MUCH_AUTOMATION = 0.1

@@ -6,20 +6,20 @@ from collections.abc import Iterable, Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate import kinds
-from docscore.transforms.aggregate.guidance.findings import Finding, Model, Row
-from docscore.transforms.aggregate.guidance.label_rules import label_findings
-from docscore.transforms.aggregate.guidance.model_rules import model_findings
-from docscore.transforms.aggregate.guidance.setup_rules import setup_findings
-from docscore.transforms.aggregate.keyed import add_up, find_rows, numbers
-from docscore.transforms.aggregate.representative import labels_representative
-from docscore.transforms.aggregate.spelling_sample import sampled
-from docscore.transforms.aggregate.sum_kind import MODEL_KEYS
-from docscore.transforms.aggregate.sums import Sums
-from docscore.transforms.batch import Batch
-from docscore.transforms.fields import NONE, Field
-from docscore.transforms.settings import Settings
-from docscore.transforms.tables.summaries import GUIDANCE
+from ...core.batch import Batch
+from ...core.fields import NONE, Field
+from ...schema import sums as kinds
+from ...schema.sum_kind import MODEL_KEYS
+from ...schema.summaries import GUIDANCE
+from ...settings.models import Settings
+from ...stats.group_by import add_up, find_rows, numbers
+from ...store.sums import Sums
+from ..representative import labels_representative
+from ..suggestion_sample import sampled
+from .findings import Finding, Model, Row
+from .label_rules import label_findings
+from .model_rules import model_findings
+from .setup_rules import setup_findings
 
 _FIELD_KEYS = (*MODEL_KEYS, "section", "field")
 

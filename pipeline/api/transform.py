@@ -1,0 +1,89 @@
+"""Scoring inside someone else's Beam pipeline."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+import apache_beam as beam
+import pyarrow as pa
+
+from docscore.transforms.aggregate.collect import sum_up
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.fields import Side
+from docscore.transforms.read.sources.memory import read_table
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.storage.blocks import BlockStore
+
+from ..beam.read_steps import KEYED_BLOCK, keyed_blocks
+from ..beam.score_steps import ScoreBuckets
+from .tables import TABLE_NAMES, as_table, document_tables, one_day, summary_tables
+
+_SIDES: tuple[Side, Side] = ("ground_truth", "predictions")
+_PER_DOCUMENT, _PER_DAY = TABLE_NAMES[:3], TABLE_NAMES[3:]
+
+
+class ScoreDocuments(beam.PTransform):
+    """Scores `{"ground_truth": ..., "predictions": ...}`, two PCollections of Arrow tables.
+
+    Gives a dictionary of PCollections of Arrow tables, named and shaped as by `score_tables`.
+    One of `buckets` is in a worker's memory at a time: allow one for every 30,000 documents.
+    """
+
+    def __init__(
+        self, settings: Settings | None = None, *, day: date | None = None, buckets: int = 64
+    ) -> None:
+        super().__init__()
+        self._settings, self._buckets = settings or Settings(), buckets
+        self._days = one_day(day)
+
+    def expand(self, sides: Any) -> Any:
+        settings, days = self._settings, self._days
+        tables = [
+            sides[side] | f"Mark {side}" >> beam.Map(lambda table, own: (own, table), side)
+            for side in _SIDES
+        ] | beam.Flatten()
+        # How one side is read depends on the other's columns.
+        schemas = beam.pvalue.AsList(tables | "Schemas" >> beam.Map(_schema) | beam.Distinct())
+        read = beam.FlatMap(_read, settings, days, self._buckets, schemas)
+        scored = (
+            tables
+            | "Read" >> read.with_output_types(KEYED_BLOCK)
+            | "Key by document" >> beam.GroupByKey()
+            | ScoreBuckets(settings, days, BlockStore())
+            | "Tabulate"
+            >> beam.FlatMap(_tabulate, settings).with_outputs(*_PER_DOCUMENT, main="sums")
+        )
+        summaries = (
+            scored["sums"]
+            | "Key by day" >> beam.GroupByKey()
+            | "Summarise" >> beam.FlatMap(_summarise, settings).with_outputs(*_PER_DAY)
+        )
+        return {name: (summaries if name in _PER_DAY else scored)[name] for name in TABLE_NAMES}
+
+
+def _schema(marked: Any) -> tuple[str, bytes]:
+    side, table = marked
+    return side, table.schema.serialize().to_pybytes()
+
+
+def _read(marked: Any, settings: Settings, days: Days, buckets: int, known: Any) -> Iterator[Any]:
+    side, table = marked
+    schemas = [pa.ipc.read_schema(pa.py_buffer(text)) for own, text in sorted(known) if own != side]
+    columns = {column.name: column for schema in schemas for column in schema}
+    counterpart = pa.schema(columns.values()) if columns else table.schema
+    batches = read_table(as_table(table, side), side, settings, days, counterpart)
+    yield from keyed_blocks(batches, side, buckets, settings, BlockStore())
+
+
+def _tabulate(scored: Any, settings: Settings) -> Iterator[Any]:
+    for name, rows in document_tables(scored, settings):
+        yield beam.pvalue.TaggedOutput(name, rows)
+    for day, sums in sum_up(scored, settings).items():
+        if day is not None:
+            yield day.isoformat(), sums
+
+
+def _summarise(group: Any, settings: Settings) -> Iterator[Any]:
+    day, parts = group
+    for name, rows in summary_tables(date.fromisoformat(day), parts, settings):
+        yield beam.pvalue.TaggedOutput(name, rows)

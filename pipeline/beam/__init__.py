@@ -1,0 +1,1 @@
+"""The Beam graphs, their steps, and running them. Only this folder and `api` import Beam."""

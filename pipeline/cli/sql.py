@@ -1,0 +1,85 @@
+"""`docscore sql`: print the tables and views of an output folder for a SQL engine."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from docscore.transforms.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from ..views.sql.dialects import Dialect
+
+_config = click.option(
+    "--config",
+    metavar="FILE",
+    help="The run's settings, for their slices. By default a local output's last day gives them.",
+)
+
+
+@click.group("sql")
+def command() -> None:
+    """Print SQL that makes tables and views of an output folder.
+
+    The views give daily and monthly figures with their intervals, for dashboards. Nothing is
+    copied, so new days appear by themselves.
+    """
+
+
+@command.command()
+@click.argument("output")
+@_config
+def duckdb(output: str, config: str | None) -> None:
+    """For DuckDB.
+
+    \b
+    docscore sql duckdb OUTPUT | duckdb docscore.duckdb
+    """
+    from docscore.transforms import storage
+
+    from ..views.sql.dialects import DuckDB
+
+    output = storage.absolute(output)
+    _print_script(DuckDB(output), output, config)
+
+
+@command.command()
+@click.argument("output", metavar="gs://OUTPUT")
+@click.option("--dataset", required=True, metavar="PROJECT.DATASET", help="Where to create them.")
+@_config
+def bigquery(output: str, dataset: str, config: str | None) -> None:
+    """For BigQuery, once the output holds a day.
+
+    \b
+    docscore sql bigquery gs://OUTPUT --dataset PROJECT.DATASET |
+      bq query --use_legacy_sql=false
+    """
+    from ..views.sql.dialects import BigQuery
+
+    _print_script(BigQuery(output, dataset), output, config)
+
+
+def _print_script(dialect: "Dialect", output: str, config: str | None) -> None:
+    from docscore.transforms import storage
+    from docscore.transforms.aggregate.groups import PAIR_SEPARATOR
+    from docscore.transforms.settings.loading import load_settings
+
+    from ..views.sql.script import script
+
+    slice_names = [] if storage.is_remote(output) else _stored_slice_names(output)
+    if config is not None:
+        slice_names = [PAIR_SEPARATOR.join(columns) for columns in load_settings(config).slicings]
+    elif storage.is_remote(output):
+        click.echo("Note: add --config to get views for each slice too.", err=True)
+    click.echo(script(dialect, slice_names).encode(), nl=False)
+
+
+def _stored_slice_names(output: str) -> list[str]:
+    from docscore.transforms.core.fields import ALL
+    from docscore.transforms.schema.summaries import QUALITY
+    from docscore.transforms.store import tables as stored
+
+    days = stored.stored_days(output, QUALITY)
+    if not days:
+        raise UsageError(f"{output} holds no tables: give the --output of `docscore run`.")
+    names = stored.read_day(output, QUALITY, days[-1], ["slice_name"])["slice_name"]
+    return [name for name in names.unique().to_pylist() if name != ALL]

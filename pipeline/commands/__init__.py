@@ -1,1 +1,0 @@
-"""One file per command. Each defines `command`, and imports heavy libraries only when run."""

@@ -1,1 +1,0 @@
-"""A comparison as people read it: in the terminal, as Markdown and as a page."""

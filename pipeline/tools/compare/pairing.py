@@ -1,0 +1,230 @@
+"""Pairing two models' answers by document, and deciding whose failure a missing answer is."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docscore.transforms.core.batch import Array
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.schema.documents import DOCUMENTS
+
+from .inventory import Inventory, each_day, span
+from .rows import (
+    BASELINE,
+    CANDIDATE,
+    NO_MODEL,
+    Rows,
+    as_rows,
+    read_coded,
+    read_documents,
+    true_values,
+)
+from .sample import LEAST_OVERLAP, Arm, Sample, counted, labels_lean
+
+_SIDES = (BASELINE, CANDIDATE)
+_ROLES = ("baseline", "candidate")
+_REPLAYED = 0.05  # of a day's documents; fewer are taken for documents that were sent in twice
+_UNLABELED_OVERLAP = 0.9
+_ONE_BAD_DAY = 10  # times the other days' rate of missing answers
+
+
+def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample:
+    pairs = _Pairs(as_rows(_read(inventory, baseline, candidate), baseline, candidate))
+    rows, labeled, both = pairs.rows, pairs.weight > 0, pairs.both
+
+    due = [pairs.due(side, inventory.asked.bounded) for side in _SIDES]
+    in_scope = both | due[BASELINE] | due[CANDIDATE]
+    # Only the baseline is excused: what another model serves for the candidate may be a fallback.
+    for other in range(NO_MODEL + 1, len(rows.models)):
+        in_scope &= ~pairs.routed_away(other, due[BASELINE])
+    _check_overlap(inventory, rows, both, in_scope, labeled)
+    in_scope &= ~pairs.routed_away(CANDIDATE, due[BASELINE])
+
+    # A model that was run on the labelled documents alone has not failed on all the others.
+    unlabeled = in_scope & ~labeled
+    counts_volume = (both & unlabeled).sum() > _UNLABELED_OVERLAP * unlabeled.sum()
+    kept = np.flatnonzero(in_scope if counts_volume else in_scope & labeled)
+    weight = pairs.weight[kept]
+    volume = np.ones(len(kept)) if counts_volume else weight
+
+    def leans(side: int) -> bool:
+        own = in_scope & (pairs.row[side] >= 0)
+        return labels_lean(rows, pairs.row[side][own], pairs.weight[own])
+
+    arms = pairs.arm(BASELINE, kept, weight, volume), pairs.arm(CANDIDATE, kept, weight, volume)
+    notes = [*_unanswered_notes(rows, arms), *pairs.notes(inventory, in_scope)]
+    if unlabeled.any() and not counts_volume:
+        notes.append(
+            "The models did not both answer the unlabelled documents, so safe automation comes "
+            "from the weighted labels alone."
+        )
+    return Sample(rows, arms, True, (leans(BASELINE), leans(CANDIDATE)), tuple(notes))
+
+
+def _read(inventory: Inventory, *models: str) -> dict[date, pa.Table]:
+    """The days that can hold a pair. The larger model's other days are only searched for ids."""
+    output, held = inventory.output, inventory.days
+    smaller, larger = sorted(models, key=lambda m: sum(day.documents[m] for day in held.values()))
+    own = inventory.days_of(smaller)
+    near = [day for day in inventory.days_of(larger) if own[0] <= day <= own[-1]]
+    tables = read_documents(output, sorted({*own, *near}))
+    far = [day for day in inventory.days_of(larger) if day not in tables]
+    if not far:
+        return tables
+    loaded = pa.concat_tables(tables.values())
+    wanted = _ids(loaded, smaller)
+    wanted = wanted.filter(pc.invert(pc.is_in(wanted, _ids(loaded, larger))))
+
+    def holds_wanted(day: date) -> bool:
+        ids = _ids(read_coded(output, DOCUMENTS, day, ["document_id", "model_version"]), larger)
+        return bool(pc.any(pc.is_in(ids, wanted)).as_py())
+
+    found = each_day(holds_wanted, far) if len(wanted) else []
+    return tables | read_documents(output, [far[n] for n in np.flatnonzero(found)])
+
+
+def _ids(documents: pa.Table, model: str) -> pa.ChunkedArray:
+    return documents["document_id"].filter(pc.equal(documents["model_version"], model))
+
+
+class _Pairs:
+    """For every document, each model's row or -1. A day on which both answered it comes first."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        own = [rows.of_model(side) for side in _SIDES]
+        self.row = [rows.best_of_each_document(own[side]) for side in _SIDES]
+        self.answered = [row >= 0 for row in self.row]
+        self.both = self.answered[BASELINE] & self.answered[CANDIDATE]
+        self.repeated = any(len(own[s]) > self.answered[s].sum() for s in _SIDES)
+        if self.repeated:
+            visits = [rows["document"][r] * np.int64(len(rows.days)) + rows["day"][r] for r in own]
+            self.row = [
+                rows.best_of_each_document(own[s], np.isin(visits[s], visits[1 - s]))
+                for s in _SIDES
+            ]
+        self.day = [rows["day"][row] for row in self.row]
+        self.same_day = self.both & (self.day[BASELINE] == self.day[CANDIDATE])
+
+        # A weight derived from `audit_rate` is known only on the day that production routed it.
+        weights = [rows["sample_weight"][self.row[s]] * self.answered[s] for s in _SIDES]
+        sizes = true_values(rows.columns)
+        self.stale = (self.both & ~self.same_day) & (
+            ((weights[BASELINE] > 0) != (weights[CANDIDATE] > 0))
+            | (sizes[self.row[BASELINE]] != sizes[self.row[CANDIDATE]])
+        )
+        self.weight = np.maximum(weights[BASELINE], weights[CANDIDATE]) * ~self.stale
+
+    def due(self, side: int, range_given: bool) -> Array:
+        """The documents that only the other model answered, from days when this one was at work."""
+        other, days = 1 - side, len(self.rows.days)
+        day, answered = self.day[other], self.answered[other]
+        at_work = np.bincount(day[self.same_day], minlength=days) > 0
+        # The baseline's answer to a replayed document may lie outside the days asked for.
+        if side == CANDIDATE or not range_given:
+            paired = np.bincount(day[self.both], minlength=days)
+            labeled = np.bincount(day[answered], self.weight[answered] > 0, days)
+            at_work |= paired > _REPLAYED * labeled
+            if not at_work.any():
+                at_work[:] = True
+        since_first = np.logical_or.accumulate(at_work)
+        until_last = np.logical_or.accumulate(at_work[::-1])[::-1]
+        due: Array = answered & ~self.both & (since_first & until_last)[day]
+        return due
+
+    def routed_away(self, other: int, due: Array) -> Array:
+        """Those of `due` that went to `other`, if it and the baseline split the live traffic."""
+        if not due.any():
+            return due
+        mine, theirs = self._served(BASELINE), self._served(other)
+        is_live = 2 * (mine & self.both).sum() > self.both.sum()
+        splits = 2 * (mine & theirs).sum() < min(mine.sum(), theirs.sum())
+        instead: Array = due & theirs & (is_live and splits)
+        return instead
+
+    def _served(self, model: int) -> Array:
+        rows, served = self.rows, np.zeros(len(self.both), bool)
+        served[rows["document"][(rows["model"] == model) & ~rows["shadow"]]] = True
+        return served
+
+    def arm(self, side: int, kept: Array, weight: Array, volume: Array) -> Arm:
+        answered = self.answered[side][kept]
+        columns = self.rows.take(np.where(answered, self.row[side][kept], self.row[1 - side][kept]))
+        empty = np.flatnonzero(~answered)
+        missing = true_values(columns)[empty]
+        for name in ("correct", "wrong", "spurious", "brier_sum", "brier_count", "automated"):
+            columns[name][empty] = 0
+        columns["missing"][empty] = missing
+        columns["q"][empty] *= np.where(missing > 0, 0, np.nan)
+        return Arm(columns, answered, weight, volume)
+
+    def notes(self, inventory: Inventory, in_scope: Array) -> Iterator[str]:
+        rows = self.rows
+        for side in _SIDES:
+            unread = (held for day, held in inventory.days.items() if day not in rows.days)
+            left_out = sum(held.labeled[rows.models[side]] for held in unread)
+            left_out += (self.answered[side] & ~in_scope & (self.weight > 0)).sum()
+            if left_out:
+                note = (
+                    f"Left out: {counted(left_out)} of the {_ROLES[side]} that the "
+                    f"{_ROLES[1 - side]} was not given"
+                )
+                yield note + (
+                    ", from days outside its trial."
+                    if side == BASELINE
+                    else ": another model served them, or it did not run on their day."
+                )
+        nobody = np.unique(rows["document"][rows.of_model(NO_MODEL)])
+        if neither := (~(self.answered[BASELINE] | self.answered[CANDIDATE])[nobody]).sum():
+            yield f"Left out: {counted(neither)} that neither model answered."
+        if self.stale.any():
+            yield (
+                f"Left out: {counted(self.stale.sum(), 'label')} that arrived or changed between "
+                "the scoring of one model's day and the other's. Score both days again."
+            )
+        if self.repeated:
+            yield "A document that a model answered more than once counts once, on its latest day."
+
+
+def _check_overlap(
+    inventory: Inventory, rows: Rows, both: Array, in_scope: Array, labeled: Array
+) -> None:
+    judged, noun = in_scope & labeled, "labelled document"
+    if not judged.any():
+        judged, noun = in_scope, "document"
+    shared, total = (both & judged).sum(), judged.sum()
+    if shared and shared >= LEAST_OVERLAP * total:
+        return
+    baseline, candidate = rows.models[:2]
+    overlap = f"only {shared:,} of {counted(total, noun)}" if shared else f"no {noun}"
+    advice = (
+        "If they split the traffic between them, add --unpaired. Otherwise run both on the same "
+        "documents, or choose such days with --start-date and --end-date."
+        if inventory.days_of(baseline, candidate)
+        else "Run both on the same documents. --unpaired cannot help: it needs shared days."
+    )
+    raise UsageError(
+        f"{baseline!r} ({span(inventory.days_of(baseline))}) and {candidate!r} "
+        f"({span(inventory.days_of(candidate))}) have {overlap} in common.\n{advice}"
+    )
+
+
+def _unanswered_notes(rows: Rows, arms: tuple[Arm, Arm]) -> Iterator[str]:
+    for role, arm in zip(_ROLES, arms, strict=True):
+        labeled = np.bincount(arm.columns["day"], arm.weight > 0)
+        missed = np.bincount(arm.columns["day"], (arm.weight > 0) & ~arm.answered)
+        if missed.any():
+            note = (
+                f"The {role} gave no answer for {counted(missed.sum())}. Each counts as an empty "
+                "prediction."
+            )
+            worst = int(missed.argmax())
+            elsewhere = (missed.sum() - missed[worst] + 1) / (labeled.sum() - labeled[worst] + 1)
+            if missed[worst] > _ONE_BAD_DAY * max(elsewhere * labeled[worst], 1):
+                note += f" {int(missed[worst]):,} of them fell on {rows.days[worst]}."
+                if worst in np.flatnonzero(labeled)[[0, -1]]:
+                    note += " If it ran for only part of that day, set --start-date or --end-date."
+            yield note

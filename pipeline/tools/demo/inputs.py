@@ -1,0 +1,115 @@
+"""The demo's two inputs: what the models read from the orders, and an audit's labels."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from docscore.transforms.core import segments
+from docscore.transforms.core.batch import Array
+
+from . import story
+from .orders import Orders, make_orders
+
+_MISREAD = {story.OLD_MODEL: 0.013, story.NEW_MODEL: 0.011}  # of the values
+_LOOK_ALIKES = str.maketrans("0123456789", "8778968136")
+_UNANSWERED, _GARBLED = 0.002, 0.001  # of the orders
+_AUDITED, _HEADER_ONLY = 0.6, 0.1
+_MEAN_HOURS_TO_LABEL = 14
+
+
+def write_inputs(ground_truth: Path, predictions: Path, seed: int = 0) -> None:
+    rng = np.random.default_rng(seed)
+    orders = make_orders(rng)
+    answered = rng.random(len(orders)) >= _UNANSWERED
+    released = orders.day >= np.datetime64(story.RELEASE_DAY)
+    tried = orders.day >= np.datetime64(story.SHADOW_DAY)
+    old = _predictions(rng, orders, story.OLD_MODEL, shadow=np.zeros_like(released))
+    new = _predictions(rng, orders, story.NEW_MODEL, shadow=~released)
+    for path, rows in {
+        ground_truth / "audit.parquet": _labels(rng, orders),
+        predictions / f"{story.OLD_MODEL}.parquet": old.filter(answered & ~released),
+        predictions / f"{story.NEW_MODEL}.parquet": new.filter(answered & tried),
+    }.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(rows, path)
+
+
+def _labels(rng: np.random.Generator, orders: Orders) -> pa.Table:
+    """A random sample. Some labels cover the header alone, and the newest have yet to arrive."""
+    wait = rng.exponential(_MEAN_HOURS_TO_LABEL * 3600, len(orders)).astype("m8[s]")
+    labeled_at = orders.processed_at + wait
+    run_at = np.datetime64(story.LAST_DAY) + np.timedelta64(24 + 5, "h")
+    header_only = rng.random(len(orders)) < _HEADER_ONLY
+    checked = pa.array([["header", "line_items"], ["header"]]).take(header_only.astype(int))
+    labels = _documents(
+        orders, orders.header, orders.line_items, labeled_at=labeled_at, labeled_fields=checked
+    )
+    return labels.filter((rng.random(len(orders)) < _AUDITED) & (labeled_at < run_at))
+
+
+def _predictions(rng: np.random.Generator, orders: Orders, model: str, shadow: Array) -> pa.Table:
+    difficulty = np.array([factor for _, factor in story.CUSTOMERS.values()])[orders.customer]
+    scan = rng.gamma(0.5, 2, len(orders))  # most errors come from a few poor scans
+    risk = _MISREAD[model] * difficulty * scan
+    header = {name: _read(rng, values, risk) for name, values in orders.header.items()}
+    row_risk = risk.repeat(orders.row_counts)
+    line_items = {name: _read(rng, values, row_risk) for name, values in orders.line_items.items()}
+    swapped = rng.random(len(row_risk)) < row_risk / 20
+    for name, other in (("quantity", "unit_price"), ("unit_price", "quantity")):
+        mixed_up = _cells(orders.line_items[other], rng.beta(5, 4, len(swapped)))
+        line_items[name] = pc.if_else(swapped, mixed_up, line_items[name])
+
+    struck = (
+        (orders.customer == list(story.CUSTOMERS).index(story.INCIDENT_CUSTOMER))
+        & (orders.day >= np.datetime64(story.INCIDENT_DAY))
+        & (rng.random(len(orders)) < 0.55)
+    )
+    mistaken = _cells(orders.header[story.MISTAKEN_FIELD], rng.beta(7, 2.5, len(orders)))
+    header[story.INCIDENT_FIELD] = pc.if_else(struck, mistaken, header[story.INCIDENT_FIELD])
+    # A confidence in percent gets its document rejected.
+    garbled = _cells(orders.header["total"], np.full(len(orders), 97.0))
+    header["total"] = pc.if_else(rng.random(len(orders)) < _GARBLED, garbled, header["total"])
+    version = pa.repeat(model, len(orders))
+    return _documents(orders, header, line_items, model_version=version, shadow=shadow)
+
+
+def _read(rng: np.random.Generator, values: pa.Array, risk: Array) -> pa.Array:
+    """The model doubts some values, and is wrong about them a little more often than it thinks."""
+    count = len(values)
+    doubtful = rng.random(count) < 2.5 * risk
+    doubt = np.where(doubtful, rng.beta(2, 4, count), rng.beta(0.4, 300, count))
+    wrong = rng.random(count) < doubt * np.where(doubtful, 1.15, 0.4)
+    misread = [_misread(rng, text) for text in values.filter(wrong).to_pylist()]
+    return _cells(pc.replace_with_mask(values, wrong, pa.array(misread, pa.string())), 1 - doubt)
+
+
+def _misread(rng: np.random.Generator, text: str) -> str | None:
+    """Now and then nothing; otherwise one digit taken for a similar one."""
+    if rng.random() < 0.01:
+        return None
+    digits = [position for position, character in enumerate(text) if character.isdigit()]
+    at = digits[rng.integers(len(digits))]
+    return text[:at] + text[at].translate(_LOOK_ALIKES) + text[at + 1 :]
+
+
+def _cells(values: pa.Array, confidences: Array) -> pa.Array:
+    return pa.StructArray.from_arrays([values, confidences.round(4)], ["value", "confidence"])
+
+
+def _documents(
+    orders: Orders, header: dict[str, pa.Array], line_items: dict[str, pa.Array], **more: object
+) -> pa.Table:
+    rows = pa.table(line_items).to_struct_array().combine_chunks()
+    return pa.table(
+        {
+            "document_id": orders.ids,
+            "processed_at": orders.processed_at,
+            "customer": pa.array(list(story.CUSTOMERS)).take(orders.customer),
+            **more,
+            "header": pa.table(header).to_struct_array(),
+            "line_items": pa.ListArray.from_arrays(segments.offsets(orders.row_counts), rows),
+        }
+    )

@@ -1,0 +1,87 @@
+"""A settings file in the making: keys, the reason for each, and what is left to check."""
+
+import textwrap
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from docscore.transforms.core.fields import SECTIONS
+from docscore.transforms.settings.loading import parse_settings
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.settings.toml import toml_key, toml_value
+
+Table = tuple[str, ...]
+
+_WIDTH = 98
+_ORDER = ("ground_truth", "predictions", *SECTIONS)
+
+
+class _Entry(NamedTuple):
+    value: object
+    why: str
+    active: bool
+
+
+class Draft:
+    """Comments hold names and counts, never a document's values."""
+
+    def __init__(self) -> None:
+        self.seen: list[str] = []
+        self.doubts: list[str] = []
+        self._tables: dict[Table, dict[str, _Entry]] = defaultdict(dict)
+        self._remarks: dict[Table, str] = {}
+
+    def set(self, table: Table, key: str, value: object, why: str = "") -> None:
+        self._tables[table][key] = _Entry(value, why, active=True)
+
+    def suggest(self, table: Table, key: str, value: object, why: str) -> None:
+        """Write the key as a comment, for the user to switch on."""
+        self._tables[table][key] = _Entry(value, why, active=False)
+
+    def describe(self, table: Table, remark: str) -> None:
+        """Write the table even if it gets no key; that is how a flat column becomes a field."""
+        self._tables.setdefault(table, {})
+        self._remarks[table] = remark
+
+    def settings(self) -> Settings:
+        given: dict[str, Any] = {}
+        for table, entries in self._tables.items():
+            inner = given
+            for name in table:
+                inner = inner.setdefault(name, {})
+            inner.update({key: entry.value for key, entry in entries.items() if entry.active})
+        return parse_settings(given, "the proposed settings")
+
+    def to_toml(self) -> str:
+        lines = ["# Proposed by `docscore init` from a sample. Pass it to `docscore run --config`."]
+        for title, notes in (("Seen:", self.seen), ("To check:", self.doubts)):
+            lines += ["#", f"# {title}"] if notes else []
+            for note in notes:
+                wrapped = textwrap.wrap(
+                    _printable(note),
+                    _WIDTH,
+                    initial_indent="- ",
+                    subsequent_indent="  ",
+                    break_long_words=False,
+                    break_on_hyphens=False,
+                )
+                lines += [f"# {line}" for line in wrapped]
+        for table in sorted(self._tables, key=lambda t: (_ORDER.index(t[0]) if t else -1, len(t))):
+            lines.append("")
+            if table:
+                lines.append(_commented(f"[{toml_key(*table)}]", self._remarks.get(table, "")))
+            for key, (value, why, active) in self._tables[table].items():
+                line = f"{'' if active else '# '}{toml_key(key)} = {toml_value(value)}"
+                lines.append(_commented(line, why))
+        return "\n".join(lines) + "\n"
+
+
+def quoted(*names: str) -> str:
+    return ", ".join(map(toml_value, names))
+
+
+def _commented(line: str, comment: str) -> str:
+    return f"{line}  # {_printable(comment)}" if comment else line
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

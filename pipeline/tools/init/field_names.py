@@ -1,0 +1,198 @@
+"""Which columns are fields, and which differently named fields are one and the same."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+import pyarrow as pa
+
+from docscore.transforms.core.fields import SECTIONS, Field, Side
+from docscore.transforms.core.text import closest
+from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
+from docscore.transforms.normalize.values import normalise
+from docscore.transforms.read.arrow_types import is_map, item_type
+from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold, tidy
+
+from .columns import Column
+from .documents import can_slice
+from .draft import Draft, quoted
+from .observed import Both, Values
+from .roles import Roles
+from .structure import is_cell, members
+from .words import fit, words
+
+_SAME_FIELD = 0.25  # the share of values that must agree
+_SURE_SHARE = 0.6
+_MOST_VALUES = 400
+
+
+def inspect_members(roles: Roles, draft: Draft) -> None:
+    """Pair `total_conf` with `total`, and leave out the members that cannot be scored."""
+    groups = [[column.name for column in roles.spare()]] if roles.flat else []
+    for section in SECTIONS[:2]:
+        if section not in roles.names:
+            continue
+        kind = roles.columns[fold(roles.names[section])].values.type
+        if is_map(kind) or is_map(item_type(kind) or kind):
+            continue
+        groups.append([member.name for member in members(kind)])
+        for member in members(kind):
+            struct = item_type(member.type) or member.type
+            if not is_cell(member.type) and "value" not in map(fold, getattr(struct, "names", ())):
+                draft.set((section, tidy(member.name)), "ignore", True, "nested too deeply")
+                draft.doubts.append(f"To score {quoted(member.name)}, flatten it into fields.")
+    for names in groups:
+        by_words = {tuple(words(name)): name for name in names}
+        for parts, name in by_words.items():
+            for word, stem in ((parts[-1:], parts[:-1]), (parts[:1], parts[1:])):
+                field = by_words.get(stem) if stem and fit(word[0], "confidence") else None
+                if field and fold(name) != fold(field) + CONFIDENCE_SUFFIX:
+                    draft.set((roles.side, "fields"), tidy(field) + CONFIDENCE_SUFFIX, name)
+
+
+def flat_candidates(roles: Mapping[Side, Roles], draft: Draft) -> list[str]:
+    """The top-level columns that may be header fields."""
+    settings = draft.settings()
+    return [
+        tidy(column.name)
+        for side, own in roles.items()
+        if own.flat
+        for column in own.spare(_can_be_field)
+        if not fold(column.name).endswith(CONFIDENCE_SUFFIX)
+        and column.name not in settings.side(side).fields.values()
+    ]
+
+
+def _can_be_field(column: Column) -> bool:
+    if column.in_path or not tidy(column.name) or not is_cell(column.values.type):
+        return False
+    return column.nested or bool(column.distinct)  # bytes that are no text have no values
+
+
+def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
+    """For predicted fields that the labels name otherwise, the labels' name."""
+    labels, predictions = seen.labels.values, seen.predictions.values
+    shared = seen.shared_documents
+    holders: dict[tuple[str, str, str], list[Field]] = defaultdict(list)
+    sizes: dict[Field, int] = {}
+    for field in sorted(labels.keys() - predictions.keys()):
+        sizes[field], keys = _readings(labels[field], shared)
+        for key in keys:
+            holders[field.section, *key[:2]].append(field)
+
+    shares: dict[tuple[Field, Field], float] = {}
+    for field in sorted(predictions.keys() - labels.keys()):
+        size, keys = _readings(predictions[field], shared)
+        hits = Counter(
+            true
+            for true, _, _ in {
+                (true, document, text)
+                for document, reading, text in keys
+                for true in holders.get((field.section, document, reading), ())
+            }
+        )
+        for true in sizes:
+            share = min(1, hits[true] / max(1, size, sizes[true]))
+            if true.section == field.section and _joined(true) == _joined(field):
+                shares[field, true] = 1 + share
+            elif share >= _SAME_FIELD and hits[true] >= min(3, len(shared)):
+                shares[field, true] = share + 0.01 * bool(
+                    {*words(true.name)} & {*words(field.name)}
+                )
+
+    paired: dict[Field, Field] = {}
+    for (field, true), share in sorted(shares.items(), key=lambda item: -item[1]):
+        if field not in paired and true not in paired.values():
+            paired[field] = true
+            _rename(field, true, share, seen, draft)
+    for field in sorted(predictions.keys() - labels.keys() - paired.keys()):
+        free = [t.name for t in sizes if t.section == field.section and t not in paired.values()]
+        if alike := closest(field.name, free, cutoff=0.75):
+            why = "the names are alike, but the sample's values are not"
+            draft.suggest(("predictions", "fields"), alike, field.name, why)
+    return paired
+
+
+def _rename(field: Field, true: Field, share: float, seen: Both, draft: Draft) -> None:
+    same_name = _joined(field) == _joined(true)
+    why = (
+        "the same name, spelled another way"
+        if same_name
+        else f"{min(share, 1):.0%} of values agree"
+    )
+    # `fields` renames in every section, so a name that another section shares must stay.
+    common = {one.name for one in seen.labels.values.keys() & seen.predictions.values.keys()}
+    taken = draft.settings().predictions.fields
+    if taken.get(true.name) == field.name:
+        return
+    if field.name not in common and true.name not in taken and field.name not in taken.values():
+        draft.set(("predictions", "fields"), true.name, field.name, why)
+    elif true.name not in common:
+        draft.set(("ground_truth", "fields"), field.name, true.name, why)
+    else:
+        draft.doubts.append(
+            f"In `{field.section}`, {quoted(field.name)} seems to be the ground truth's "
+            f"{quoted(true.name)}. Another section uses both names, so rename it in the files."
+        )
+        return
+    if share < _SURE_SHARE:
+        draft.doubts.append(f"Is {quoted(field.name)} the field {quoted(true.name)}? Only {why}.")
+
+
+def choose_flat_fields(
+    roles: Mapping[Side, Roles], seen: Both, paired: Mapping[Field, Field], draft: Draft
+) -> set[str]:
+    """Name in the draft the flat columns that are fields. Gives their folded names."""
+    with_confidence = {
+        member.field
+        for layout in seen.predictions.layouts
+        for member in layout.members.get("header", ())
+        if member.confidence
+    }
+    renamed = {theirs: ours for ours, theirs in draft.settings().ground_truth.fields.items()}
+    chosen: set[str] = set()
+    for field in seen.predictions.values if any(own.flat for own in roles.values()) else ():
+        true = paired.get(field, field)
+        if field.section != "header":
+            continue
+        if field in with_confidence or (
+            true in seen.labels.values and (field in paired or not _is_metadata(field, roles, seen))
+        ):
+            draft.describe(("header", renamed.get(true.name, true.name)), "")
+            chosen |= {fold(field.name), fold(true.name)}
+    return chosen
+
+
+def _is_metadata(field: Field, roles: Mapping[Side, Roles], seen: Both) -> bool:
+    """A column that both sides have, and that no model extracted: they never differ in it."""
+    column = roles["predictions"].columns.get(fold(field.name))
+    if column is None or not roles["predictions"].flat:
+        return False
+    if fit(field.name, "labeled_at") and column.has_time_of_day:
+        return True
+    shared = seen.shared_documents
+    predicted = {pair for pair in seen.predictions.of(field).pairs() if pair[0] in shared}
+    if column.nested or not predicted <= seen.labels.of(field).pairs():
+        return False
+    others_have_confidences = len(seen.predictions.confidences) > 0
+    slices = bool(fit(field.name, "slice")) and (
+        len(column.distinct) == 1 or can_slice(column, roles["predictions"])
+    )
+    return others_have_confidences or slices
+
+
+def _joined(field: Field) -> str:
+    return "".join(words(field.name))
+
+
+def _readings(values: Values, shared: set[str]) -> tuple[int, set[tuple[str, str, str]]]:
+    """How many values there are, and (document, reading, text) for each way to read each."""
+    pairs = sorted(pair for pair in values.pairs() if pair[0] in shared)[:_MOST_VALUES]
+    texts = pa.array([text for _, text in pairs], pa.string())
+    keys = set()
+    for kind in ("number", "date"):
+        for locale in (None, *TRIAL_LOCALES):
+            read = normalise(texts, type=kind, ignore_case=True, locale=locale).to_pylist()
+            keys |= {
+                (document, new, text) for (document, text), new in zip(pairs, read, strict=True)
+            }
+    return len(pairs), keys

@@ -1,0 +1,151 @@
+"""What kind of thing each field holds, and the settings that follow from that."""
+
+import functools
+import re
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from docscore.transforms.core.fields import SECTIONS, Field
+from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
+from docscore.transforms.normalize.values import normalise
+from docscore.transforms.settings.models import Settings, ValueType
+
+from .draft import Draft, quoted
+from .observed import Both, Observed
+from .words import fit, words
+
+Kind = Literal["number", "date", "identifier", "prose", "text", "entity"]
+
+_MOSTLY = 0.8
+_ENOUGH_DOCUMENTS = 20  # to call a field always there, or never labelled
+_MOST_VALUES = 2000
+_PROSE_CHARACTERS = 12
+_NUMBER, _DATE = r"^-?\d+(\.\d+)?%?$", r"^\d{4}-\d\d-\d\d( |$)"
+
+
+def classify(seen: Both) -> dict[Field, Kind]:
+    """Each field's kind, from its name and its texts as written; the labels' if there are any."""
+    fields = dict.fromkeys([*seen.labels.values, *seen.predictions.values])
+    return {
+        field: _kind(field, (seen.labels.of(field).texts or seen.predictions.of(field).texts))
+        for field in sorted(fields, key=_place)
+    }
+
+
+def _place(field: Field) -> tuple[int, str]:
+    """The files' order, but with `total.cash` beside `total.change`."""
+    return SECTIONS.index(field.section), field.name.rpartition(".")[0]
+
+
+def _kind(field: Field, texts: list[str]) -> Kind:
+    if field.section == "entities":
+        return "entity"
+    texts = texts[:: 1 + len(texts) // _MOST_VALUES]
+
+    def share(pattern: str) -> float:
+        return sum(bool(re.fullmatch(pattern, text)) for text in texts) / len(texts)
+
+    is_amount = fit(field.name, "amount") and words(field.name)[-1:] not in (["id"], ["code"])
+    named_id = fit(field.name, "identifier") and share(r".*\d.*") >= 0.5
+    if _parsed(texts, "date", _DATE) >= _MOSTLY and not (named_id and share(r"\d{8}")):
+        return "date"
+    if _parsed(texts, "number", _NUMBER) >= (0.5 if is_amount else _MOSTLY):
+        looks_like_id = named_id or share(r"0\d+") > 0.05 or share(r"\d{6,}") >= _MOSTLY
+        tax_number = named_id and share(r"\d{8,}") >= _MOSTLY
+        return "identifier" if tax_number or (looks_like_id and not is_amount) else "number"
+    if named_id or share(r"(?=.*\d)\S{4,}") >= _MOSTLY:
+        return "identifier"
+    long = sum(map(len, texts)) >= _PROSE_CHARACTERS * len(texts) and share(r".* .*") >= 0.5
+    return "prose" if fit(field.name, "prose") or (long and field.section != "header") else "text"
+
+
+def _parsed(texts: list[str], type: ValueType, pattern: str) -> float:
+    array = pa.array(texts, pa.string())
+    readings = (normalise(array, type=type, ignore_case=False, locale=one) for one in TRIAL_LOCALES)
+    parsed = functools.reduce(pc.or_, (pc.match_substring_regex(one, pattern) for one in readings))
+    return float(parsed.true_count / len(texts))
+
+
+def value_type(kind: Kind) -> ValueType | None:
+    types: dict[Kind, ValueType] = {"number": "number", "date": "date", "identifier": "text"}
+    return types.get(kind)
+
+
+def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Draft) -> None:
+    """`typed` is the sample read with each field's `value_type`, and `plain` with none."""
+    shared, defaults = typed.shared_documents, Settings()
+    labelled = 0
+    for layout in typed.labels.layouts:
+        labelled |= layout.sections
+    only_entities = {*kinds.values()} == {"entity"}
+    for field, kind in kinds.items():
+        if not labelled >> SECTIONS.index(field.section) & 1:
+            continue  # the run leaves the section out
+        table = (field.section, field.name)
+        true, predicted = (len({*side.of(field).documents}) for side in typed)
+        draft.describe(table, f"{kind}; in {true:,} labelled and {predicted:,} predicted documents")
+        if not true and _never_labelled(field, typed, shared, draft):
+            continue
+        if true and not predicted:
+            draft.doubts.append(
+                f"{quoted(field.name)} is labelled but never predicted, so it counts as missing. "
+                "If the predictions name it otherwise, map it under [predictions.fields]."
+            )
+        if (type := value_type(kind)) and typed.agreement(field) >= plain.agreement(field):
+            draft.set(table, "type", type)
+        compare = "exact" if type else "levenshtein" if kind == "prose" else None
+        if compare and compare != defaults.rule(field).compare:
+            draft.set(table, "compare", compare)
+        if type and predicted and _always_there(field, typed.labels):
+            draft.set(table, "required", True, "every label has it")
+        if kind != "prose" and not only_entities:
+            draft.set(table, "critical", True)
+        if kind != "entity" and (count := _differing_in_case(field, typed)):
+            draft.suggest(table, "ignore_case", True, f"{count:,} values differ in case alone")
+    if any(given.critical for given in draft.settings().named_fields.values()):
+        draft.doubts.append(
+            "Only fields with `critical = true` decide whether a document is automated and "
+            "perfect. All but free text are marked; unmark those that nobody would correct. "
+            "A document that lacks a `required` field is never automated."
+        )
+
+
+def _never_labelled(field: Field, seen: Both, shared: set[str], draft: Draft) -> bool:
+    """Ignore a field that labellers evidently skip. A rare one may just be the model's mistake."""
+    count = len(shared.intersection(seen.predictions.of(field).documents))
+    columns = [layout.members.get(field.section) for layout in seen.labels.layouts]
+    has_no_column = all(own is not None and field not in (m.field for m in own) for own in columns)
+    common = count >= max(_ENOUGH_DOCUMENTS, len(shared) / 4)
+    table = (field.section, field.name)
+    if has_no_column or common:
+        draft.set(table, "ignore", True, "never labelled, so every value would be spurious")
+        draft.doubts.append(
+            f"{quoted(field.name)} is predicted but never labelled, and is ignored."
+        )
+    else:
+        draft.suggest(
+            table, "ignore", True, "not in the sample's labels; set it if nobody labels it"
+        )
+    return has_no_column or common
+
+
+def _always_there(field: Field, labels: Observed) -> bool:
+    own = labels.of(field)
+    if len({*own.documents}) < max(len(labels.documents), _ENOUGH_DOCUMENTS):
+        return False
+    rows = {*zip(own.documents, own.line_items, strict=True)}
+    return all(
+        rows.issuperset(zip(values.documents, values.line_items, strict=True))
+        for other, values in labels.values.items()
+        if other.section == field.section == "line_items"
+    )
+
+
+def _differing_in_case(field: Field, seen: Both) -> int:
+    """How many wrong values `ignore_case` would mend, if that is over one value in a hundred."""
+    true, predicted = (side.of(field).pairs() for side in seen)
+    missed = {(document, text.casefold()) for document, text in true - predicted}
+    count = sum((document, text.casefold()) in missed for document, text in predicted - true)
+    return count if count > max(1, len(true) / 100) else 0

@@ -1,0 +1,130 @@
+"""From two inputs to the text of a settings file."""
+
+import functools
+from collections.abc import Mapping
+
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.fields import SECTIONS, Field, Side
+from docscore.transforms.read.checks import choose_dating, notes_on
+from docscore.transforms.settings.models import FieldSettings, Settings
+
+from . import documents, field_names, field_rules
+from .columns import columns_of
+from .conventions import propose_locale
+from .document_columns import date_labels, explain_copies, find_document_columns
+from .draft import Draft
+from .field_rules import Kind
+from .ids import find_ids
+from .observed import Both, Sample, observe
+from .roles import Roles
+from .sample import Source, glimpse, open_source, sample_documents
+from .structure import find_layout
+
+
+def propose_settings(ground_truth: str, predictions: str) -> Draft:
+    """Each step reads the sample under what the steps before it have proposed."""
+    draft = Draft()
+    locations: dict[Side, str] = {"ground_truth": ground_truth, "predictions": predictions}
+    sources = {side: open_source(location) for side, location in locations.items()}
+    roles, sample = _propose_columns(sources, draft)
+    _propose_names(roles, sample, draft)
+    _propose_fields(sample, draft)
+    _report(sources, observe(sample, draft.settings()), draft)
+    return draft
+
+
+def _propose_columns(
+    sources: Mapping[Side, Source], draft: Draft
+) -> tuple[dict[Side, Roles], Sample]:
+    roles = {side: Roles(side, columns_of(glimpse(own)), draft) for side, own in sources.items()}
+    find_ids(roles)
+    sample = sample_documents(sources, {s: own.names["document_id"] for s, own in roles.items()})
+    for side, own in roles.items():
+        own.columns = {**own.columns, **columns_of(sample[side])}
+        find_layout(own)
+        find_document_columns(own)
+        field_names.inspect_members(own, draft)
+    date_labels(roles["ground_truth"], roles["predictions"])
+    for own in roles.values():
+        explain_copies(own)
+    documents.propose_timezone(roles["predictions"], draft)
+    return roles, sample
+
+
+def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
+    settings = draft.settings()
+    flat = dict.fromkeys(field_names.flat_candidates(roles, draft), FieldSettings())
+    any_scale = settings.predictions.model_copy(update={"confidence_scale": documents.TRIAL_SCALE})
+    trial = {"default_type": "text", "header": flat | settings.header, "predictions": any_scale}
+    seen = observe(sample, settings.model_copy(update=trial))
+    documents.propose_scale(seen.predictions, draft)
+    for side, own in zip(roles, seen, strict=True):
+        documents.propose_revisions(side, own, draft)
+    paired = field_names.pair_fields(seen, draft)
+    documents.propose_slices(
+        roles, field_names.choose_flat_fields(roles, seen, paired, draft), draft
+    )
+
+
+def _propose_fields(sample: Sample, draft: Draft) -> None:
+    settings = draft.settings()
+    written = observe(sample, settings.model_copy(update={"default_type": "text"}))
+    kinds = field_rules.classify(written)
+
+    @functools.cache
+    def typed(locale: str | None) -> Both:
+        return observe(sample, _with_types(settings, kinds).model_copy(update={"locale": locale}))
+
+    propose_locale(kinds, written, lambda one: sum(map(typed(one).agreement, kinds)), draft)
+    settings_so_far = draft.settings()
+    plain = observe(sample, settings_so_far)
+    field_rules.propose_rules(kinds, typed(settings_so_far.locale), plain, draft)
+
+
+def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:
+    sections: dict[str, dict[str, FieldSettings]] = {s: {**getattr(settings, s)} for s in SECTIONS}
+    for field, kind in kinds.items():
+        sections[field.section][field.name] = FieldSettings(type=field_rules.value_type(kind))
+    return settings.model_copy(update=sections)
+
+
+def _report(sources: Mapping[Side, Source], seen: Both, draft: Draft) -> None:
+    lines = []
+    for (side, source), own in zip(sources.items(), seen, strict=True):
+        name = side.replace("_", " ")
+        if not own.values:
+            draft.doubts.insert(
+                0,
+                f"No field was found in the {name}. Map `header`, or `field` and `value`, under "
+                f"[{side}.columns], or name each flat column in a table such as [header.total].",
+            )
+        layouts = {"value rows" if one.value_rows else "document rows" for one in own.layouts}
+        lines += [
+            f"{name.capitalize()}: {source.files:,} file(s) of {' and '.join(sorted(layouts))}; "
+            f"sampled {len(own.documents):,} documents with {len(own.values):,} fields.",
+            *source.notes,
+        ]
+        for reason, count in own.reasons.most_common(3):
+            draft.doubts.append(f"{count:,} sampled records of the {name} are rejected: {reason}.")
+    if shared := seen.shared_documents:
+        true = sum(
+            document in shared for own in seen.labels.values.values() for document, _ in own.pairs()
+        )
+        found = sum(map(seen.agreement, seen.labels.values)) / max(1, true)
+        lines.append(
+            f"{len(shared):,} sampled documents are on both sides. Under these settings, "
+            f"{found:.0%} of their labelled values were predicted by some model."
+        )
+    else:
+        draft.doubts.insert(
+            0,
+            "No sampled document is on both sides, so fields could not be paired by their values. "
+            "Check that `document_id` is the right column, and spelled alike, on each side.",
+        )
+    settings = draft.settings()
+    layouts_by_side = {side: own.layouts for side, own in zip(sources, seen, strict=True)}
+    dated = any(layout.dated for layout in seen.predictions.layouts)
+    draft.seen[:0] = [
+        *lines,
+        *notes_on(layouts_by_side, settings, choose_dating(dated, settings, Days())),
+    ]

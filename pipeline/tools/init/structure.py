@@ -1,0 +1,146 @@
+"""Which columns are sections, or the parts of value rows, and how cells name their members."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+
+from docscore.transforms.core.fields import SECTIONS
+from docscore.transforms.read.arrow_types import is_map, is_text, item_type
+from docscore.transforms.read.layout import ENTITY_ROLES, VALUE_ROLES
+from docscore.transforms.read.names import fold
+
+from .columns import Column
+from .draft import quoted
+from .roles import Roles
+from .words import SURE, best_named, fit
+
+_ROWS_PER_DOCUMENT = 1.5  # from here on, rows may be values and not documents
+
+
+def find_layout(roles: Roles) -> None:
+    """Sections and the members of their cells, or else the columns of value rows."""
+    for section in ("entities", "line_items", "header"):
+        fitting = [column for column in roles.spare() if _section_of(column) == section]
+        unnamed = [column for column in fitting if not fit(column.name, "bookkeeping")]
+        if not roles.by_name(section, fitting.__contains__) and unnamed:
+            roles.guess(section, unnamed[0].name, "it has the shape of one")
+    for column in roles.spare(lambda column: _lists_fields(column.values.type)):
+        roles.draft.set(("header", column.name), "ignore", True, "not a field")
+        roles.draft.doubts.append(
+            f"{quoted(column.name)} lists fields by name, which docscore does not read. Explode "
+            "it into value rows, with the columns `field`, `value` and `confidence`."
+        )
+    if not roles.names.keys() & {*SECTIONS}:
+        _find_value_rows(roles)
+    cells = [cell for column in roles.columns.values() for cell in _cells(column, roles)]
+    if "entities" in roles.names:
+        entity = item_type(roles.columns[fold(roles.names["entities"])].values.type)
+        cells += [(entity, ENTITY_ROLES)] if isinstance(entity, pa.StructType) else []
+    for struct, member_roles in cells:
+        for role in member_roles:
+            name = best_named(role, struct.names)
+            if name and role not in roles.names and role not in map(fold, struct.names):
+                roles.give(role, name, "a member of the structs")
+
+
+def _find_value_rows(roles: Roles) -> None:
+    ids = roles.columns[fold(roles.names["document_id"])]
+    repeated = len(ids.values) >= _ROWS_PER_DOCUMENT * len(ids.distinct)
+
+    def varies(column: Column) -> bool:
+        found = column.by_document(ids.name).values()
+        return sum(len(texts) > 1 for texts in found) > len(found) / 10
+
+    varying = roles.spare(lambda c: not c.nested and not c.in_path and repeated and varies(c))
+    texts = [c for c in varying if is_text(c.values.type) and c.micros is None]
+    texts = [c for c in texts if not fit(c.name, "model_version")]
+    named = [
+        column.name
+        for column in roles.spare()
+        if column in texts or any(fit(column.name, role) == SURE for role in VALUE_ROLES)
+    ]
+    field = best_named("field", named)
+    spans = best_named("start", roles.columns) and best_named("end", roles.columns)
+    if not field and spans:
+        field = best_named("type", [column.name for column in roles.spare()])
+    value = best_named("value", [name for name in named if name != field])
+    if field and (value or spans):
+        roles.give("field", field)
+        if value:
+            roles.give("value", value)
+    else:  # few names that come back in every document, and many values
+        texts.sort(key=lambda column: len(column.distinct))
+        names = [c for c in texts if not c.numeric and len(c.distinct) < len(c.values) / 4]
+        per_document = len(ids.values) / len(ids.distinct)
+        is_flat = any(map(roles.has_confidence, roles.columns.values()))
+        if not names or names[0] is texts[-1] or per_document < 2.5 or is_flat:
+            return
+        roles.guess("field", field or names[0].name, "it repeats a few names in every document")
+        roles.guess("value", value or texts[-1].name, "it is the most varied text")
+
+    if spans:
+        roles.by_name("start", lambda column: column.numeric)
+        roles.by_name("end", lambda column: column.numeric)
+    if roles.side == "predictions" and not roles.by_name("confidence", lambda c: c.numeric):
+        floats = roles.spare(_has_fractions)
+        if len(floats) == 1:
+            roles.guess("confidence", floats[0].name, "it is the only column of fractions")
+    if not roles.by_name("line_item", lambda column: column in varying):
+        gappy = roles.spare(lambda c: c in varying and c.numeric and c.values.null_count > 0)
+        if len(gappy) == 1 and not _has_fractions(gappy[0]):
+            roles.guess("line_item", gappy[0].name, "it numbers some rows and is null in others")
+
+
+def _has_fractions(column: Column) -> bool:
+    return column.numeric and any("." in text for text in column.distinct)
+
+
+def is_cell(kind: pa.DataType) -> bool:
+    """Whether this is a scalar, a struct of a value and its confidence, or a list of either."""
+    if _lists_fields(kind):
+        return False
+    kind = item_type(kind) or kind
+    if not isinstance(kind, pa.StructType):
+        return not pa.types.is_nested(kind)
+    scalars = [member.name for member in kind if not pa.types.is_nested(member.type)]
+    if len(kind.names) > 6 or not best_named("value", scalars, SURE) or is_map(pa.list_(kind)):
+        return False
+    return len(kind.names) == 1 or best_named("confidence", scalars, SURE) is not None
+
+
+def _section_of(column: Column) -> str | None:
+    kind = column.values.type
+    item = item_type(kind)
+    if isinstance(item, pa.StructType) and all(
+        best_named(role, item.names) for role in ENTITY_ROLES[:3]
+    ):
+        return "entities"
+    if is_cell(kind) or (_lists_fields(kind) and fit(column.name, "line_items") != SURE):
+        return None
+    return "header" if item is None or is_map(kind) else "line_items"
+
+
+def members(kind: pa.DataType) -> list[pa.Field]:
+    """The members of a section's groups. A map has one, its value."""
+    group = kind if is_map(kind) else item_type(kind) or kind
+    if is_map(group):
+        return [group.value_type[1]] if pa.types.is_list(group) else []
+    return list(group) if isinstance(group, pa.StructType) else []
+
+
+def _cells(column: Column, roles: Roles) -> Iterator[tuple[pa.StructType, tuple[str, ...]]]:
+    kinds = [column.values.type] if roles.flat else []
+    if column.name in (roles.names.get("header"), roles.names.get("line_items")):
+        kinds = [member.type for member in members(column.values.type)]
+    for kind in filter(is_cell, kinds):
+        if isinstance(struct := item_type(kind) or kind, pa.StructType):
+            yield struct, ("value", "confidence")
+
+
+def _lists_fields(kind: pa.DataType) -> bool:
+    """A list of `{name, value, confidence}` looks like both a repeated cell and line items."""
+    item = item_type(kind)
+    if not isinstance(item, pa.StructType) or is_map(kind) or best_named("start", item.names):
+        return False
+    others = [name for name in item.names if fit(name, "confidence") != SURE]
+    return len(others) == 2 and all(best_named(role, others) for role in ("field", "value"))

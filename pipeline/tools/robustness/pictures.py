@@ -1,0 +1,134 @@
+"""One page before and after each shift, from the output of `docscore shift`."""
+
+import base64
+import importlib.util
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from docscore.transforms import storage
+from docscore.transforms.core.batch import Array
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.read.sources.parquet_reader import reading
+
+from ..shift.columns import Columns
+from ..shift.copies import ORIGINAL, SOURCE_COLUMN
+from ..shift.kinds import kind_of
+from ..shift.output import PAGES, Output
+from ..shift.pages import Content, Pages, lines_of
+from ..shift.source import gather_pages
+
+_CANDIDATES = 20
+_MARGIN = 0.03
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Picture(NamedTuple):
+    words: list[tuple[Box, str]]
+    outlines: dict[Box, bool]  # whether the shift changed a word in it
+    image: str | None  # a data URL
+
+
+class Pair(NamedTuple):
+    shift: str
+    view: tuple[float, ...]  # the x, y, width and height that both pictures show
+    before: Picture
+    after: Picture
+
+
+@dataclass(frozen=True)
+class Pictures:
+    document: str
+    pairs: list[Pair]
+
+
+def read_pictures(folder: str, document: str | None) -> Pictures:
+    """Unless a document is named, takes a page that many shifts changed."""
+    output = Output(folder)
+    record = output.record()
+    if record is None:
+        raise UsageError(f"--shifted: {folder} is not an output of `docscore shift`.")
+    files = output.files(PAGES)
+
+    def read(shift: str, ids: pa.Array | None) -> Pages:
+        paths = [path for path in files if output.shift_of(path) == shift]
+        return _read_first_copies(paths, ids, f"{folder} has no {shift} page of that document.")
+
+    original = read(ORIGINAL, None if document is None else pa.array([document]))
+    ids = original.ids.unique()
+    copies = {row["shift"]: read(row["shift"], ids).content for row in record["shifts"]}
+    changed = {shift: original.content.changed(content) for shift, content in copies.items()}
+    reached = (
+        np.bincount(original.page_of_word, words, len(original)) for words in changed.values()
+    )
+    page = int(np.log1p(np.array([*reached]).clip(max=5)).sum(axis=0).argmax())
+    pairs = [_pair(shift, original, copies[shift], changed[shift], page) for shift in copies]
+    return Pictures(original.ids[page].as_py(), pairs)
+
+
+def _read_first_copies(paths: list[str], ids: pa.Array | None, complaint: str) -> Pages:
+    """Each copy is a row group of its own. Without `ids`, the first few documents."""
+    batches: list[pa.RecordBatch] = []
+    for path in paths:
+        with reading(path), storage.open_input(path) as file:
+            parquet = pq.ParquetFile(file)
+            sources = parquet.read_row_group(0, [SOURCE_COLUMN])[SOURCE_COLUMN]
+            ids = sources.unique()[:_CANDIDATES] if ids is None else ids
+            wanted = pc.is_in(sources, ids)
+            if pc.any(wanted).as_py():
+                rows = parquet.read_row_group(0).filter(wanted).drop_columns("document_id")
+                batches += rows.rename_columns({SOURCE_COLUMN: "document_id"}).to_batches()
+        if batches and sum(len(batch["document_id"].unique()) for batch in batches) >= len(ids):
+            return gather_pages(batches, Columns(batches[0].schema))
+    raise UsageError(complaint)
+
+
+def _pair(shift: str, original: Pages, after: Content, changed: Array, page: int) -> Pair:
+    words, sides = original.words_of(page), (original.content, after)
+    images = [_data_url(content, page) for content in sides]
+    boxes = np.vstack([content.boxes[words] for content in sides])
+    if images[0] or not len(boxes):
+        view = np.array([0, 0, *original.sizes[page]])
+    else:
+        low, high = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)
+        margin = _MARGIN * (high - low).max()
+        view = np.concatenate([low - margin, high - low + 2 * margin])
+    before = _picture(original.content, words, changed, images[0], original.content)
+    # Merged words are still written where they were; only their boxes grew.
+    written = original.content if kind_of(shift) == "merge" else after
+    return Pair(
+        shift, tuple(view.tolist()), before, _picture(after, words, changed, images[1], written)
+    )
+
+
+def _picture(
+    content: Content, words: slice, changed: Array, image: str | None, written: Content
+) -> Picture:
+    def boxes(of: Content) -> list[Box]:
+        return [Box(x, y, x1 - x, y1 - y) for x, y, x1, y1 in of.boxes[words].tolist()]
+
+    outlines = dict(
+        sorted(zip(boxes(content), changed[words].tolist(), strict=True), key=itemgetter(1))
+    )
+    lines = lines_of(boxes(written), written.texts[words].to_pylist())
+    return Picture([] if image else list(lines.items()), outlines, image)
+
+
+def _data_url(content: Content, page: int) -> str | None:
+    data = None if content.images is None else content.images[page].as_py()
+    if data is None or not importlib.util.find_spec("PIL"):
+        return None
+    from ..shift.images import thumbnail
+
+    return f"data:image/jpeg;base64,{base64.b64encode(thumbnail(data)).decode()}"

@@ -1,0 +1,208 @@
+"""The tables of a robustness study: every model on every test set, against its originals."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from docscore.transforms.core.batch import Array
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.stats import paired
+from docscore.transforms.stats.paired import Terms
+
+from ..shift.copies import ORIGINAL
+from ..shift.kinds import KINDS, kind_of
+from .samples import Sample, Sampler
+from .scores import ERROR_KINDS, Scores, read_scores
+
+METRICS = ("q", "f1", "anls", "accuracy", "precision", "confidence")
+
+Verdict = Literal["no_clear_drop", "fell", "fell_less", "held", "no_confidences"]
+
+_FEW_DOCUMENTS = 30
+_ROUNDING = 12  # decimals; averaging equal copies must not pass for a difference
+
+
+@dataclass(frozen=True)
+class Change:
+    """A score on a test set, and how far it lies below that of the originals, with 95% bounds."""
+
+    value: float | None
+    original: float | None = None
+    drop: float | None = None
+    drop_low: float | None = None
+    drop_high: float | None = None
+
+    @property
+    def fell(self) -> bool:
+        return self.drop_low is not None and self.drop_low > 0
+
+    @property
+    def rose(self) -> bool:
+        return self.drop_high is not None and self.drop_high < 0
+
+
+@dataclass(frozen=True)
+class FieldErrors:
+    """One field's errors per document."""
+
+    section: str
+    field: str
+    errors: Change
+    wrong: float | None
+    missing: float | None
+    spurious: float | None
+
+
+@dataclass(frozen=True)
+class Result:
+    model: str
+    shift: str
+    paired: bool
+    documents: int
+    predictions: int
+    unanswered: int
+    metrics: dict[str, Change]
+    confidence_verdict: Verdict | None
+    fields: list[FieldErrors]  # the largest rise first
+
+
+@dataclass(frozen=True)
+class Study:
+    models: list[str]
+    shifts: list[str]
+    class_field: str | None
+    results: list[Result]
+    notes: list[str]
+
+    def result(self, model: str, shift: str) -> Result | None:
+        return next((r for r in self.results if (r.model, r.shift) == (model, shift)), None)
+
+
+def run_study(
+    output: str, days: Days, class_field: str | None = None, *, skip_unanswered: bool = False
+) -> Study:
+    scores = read_scores(output, days, class_field)
+    if scores.sets == [ORIGINAL]:
+        raise UsageError(
+            f"{output} holds no shifted documents. Score the copies that `docscore shift` makes, "
+            'with their ids, or name your own sets in a column `shift` with slices = ["shift"].'
+        )
+    if ORIGINAL not in scores.sets:
+        raise UsageError(f"{output} holds no originals. Run your model on pages/{ORIGINAL} too.")
+    sampler, results = Sampler(scores, skip_unanswered), []
+    models, shifts = sorted(scores.models), sorted(scores.sets, key=_rank)
+    for model in models:
+        number = scores.models.index(model)
+        originals = sampler.sample(number, scores.sets.index(ORIGINAL))
+        for shift in shifts:
+            if sample := sampler.sample(number, scores.sets.index(shift)):
+                before = None if shift == ORIGINAL else originals
+                results.append(_result(model, shift, before, sample, scores))
+    notes = [*scores.notes, *_notes(results, skip_unanswered)]
+    return Study(models, shifts, class_field, results, notes)
+
+
+def _rank(shift: str) -> tuple[int, int, str]:
+    order = [ORIGINAL, *KINDS, None]
+    return order.index(ORIGINAL if shift == ORIGINAL else kind_of(shift)), len(shift), shift
+
+
+def _result(model: str, shift: str, before: Sample | None, after: Sample, scores: Scores) -> Result:
+    def change(metric: str) -> Change:
+        return _change(before, after, lambda s: s.counted, lambda s, rows: s.terms(metric, rows))
+
+    metrics = {metric: change(metric) for metric in METRICS}
+    return Result(
+        model=model,
+        shift=shift,
+        paired=after.paired,
+        documents=int(after.counted.sum()),
+        predictions=after.answers,
+        unanswered=after.unanswered,
+        metrics=metrics,
+        confidence_verdict=None if before is None else _verdict(metrics),
+        fields=_field_errors(before, after, scores),
+    )
+
+
+def _change(
+    before: Sample | None,
+    after: Sample,
+    usable: Callable[[Sample], Array],
+    terms: Callable[[Sample, Array], Terms],
+) -> Change:
+    new = usable(after)
+    if before is None:
+        return Change(_figure(paired.score(terms(after, new), after.weights[new])))
+    old = usable(before)
+    if after.paired:
+        both = old & new
+        difference = paired.paired_difference(
+            terms(before, both), terms(after, both), after.weights[both]
+        )
+    else:
+        difference = paired.unpaired_difference(
+            terms(before, old), before.weights[old], terms(after, new), after.weights[new]
+        )
+    low, high = difference.interval()
+    figures = (difference.after, difference.before, -difference.value, -high, -low)
+    return Change(*map(_figure, figures))
+
+
+def _figure(number: float) -> float | None:
+    return None if math.isnan(number) else round(number, _ROUNDING) + 0.0
+
+
+def _verdict(metrics: dict[str, Change]) -> Verdict:
+    """Confidence speaks of predicted values, so it should fall as far as precision does."""
+    confidence, precision = metrics["confidence"], metrics["precision"]
+    if not (metrics["f1"].fell or precision.fell):
+        return "no_clear_drop"
+    if confidence.drop is None:
+        return "no_confidences"
+    if not confidence.fell:
+        return "held"
+    return "fell" if confidence.drop >= (precision.drop or 0) / 2 else "fell_less"
+
+
+def _field_errors(before: Sample | None, after: Sample, scores: Scores) -> list[FieldErrors]:
+    errors = scores.errors
+
+    def per_document(field: int, kind: int | None) -> Callable[[Sample, Array], Terms]:
+        def terms(sample: Sample, documents: Array) -> Terms:
+            chosen = errors.field[sample.errors] == field
+            if kind is not None:
+                chosen &= errors.kind[sample.errors] == kind
+            return Terms.of_mean(sample.count_errors(chosen)[documents])
+
+        return terms
+
+    def change(field: int, kind: int | None = None) -> Change:
+        return _change(before, after, lambda sample: sample.answered, per_document(field, kind))
+
+    seen = after.errors if before is None else np.append(before.errors, after.errors)
+    rows = []
+    for field in np.unique(errors.field[seen]).tolist():
+        wrong, missing, spurious = (change(field, kind).value for kind in range(len(ERROR_KINDS)))
+        section, name = errors.fields[field]
+        rows.append(FieldErrors(section, name, change(field), wrong, missing, spurious))
+    return sorted(rows, key=lambda r: (r.errors.drop or 0, -(r.errors.value or 0), r.field))
+
+
+def _notes(results: list[Result], skip_unanswered: bool) -> Iterator[str]:
+    for model in dict.fromkeys(result.model for result in results):
+        own = [result for result in results if result.model == model]
+        if own[0].shift != ORIGINAL:
+            yield f"{model} has no predictions on the originals, so its drops are unknown."
+        if lacking := ", ".join(f"{r.unanswered:,} of {r.shift}" for r in own if r.unanswered):
+            fate = "count as empty; --skip-unanswered leaves them out"
+            fate = "are left out" if skip_unanswered else fate
+            yield f"{model} has no scored prediction for {lacking}. They {fate}."
+    if unpaired := ", ".join(dict.fromkeys(r.shift for r in results if not r.paired)):
+        yield f"Other documents, not copies, so compared without pairing: {unpaired}."
+    if any(result.documents < _FEW_DOCUMENTS for result in results):
+        yield f"With under {_FEW_DOCUMENTS} documents in a set, its intervals are approximate."

@@ -1,0 +1,1 @@
+"""What people see: terminal output, HTML pages, Markdown and SQL."""

@@ -1,0 +1,1 @@
+"""Pages that work offline, each a single HTML file."""

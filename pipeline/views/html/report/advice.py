@@ -1,0 +1,31 @@
+"""A day's guidance, sorted so that a rule with many findings does not bury the others."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from docscore.transforms.schema.summaries import GUIDANCE
+
+from ... import formatting as cells
+from .stored import Stored
+
+_MOST_OF_A_RULE = 100
+
+
+@dataclass(frozen=True)
+class Advice:
+    doubts: dict[str, list[str]] = field(default_factory=dict)  # messages by rule
+    remedies: dict[str, list[str]] = field(default_factory=dict)
+    praise: dict[str, list[str]] = field(default_factory=dict)
+
+
+def advice_of(stored: Stored, day: date) -> Advice:
+    rows = stored.rows(GUIDANCE, [day]).to_pylist()
+    models = {cells.model_title(row) for row in rows if row["model_version"] is not None}
+    advice = Advice()
+    for row in sorted(rows, key=lambda row: (row["model_version"] is None, row["shadow"])):
+        kind = advice.praise if row["rule"] == "handled_well" else advice.remedies
+        messages = (advice.doubts if row["casts_doubt"] else kind).setdefault(row["rule"], [])
+        named = len(models) > 1 and row["model_version"] is not None
+        if len(messages) < _MOST_OF_A_RULE:
+            messages.append(f"Model {cells.model_title(row)}: " * named + row["message"])
+    return advice

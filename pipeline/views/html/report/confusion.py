@@ -1,0 +1,59 @@
+"""Which fields the live models take for which, as a matrix for each section."""
+
+import bisect
+from collections import Counter
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from docscore.transforms.core.fields import NONE, SECTIONS
+from docscore.transforms.schema.summaries import CONFUSION
+from docscore.transforms.stats.group_by import add_up
+
+from ... import formatting as cells
+from ...formatting import Cell
+from . import figures
+from .stored import Stored
+
+_MOST_FIELDS = 15
+_SHADES = (0.01, 0.05, 0.2)  # shares of the true field's values at which a cell darkens
+_KEYS = ("section", "true_field", "predicted_field")
+
+
+class Matrix(NamedTuple):
+    title: str
+    names: list[str]
+    rows: list[list[Cell]]  # by true field, then by predicted field
+    left_out: int
+
+
+def confusion_matrices(stored: Stored, days: Sequence[date]) -> list[Matrix]:
+    rows = figures.live(stored.rows(CONFUSION, days, ["shadow", *_KEYS, "count"]))
+    sections: dict[str, dict[tuple[str, str], float]] = {section: {} for section in SECTIONS}
+    for row in add_up(rows, _KEYS, ["count"]).to_pylist():
+        sections[row["section"]][row["true_field"], row["predicted_field"]] = row["count"]
+    return [_matrix(section, counts) for section, counts in sections.items() if counts]
+
+
+def _matrix(section: str, counts: dict[tuple[str, str], float]) -> Matrix:
+    values, mix_ups, errors = Counter[str](), Counter[str](), Counter[str]()
+    for (true, predicted), count in counts.items():
+        values[true] += round(count)
+        if true != predicted:
+            tally = errors if NONE in (true, predicted) else mix_ups
+            tally.update({true: round(count), predicted: round(count)})
+    fields = sorted({name for pair in counts for name in pair} - {NONE})
+    fields.sort(key=lambda name: (-mix_ups[name], -errors[name]))
+    names = [*sorted(fields[:_MOST_FIELDS]), NONE]
+
+    def cell(true: str, predicted: str) -> Cell:
+        count = counts.get((true, predicted))
+        if not count:
+            return Cell("")
+        # One stray value of a rare field should not be the darkest cell.
+        share = count / (values[predicted if true == NONE else true] + figures.THIN)
+        style = "diagonal" if true == predicted else f"shade-{bisect.bisect(_SHADES, share)}"
+        return cells.count(count)._replace(style=style)
+
+    rows = [[cell(true, predicted) for predicted in names] for true in names]
+    return Matrix(cells.SECTION_TITLES[section], names, rows, len(fields[_MOST_FIELDS:]))

@@ -1,0 +1,63 @@
+"""Which days each part of the report speaks of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import pyarrow as pa
+
+from docscore.transforms.core.days import Days, today
+from docscore.transforms.core.errors import UsageError
+from docscore.transforms.stats.group_by import add_up
+from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
+
+from .figures import live, whole
+from .stored import Row
+
+WEEK = 7
+
+
+@dataclass(frozen=True)
+class Periods:
+    day: date  # the one reported on
+    recent: list[date]  # the latest with labels; with none at all, the day itself
+    reference: list[date]  # what changes are measured against
+
+
+def trend_days(output: str, stored: Sequence[date], days: Days, longest: int) -> list[date]:
+    if not stored:
+        raise UsageError(f"There are no tables in {output}. Give the --output of `docscore run`.")
+    chosen = [day for day in stored if day in days]
+    if not chosen:
+        raise UsageError(f"None of those days is stored. {output} has {stored[0]} to {stored[-1]}.")
+    if days.last == date.max:
+        # One document with a wrong clock would otherwise be the subject of every report.
+        tomorrow = today("UTC") + timedelta(1)
+        chosen = [day for day in chosen if day <= tomorrow] or chosen
+    return [day for day in chosen if days.first != date.min or (chosen[-1] - day).days < longest]
+
+
+def choose_periods(shown: Sequence[date], quality: pa.Table, open_alerts: Sequence[Row]) -> Periods:
+    day = shown[-1]
+    totals = add_up(whole(live(quality)), ["day", "settings_hash"], ["labeled"]).to_pylist()
+    labels = {
+        date.fromordinal(row["day"]): row["labeled"]
+        for row in totals
+        if row["settings_hash"] == totals[-1]["settings_hash"]
+    }
+    # An incident is set against the days before it, and not diluted with them.
+    starts = [alert["first_day"] for alert in open_alerts if not alert["shadow"]]
+    recent: list[date] = []
+    for labeled in (other for other in reversed(shown) if labels.get(other)):
+        enough = len(recent) == WEEK or sum(map(labels.__getitem__, recent)) >= FEW_EFFECTIVE_LABELS
+        if enough or (recent and any(labeled < start <= recent[0] for start in starts)):
+            break
+        recent.insert(0, labeled)
+    recent = recent or [day]
+
+    def week_before(end: date) -> list[date]:
+        earlier = [other for other in labels if other < end]
+        return ([other for other in earlier if labels[other]] or earlier)[-WEEK:]
+
+    reference = week_before(min([recent[0], *starts])) or week_before(recent[0])
+    return Periods(day, recent, reference)

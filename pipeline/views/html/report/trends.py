@@ -1,0 +1,89 @@
+"""The daily series that the page's script draws."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from docscore.transforms.core.fields import ALL, NONE
+from docscore.transforms.stats.group_by import find_rows, numbers
+
+from ... import formatting as cells
+from ...terminal.console import printable
+from . import figures
+from .breakdown import Key
+from .figures import ENDS, SLICE_KEYS, Measure
+from .stored import Row
+
+MOST_SLICES = 40
+_LONGEST_GAP = 31  # days without tables that are drawn to scale
+
+
+def trend_data(
+    quality: pa.Table,
+    days: Sequence[date],
+    slices: Sequence[Key],
+    measures: Sequence[Measure],
+    alerts: Sequence[Row],
+) -> dict[str, Any]:
+    """`alerts` has a row for each day on which one was open."""
+    axis = list(_with_gaps(days))
+    position = {day.toordinal(): index for index, day in enumerate(axis)}
+    rows = figures.on_days(figures.live(quality), days)
+    wanted = pa.table(list(zip(*slices, strict=True)), names=SLICE_KEYS)
+    chosen = find_rows(rows, wanted, SLICE_KEYS)
+    pooled = figures.pool(rows.filter(chosen >= 0), [*SLICE_KEYS, "day"])
+    cell = (
+        find_rows(pooled, wanted, SLICE_KEYS),
+        np.searchsorted(list(position), numbers(pooled, "day")),
+    )
+    names = [
+        name
+        for measure, prefix, end in itertools.product(measures, ("", "estimated_"), ENDS)
+        if (name := prefix + measure.name + end) in pooled.column_names
+    ]
+    grids = {}
+    for name in ("documents", "labeled", *names):
+        grids[name] = np.full((len(slices), len(axis)), np.nan)
+        grids[name][cell] = numbers(pooled, name)
+
+    def describe(index: int, key: Key) -> dict[str, Any]:
+        own = (a for a in alerts if key[0] == ALL or (a["slice_name"], a["slice_value"]) == key)
+        unfair = numbers(pooled, "reviewed_only")[cell[0] == index]
+        return {
+            "title": printable(cells.slice_title(*key)),
+            "series": {name: figures.rounded(grid[index], 5) for name, grid in grids.items()},
+            "alertDays": sorted({position[alert["day"]] for alert in own}),
+            "reviewedOnlyDays": int(unfair.sum()),
+        }
+
+    return {
+        "days": [cells.day_name(day, year=axis[0].year != axis[-1].year) for day in axis],
+        "dates": [f"{day:%a} {cells.day_name(day, year=True)}" for day in axis],
+        "measures": [measure._asdict() for measure in measures],
+        "slices": [describe(index, key) for index, key in enumerate(slices)],
+        "changes": [
+            {"day": position[day], "text": printable(text)} for day, text in _changes(rows)
+        ],
+    }
+
+
+def _with_gaps(days: Sequence[date]) -> Iterator[date]:
+    for day, following in itertools.pairwise(days):
+        yield from (day + timedelta(n) for n in range(min((following - day).days, _LONGEST_GAP)))
+    yield days[-1]
+
+
+def _changes(live: pa.Table) -> Iterator[tuple[int, str]]:
+    """The days on which another model served most documents, or the settings were different."""
+    rows = figures.whole(live).select(["day", "model_version", "documents", "settings_hash"])
+    ranked = sorted(rows.to_pylist(), key=lambda row: (row["day"], row["documents"]))
+    leaders = {row["day"]: row for row in ranked if row["model_version"] != NONE}
+    for before, row in itertools.pairwise(leaders.values()):
+        news = [f"model {row['model_version']}"] * (row["model_version"] != before["model_version"])
+        news += ["new settings"] * (row["settings_hash"] != before["settings_hash"])
+        if news:
+            yield row["day"], ", ".join(news)

@@ -1,0 +1,83 @@
+"""Whether the day was fine. What could not be checked never counts as fine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from docscore.transforms.core.days import Days
+from docscore.transforms.core.fields import ALL
+from docscore.transforms.monitor.notices import notices_of
+from docscore.transforms.schema.monitoring import DRIFT, DRIFTING, OK
+from docscore.transforms.store.records import RunRecord
+
+from ... import formatting as cells
+from .stored import Row, Stored
+
+_DRIFT_COLUMNS = (
+    *("model_version", "shadow", "slice_name", "signal", "field"),
+    *("status", "reference_days", "documents"),
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: str
+    heading: str
+    unchecked: list[str]
+    checks: int
+
+
+def judge(
+    stored: Stored, day: date, alerts: Sequence[Row], notices: list[Row], *, doubted: bool
+) -> Verdict:
+    """Call it last, when `stored` knows every file that could not be read."""
+    drift = stored.rows(DRIFT, [day], _DRIFT_COLUMNS)
+    checks = sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
+    unchecked = [notice["message"] for notice in notices]
+    unchecked += [notice.message for notice in notices_of(day, drift)]
+    if not checks and not unchecked:
+        unchecked.append(f"Nothing could be tested for drift on {day}.")
+    for table in sorted({table for table, _ in stored.unreadable}):
+        days = [lost for name, lost in stored.unreadable if name == table]
+        unchecked.append(
+            f"The {table} table is missing or unreadable on {len(days)} of its days "
+            f"({cells.span(days)}), which this page leaves out. Score them again with --replace."
+        )
+
+    if len(alerts) > 1:
+        tone, heading = "bad", f"{len(alerts):,} alerts are open"
+    elif alerts:
+        tone, heading = "bad", f"Alert: {alert_title(alerts[0])}"
+    elif any(notice["trips"] for notice in notices):
+        tone, heading = "bad", f"Alert: no input since {cells.day_name(day)}"
+    elif unchecked:
+        much = "not everything" if checks else "too little"
+        tone, heading = "warn", f"No alert, but {much} could be checked"
+    elif doubted:
+        tone, heading = "warn", "No alert, but the figures may mislead"
+    else:
+        tone, heading = "good", "All is well: no alert"
+    return Verdict(tone, heading, unchecked, checks)
+
+
+def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
+    """What only the newest run's record knows, above all that later days had no input."""
+    if run is None:
+        return []
+
+    def matters(notice: Row) -> bool:
+        when = date.fromisoformat(str(notice["date"]))
+        if notice["signal"] == "no_input":
+            return day < when <= days.last
+        return notice["signal"] == "slices_left_out" and when == day
+
+    found = filter(matters, [*run.new_alerts, *run.notices])
+    return [notice | {"trips": notice in run.new_alerts} for notice in found]
+
+
+def alert_title(alert: Row) -> str:
+    signal = alert["signal"].replace("_", " ")
+    what = alert["field"] or (f"Q{signal[1:]}" if signal.split()[0] == "q" else signal)
+    where = f"{alert['slice_name']} {alert['slice_value']}"
+    where = "all documents" if alert["slice_name"] == ALL else where
+    return f"{what} for {where}{' (shadow model)' * alert['shadow']}"

@@ -1,0 +1,69 @@
+"""A comparison as Markdown, for a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..tools.compare.result import Comparison
+from . import comparison as outline
+from .terminal.console import printable
+
+_ROWS_SHOWN = 15
+_LONGEST_NAME = 200  # GitHub refuses a comment of over 65,536 characters
+_SIGNS = {"pass": "✅", "fail": "❌", "inconclusive": "⚠️"}
+
+
+def as_markdown(comparison: Comparison, commands: Sequence[str]) -> str:
+    return "\n\n".join(_blocks(comparison, commands))
+
+
+def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
+    new, old = (_code(side.model_version) for side in (comparison.candidate, comparison.baseline))
+    yield f"## {_SIGNS[comparison.verdict]} {comparison.verdict.capitalize()}: {new} against {old}"
+    yield f"{outline.VERDICTS[comparison.verdict]} {outline.basis(comparison)}"
+    reasons = [
+        f"- {_code(r.subject) if r.kind in ('slice', 'field') else r.subject}: {r.message}."
+        for r in comparison.reasons
+    ]
+    if len(reasons) > _ROWS_SHOWN:
+        reasons[_ROWS_SHOWN:] = [f"- and {len(reasons) - _ROWS_SHOWN:,} more"]
+    if reasons:
+        yield "\n".join(reasons)
+    yield from _table(outline.overall(comparison), literal_names=False)
+    if comparison.notes:
+        yield "\n".join(f"- {note}" for note in comparison.notes)
+
+    script = "\n".join(map(printable, commands))
+    fence = _backticks(script, 3)
+    for listing, harmed, after in (
+        (outline.slices(comparison, _ROWS_SHOWN), any(s.harmed for s in comparison.slices), []),
+        (outline.fields(comparison, _ROWS_SHOWN), any(f.harmed for f in comparison.fields), []),
+        (outline.documents(comparison), False, [f"{fence}sh\n{script}\n{fence}"]),
+    ):
+        if listing.rows:
+            yield f"<details{' open' * harmed}><summary>{listing.title}</summary>"
+            yield from (*_table(listing, literal_names=True), *after, "</details>")
+
+
+def _table(listing: outline.Listing, *, literal_names: bool) -> Iterator[str]:
+    lines = [listing.headings, ["---", *["--:"] * (len(listing.headings) - 1)]]
+    for row in listing.rows:
+        name = _code(row.name).replace("|", r"\|") if literal_names else row.name
+        cells = (f"**{c.text}**" if c.text and c.tone == "bad" else c.text for c in row.cells)
+        lines.append([name, *cells])
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    if listing.remarks:
+        yield " ".join(listing.remarks)
+
+
+def _code(text: str) -> str:
+    """A code span: only there does GitHub also leave @names, #numbers and addresses alone."""
+    text = printable(text)
+    text = text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "…"
+    ticks = _backticks(text, 1)
+    padding = " " * (text != text.strip("` ") or not text)
+    return f"{ticks}{padding}{text}{padding}{ticks}"
+
+
+def _backticks(text: str, least: int) -> str:
+    """More in a row than the text has, so that it cannot end its own quoting."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

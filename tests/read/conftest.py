@@ -1,1 +1,0 @@
-from tests.storage.conftest import bucket, shim  # noqa: F401

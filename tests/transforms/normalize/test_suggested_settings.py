@@ -1,0 +1,42 @@
+import pyarrow as pa
+import pytest
+
+from docscore.transforms.normalize.suggested_settings import MENDS, find_mends
+
+
+def mends(pairs, type="auto", ignore_case=False, locale=None):
+    true, predicted = (pa.array([pair[side] for pair in pairs], pa.string()) for side in (0, 1))
+    found = find_mends(true, predicted, type=type, ignore_case=ignore_case, locale=locale)
+    return [str(MENDS[index]) or None for index in found]
+
+
+def test_each_pair_gets_the_setting_that_mends_it():
+    expected = {
+        ("2024-01-05", "01/05/2024"): "locale = en_US",
+        ("2024-05-01", "01/05/2024"): "locale = en_GB or de_DE",
+        ("1234", "1.234"): "locale = de_DE",
+        ("60.000", "60,000"): "locale = none",
+        ("5.455", "5,455"): None,  # as texts they differ under every locale
+        ("12.5", "EUR 12,50"): 'type = "number"',
+        ("1234", "EUR 1.234"): 'type = "number" and locale = de_DE',
+        ("2026-03-04", "4. März 2026"): 'type = "date"',
+        ("2026-03-04", "20260304"): 'type = "date"',
+        ("Straße", "STRASSE"): "ignore_case = true",
+        ("12.5", "1250"): None,
+        ("SHP-2024-001", "shp 2024 001"): None,
+    }
+    assert mends(expected) == list(expected.values())
+    assert mends([]) == []
+
+
+@pytest.mark.parametrize(
+    ("pair", "given", "mend"),
+    [
+        (("1.234", "1234"), {"locale": "de_DE"}, None),
+        (("1.234", "1,234 €"), {"locale": "de_DE"}, 'type = "number"'),
+        (("1234", "EUR 1.234"), {"type": "number"}, "locale = de_DE"),
+        (("12.5", "12,50"), {"type": "text"}, None),
+    ],
+)
+def test_present_settings_are_respected(pair, given, mend):
+    assert mends([pair], **given) == [mend]

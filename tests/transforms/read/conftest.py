@@ -1,0 +1,1 @@
+from tests.transforms.storage.conftest import bucket, shim  # noqa: F401

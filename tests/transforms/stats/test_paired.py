@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from docscore.transforms.stats.paired import Terms, paired_difference, unpaired_difference
+
+
+def test_means_of_equal_weight_give_the_paired_t_test():
+    before, after = np.random.default_rng(0).random((2, 25))
+    found = paired_difference(Terms.of_mean(before), Terms.of_mean(after), np.full(25, 3.0))
+    expected = stats.ttest_rel(after, before)
+    assert found.interval(0.9) == pytest.approx(tuple(expected.confidence_interval(0.9)))
+    assert found.p_value == pytest.approx(expected.pvalue)
+
+
+def test_separate_sets_have_welchs_standard_error():
+    before, after = np.split(np.random.default_rng(0).random(70), [30])
+    found = unpaired_difference(
+        Terms.of_mean(before), np.ones(30), Terms.of_mean(after), np.ones(40)
+    )
+    expected = stats.ttest_ind(after, before, equal_var=False)
+    assert found.value / found.standard_error == pytest.approx(expected.statistic)
+
+
+def test_intervals_of_weighted_ratios_cover_the_truth_though_values_fail_together():
+    chance, covered = np.random.default_rng(0), 0
+    for _ in range(1000):
+        values = chance.integers(1, 20, 200).astype(float)
+        before = chance.binomial(values.astype(int), 0.9).astype(float)
+        after = before * (chance.random(200) > 0.3)
+        weights = chance.choice([1.0, 5.0], 200)
+        low, high = paired_difference(
+            Terms(before, values), Terms(after, values), weights
+        ).interval()
+        covered += low <= -0.9 * 0.3 <= high
+    assert 925 <= covered <= 970
+
+
+def test_repeating_a_documents_rows_adds_no_certainty():
+    before, after = np.random.default_rng(0).random((2, 10))
+    document = np.repeat(np.arange(10), 30)
+    repeated = (Terms.of_mean(side[document]).clustered(document, 10) for side in (before, after))
+    once = paired_difference(Terms.of_mean(before), Terms.of_mean(after), np.ones(10))
+    assert paired_difference(*repeated, np.ones(10)).interval() == pytest.approx(once.interval())
+
+
+@pytest.mark.parametrize("values", [[], [0.5], [np.nan, np.nan]])
+def test_too_few_documents_give_no_interval(values):
+    terms = Terms.of_mean(np.array(values))
+    assert np.isnan(paired_difference(terms, terms, np.ones(len(values))).interval()).all()

@@ -1,0 +1,209 @@
+"""One pass over the predicted values: their confidences, lengths and kinds of character."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from ..core.batch import MICROS, Array, read_only
+from ..core.compiled import helper, kernel
+from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS, TRAIT_SUMS
+from ..score.scored import CORRECT, UNCHECKED, Scored
+
+# Later ranges override earlier ones. Punctuation, currency signs and the like belong to no script.
+_RANGES = (
+    ("other_script", 0x250, 0x10FFFF),
+    ("accented", 0xC0, 0x24F),
+    ("accented", 0x300, 0x36F),
+    ("accented", 0x1E00, 0x1EFF),
+    ("greek", 0x370, 0x3FF),
+    ("greek", 0x1F00, 0x1FFF),
+    ("cyrillic", 0x400, 0x52F),
+    ("arabic_hebrew", 0x590, 0x77F),
+    ("arabic_hebrew", 0xFB1D, 0xFDFF),
+    ("arabic_hebrew", 0xFE70, 0xFEFE),
+    ("east_asian", 0x1100, 0x11FF),
+    ("east_asian", 0x2E80, 0xD7FF),
+    ("east_asian", 0xF900, 0xFAFF),
+    ("east_asian", 0xFF00, 0xFFEF),
+    ("east_asian", 0x20000, 0x3FFFF),
+    (None, 0xD7, 0xD7),
+    (None, 0xF7, 0xF7),
+    (None, 0x2010, 0x2BFF),
+    ("unreadable", 0x00, 0x1F),
+    ("unreadable", 0x7F, 0x9F),
+    ("unreadable", 0xAD, 0xAD),
+    ("unreadable", 0x200B, 0x200F),
+    ("unreadable", 0x202A, 0x202E),
+    ("unreadable", 0x2060, 0x206F),
+    ("unreadable", 0xE000, 0xF8FF),
+    ("unreadable", 0xFEFF, 0xFEFF),
+    ("unreadable", 0xFFF0, 0xFFFF),
+)
+_UNREADABLE = 1 << list(SCRIPTS).index("unreadable")
+
+# A running total of a document's bytes counts digits, letters and other-than-plain bytes at once.
+_BITS = 21
+_COUNT = (1 << _BITS) - 1
+_ROWS_IN_CACHE = 20_000
+_WIDTH = len(TRAIT_SUMS.measures)
+_VALUES, _RATED, _CONFIDENCE, _LOW, _HIGH, _CHARACTERS, _DIGITS, _LETTERS, _SCRIPTS = range(9)
+
+
+class Traits(NamedTuple):
+    group: Array  # per row
+    field: Array
+    sums: Array  # per row, the measures of TRAIT_SUMS
+    rated: Array  # per unit: values with a confidence
+    confidence: Array  # their sum
+    overconfidence: Array  # the sum of confidence − correct over those that were checked
+
+
+def measure_traits(scored: Scored, group: Array, groups: int, threshold: float) -> Traits:
+    """A row for each field that each group of units has."""
+    predicted, fields = scored.predicted, len(scored.fields)
+    # Reading the units as they lie is fastest. If a row of every group cannot stay in the
+    # processor's cache meanwhile, the groups are taken one at a time.
+    at_once = groups if groups * fields <= _ROWS_IN_CACHE else 1
+    order = np.arange(len(group)) if at_once == groups else np.argsort(group, kind="stable")
+    most_rows = min(groups * fields, len(predicted.cells))
+    keys, sums = np.zeros((most_rows, 2), np.int64), np.zeros((most_rows, _WIDTH))
+    units = np.zeros((len(group), 3), np.int64)
+    rows = _measure(
+        read_only(group),
+        order,
+        read_only(predicted.first),
+        read_only(predicted.first_byte),
+        read_only(predicted.cells),
+        read_only(predicted.text),
+        read_only(scored.outcomes),
+        *_character_tables(),
+        round(threshold * MICROS),
+        round(HIGH_CONFIDENCE * MICROS),
+        np.zeros(np.diff(predicted.first_byte).max(initial=0) + 1, np.int64),
+        np.zeros((fields, _SCRIPTS + 1), np.int64),
+        np.zeros(fields + 1, np.int64),
+        np.full((at_once, fields), -1),
+        keys,
+        sums,
+        units,
+    )
+    rated, confidence, excess = units.T
+    return Traits(
+        keys[:rows, 0], keys[:rows, 1], sums[:rows], rated, confidence / MICROS, excess / MICROS
+    )
+
+
+@functools.cache
+def _character_tables() -> tuple[Array, Array]:
+    script = np.zeros(0x110000, np.uint8)
+    for name, first, last in _RANGES:
+        script[first : last + 1] = 0 if name is None else 1 << list(SCRIPTS).index(name)
+    plain = [chr(byte) if 0x20 <= byte < 0x7F else "" for byte in range(256)]
+    counts = [c.isdigit() + (c.isalpha() << _BITS) + ((not c) << 2 * _BITS) for c in plain]
+    return np.array(counts), script
+
+
+@kernel
+def _measure(
+    group: Array,
+    order: Array,
+    first: Array,
+    first_byte: Array,
+    cells: Array,
+    text: Array,
+    outcomes: Array,
+    byte_counts: Array,
+    script: Array,
+    threshold: int,
+    high: int,
+    running: Array,
+    seen: Array,
+    present: Array,
+    rows_of: Array,
+    keys: Array,
+    sums: Array,
+    units: Array,
+) -> int:
+    # Unsigned indices spare Numba's check for negative ones.
+    rows = 0
+    for unit in order:
+        own_text = text[first_byte[unit] : first_byte[unit + 1]]
+        counts = 0
+        for at in range(len(own_text)):
+            counts += byte_counts[own_text[at]]
+            running[at + 1] = counts
+        start, fields, excess = 0, 0, 0
+        for number in range(first[unit], first[unit + 1]):
+            cell, outcome = cells[np.uint64(number)], outcomes[np.uint64(number)]
+            field, confidence, end = cell["field"], cell["confidence"], start + cell["length"]
+            present[np.uint64(fields)] = field
+            fields += seen[field, _VALUES] == 0
+            counts = running[np.uint64(end)] - running[np.uint64(start)]
+            seen[field, _VALUES] += 1
+            seen[field, _CHARACTERS] += end - start
+            seen[field, _DIGITS] += counts & _COUNT
+            seen[field, _LETTERS] += counts >> _BITS & _COUNT
+            if counts >> 2 * _BITS:
+                _decode(own_text, start, end, script, seen, field)
+            if confidence >= 0:
+                seen[field, _RATED] += 1
+                seen[field, _CONFIDENCE] += confidence
+                seen[field, _LOW] += confidence < threshold
+                seen[field, _HIGH] += confidence >= high
+                excess += (outcome != UNCHECKED) * (confidence - (outcome == CORRECT) * MICROS)
+            start = end
+        units[unit, 2] = excess
+        row_of = rows_of[group[unit] % len(rows_of)]
+        for position in range(fields):
+            found = np.uint64(present[position])
+            if row_of[found] < 0 or keys[row_of[found], 0] != group[unit]:
+                row_of[found], keys[rows, 0], keys[rows, 1] = rows, group[unit], found
+                rows += 1
+            units[unit, 0] += seen[found, _RATED]
+            units[unit, 1] += seen[found, _CONFIDENCE]
+            _add_document(seen, found, sums, np.uint64(row_of[found]))
+    return rows
+
+
+@helper
+def _decode(text: Array, at: int, end: int, script: Array, seen: Array, field: int) -> None:
+    """Note the scripts in a UTF-8 value, and correct its counts of characters and letters."""
+    while at < end:
+        lead = int(text[at] & 0xFF)
+        size = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+        point = lead if size == 1 else lead & (0xFF >> (size + 1))
+        for following in range(at + 1, min(at + size, end)):
+            point = point << 6 | text[following] & 0x3F
+        found = script[min(point, 0x10FFFF)]
+        seen[field, _SCRIPTS] |= found
+        seen[field, _LETTERS] += 0 < found < _UNREADABLE
+        seen[field, _CHARACTERS] -= size - 1
+        at += size
+
+
+@helper
+def _add_document(seen: Array, field: np.uint64, sums: Array, row: np.uint64) -> None:
+    """Add what one document holds in one field to a row of TRAIT_SUMS, and forget it."""
+    per_rated = 1 / max(seen[field, _RATED], 1)
+    per_character = 1 / max(seen[field, _CHARACTERS], 1)
+    traits = (
+        seen[field, _CONFIDENCE] * per_rated * (1 / MICROS),
+        seen[field, _LOW] * per_rated,
+        seen[field, _HIGH] * per_rated,
+        seen[field, _CHARACTERS] / seen[field, _VALUES],
+        seen[field, _DIGITS] * per_character,
+        seen[field, _LETTERS] * per_character,
+    )
+    sums[row, 0] += 1
+    sums[row, 1] += seen[field, _RATED] > 0
+    for trait in range(len(traits)):
+        sums[row, 2 + 2 * trait] += traits[trait]
+        sums[row, 3 + 2 * trait] += traits[trait] ** 2
+    scripts, column = seen[field, _SCRIPTS], 2 + 2 * len(traits)
+    while scripts:
+        sums[row, column] += scripts & 1
+        scripts >>= 1
+        column += 1
+    for count in range(_SCRIPTS + 1):
+        seen[field, count] = 0

@@ -1,0 +1,1 @@
+"""What every stage shares: names, errors, days, the columnar form of documents, and hashing."""

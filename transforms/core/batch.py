@@ -1,0 +1,153 @@
+"""The one columnar form that every input layout is turned into.
+
+A *record* is one document row, or the value rows that one read found for one document (with the
+same file, timestamp and other columns). Its values are *cells*. They are packed into two binary
+columns, so that taking, joining and shipping records moves whole documents and never single values.
+"""
+
+import functools
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+from .fields import Field
+
+Array = NDArray[Any]
+
+MICROS = 1_000_000  # confidences are whole millionths
+NO_CONFIDENCE = -1
+NO_LINE_ITEM = -1
+_END_OF_STREAM = 8  # bytes
+
+CELL = np.dtype(
+    [
+        ("field", "<u2"),  # index into the batch's fields
+        ("line_item", "<i4"),  # any number that tells a document's rows apart
+        ("confidence", "<i4"),
+        ("length", "<i4"),  # bytes of text; 0 only for a deletion under revisions = "value"
+    ]
+)
+
+RECORD = pa.schema(
+    [
+        ("document_id", pa.string()),  # null only beside a reason
+        ("day", pa.date32()),  # of `processed_at`; null on an undated label or beside a reason
+        ("timestamp", pa.int64()),  # orders revisions: `processed_at` or `labeled_at`, in µs
+        ("model_version", pa.string()),  # null on labels
+        ("shadow", pa.bool_()),  # never null
+        ("auto_processed", pa.bool_()),
+        ("sample_weight", pa.float64()),  # null where none is given
+        ("labeled_fields", pa.string()),  # a sorted JSON list; null where all were checked
+        ("sections", pa.uint8()),  # bit i is set if the file has a column for SECTIONS[i]
+        ("whole", pa.bool_()),  # a document row; value rows may go on in other records
+        ("file", pa.int32()),  # index into the run's list of files
+        ("reason", pa.string()),  # why the reader rejects the record, without its values
+    ]
+)
+
+
+def slice_column(name: str) -> str:
+    """The text column that follows RECORD's for each of the settings' slice columns."""
+    return f"slice:{name}"
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The cells of consecutive records, flat, and in no particular order within a record.
+
+    Each text is normalised UTF-8 and starts where that of the cell before ends. The text of an
+    entity is its span, as `start:end`.
+    """
+
+    first: Array  # int64: record i has cells[first[i] : first[i + 1]]
+    cells: Array  # CELL
+    first_byte: Array  # int64: record i has text[first_byte[i] : first_byte[i + 1]]
+    text: Array  # uint8
+
+    @functools.cached_property
+    def texts(self) -> pa.LargeStringArray:
+        """The text of every cell, without a copy."""
+        offsets = allocate(len(self.cells) + 1, np.int64)
+        offsets[0], offsets[1:] = 0, self.cells["length"]
+        offsets.cumsum(out=offsets)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.text)]
+        return pa.Array.from_buffers(pa.large_string(), len(self.cells), buffers)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Records of one side: RECORD's columns, the slice columns, then `cells` and `text`."""
+
+    records: pa.RecordBatch
+    fields: tuple[Field, ...]
+
+    @classmethod
+    def pack(cls, records: pa.RecordBatch, fields: Sequence[Field], cells: Cells) -> "Batch":
+        """Attach cells to records that have none, without a copy."""
+        packed = _binary(cells.first * CELL.itemsize, cells.cells.view(np.uint8))
+        records = records.append_column("cells", packed)
+        return cls(records.append_column("text", _binary(cells.first_byte, cells.text)), (*fields,))
+
+    def __len__(self) -> int:
+        return int(self.records.num_rows)
+
+    @functools.cached_property
+    def cells(self) -> Cells:
+        first, packed = _unpack(self.records["cells"])
+        return Cells(first // CELL.itemsize, packed.view(CELL), *_unpack(self.records["text"]))
+
+    def take(self, indices: Array | pa.Array) -> "Batch":
+        """The records at `indices`. A null index gives a null record with no cells."""
+        return Batch(self.records.take(indices), self.fields)
+
+    def slice(self, start: int, length: int) -> "Batch":
+        return Batch(self.records.slice(start, length), self.fields)
+
+    def to_ipc(self) -> pa.Buffer:
+        schema = self.records.schema.with_metadata({"fields": json.dumps(self.fields)})
+        size = schema.serialize().size + pa.ipc.get_record_batch_size(self.records)
+        block = pa.allocate_buffer(size + _END_OF_STREAM)  # a growing one would be copied often
+        with pa.ipc.new_stream(pa.FixedSizeBufferWriter(block), schema) as writer:
+            writer.write_batch(self.records)
+        return block
+
+    @classmethod
+    def from_ipc(cls, data: bytes | pa.Buffer) -> "Batch":
+        records = pa.ipc.open_stream(data).read_next_batch()
+        return cls(records, _parse_fields(records.schema.metadata[b"fields"]))
+
+
+@functools.lru_cache(maxsize=64)
+def _parse_fields(text: bytes) -> tuple[Field, ...]:
+    return tuple(Field(*field) for field in json.loads(text))
+
+
+def _binary(offsets: Array, data: Array) -> pa.Array:
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
+
+
+def _unpack(column: pa.Array) -> tuple[Array, Array]:
+    if not len(column):
+        return np.zeros(1, np.int64), read_only(np.zeros(0, np.uint8))
+    _, offsets, data = column.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[column.offset : column.offset + len(column) + 1]
+    content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+    return bounds - bounds[0], read_only(content)
+
+
+def read_only(array: Array) -> Array:
+    """Numba compiles a kernel once for writable arrays and again for others; give it one kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def allocate(count: int, kind: DTypeLike) -> Array:
+    """A large empty array. Arrow's allocator reuses its pages; NumPy's faults each in anew."""
+    return np.frombuffer(pa.allocate_buffer(count * np.dtype(kind).itemsize), kind)

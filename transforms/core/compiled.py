@@ -1,0 +1,52 @@
+"""The decorator for loops that Numba compiles, and where their machine code is kept."""
+
+import functools
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk, and run without the GIL.
+
+    A kernel may call the kernels and helpers of its own folder.
+    """
+    users_cache = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_for(Path(function.__code__.co_filename).parent)
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    finally:
+        numba.config.CACHE_DIR = users_cache
+
+
+def helper(function: Function) -> Function:
+    """A part of a kernel that allocates nothing. Called from Python, it runs as plain Python."""
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.extending.register_jitable(**options)(function))
+
+
+@functools.cache
+def _cache_for(folder: Path) -> str:
+    # Numba notices a change to a kernel's own file only, not to the kernels that it calls.
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    digest = hashlib.sha256(b"".join(text for text in sources if b"compiled import" in text))
+    return os.path.join(_cache_root(), digest.hexdigest()[:16])
+
+
+@functools.cache
+def _cache_root() -> str:
+    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("docscore")
+    try:
+        os.makedirs(root, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:  # cluster workers often have no writable home
+        return tempfile.mkdtemp(prefix="docscore-kernels-")
+    return root

@@ -1,0 +1,20 @@
+"""The largest input that docscore accepts. Together they bound a document's time and memory."""
+
+from .errors import UsageError
+
+MAX_LINE_ITEMS = 5_000
+MAX_VALUES = 100_000
+MAX_PAIRS_IN_FIELD = 25_000_000
+MAX_REPEATED_PAIRS = 50_000_000  # over all fields; each needs an assignment within its groups
+MAX_CHARACTER_PAIRS = 10**11
+MAX_VALUE_CHARACTERS = 100_000
+MAX_SLICE_VALUES = 10_000
+MAX_FIELDS = 10_000
+
+
+def check_field_count(count: int) -> None:
+    if count > MAX_FIELDS:
+        raise UsageError(
+            f"The input has over {MAX_FIELDS:,} distinct field names. "
+            "Check that the `field` column, or the keys of the maps, hold names and not values."
+        )

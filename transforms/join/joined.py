@@ -1,0 +1,78 @@
+"""Giving each prediction its label, and each unanswered label an empty prediction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.batch import Array, Batch, Cells, slice_column
+from ..core.days import Days
+from ..core.fields import NONE, Field
+from ..score.scored import NO_PREDICTION, SCORED, UNLABELED
+from ..settings.models import Settings
+from .columns import EPOCH, first_given, to_numbers
+from .coverage import label_coverage
+from .match import Sides
+from .records import Records, shared_fields
+from .rejects import find_faults, reject_table
+from .tally import Tally
+
+
+@dataclass(frozen=True)
+class Joined:
+    """Units ready to score. The fields that `Scored` shares mean the same here."""
+
+    keys: pa.RecordBatch
+    status: Array
+    sample_weight: Array
+    auto_processed: Array
+    fields: tuple[Field, ...]
+    truth: Cells
+    predicted: Cells
+    covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
+    coverage: Array
+    rejects: pa.Table
+    tally: Tally
+
+
+def join(
+    truth: Sequence[Batch],
+    predicted: Sequence[Batch],
+    settings: Settings,
+    days: Days,
+    files: Sequence[str],
+) -> Joined:
+    fields = shared_fields([*truth, *predicted], settings)
+    sides = Sides(Records(truth, fields, settings), Records(predicted, fields, settings), settings)
+    labels, predictions = sides.labels, sides.predictions
+    label, prediction, day = sides.pair(days)
+
+    faults = find_faults(labels, label, predictions, prediction, settings)
+    rejects = reject_table(sides, faults, (label, prediction, day), days, files)
+    if faults:
+        label, prediction, day = (np.delete(a, list(faults)) for a in (label, prediction, day))
+
+    own, answer = labels.rows(label), predictions.rows(prediction)
+    keys = {
+        "day": pa.array((day - EPOCH).astype(np.int32), pa.date32()),
+        "document_id": first_given(answer["document_id"], own["document_id"]),
+        "model_version": first_given(answer["model_version"], NONE),
+        "shadow": first_given(answer["shadow"], False),
+    }
+    for name in map(slice_column, settings.slice_columns):
+        keys[name] = first_given(answer[name], own[name], NONE)
+    covered, coverage = label_coverage(labels.columns, fields)
+    return Joined(
+        keys=pa.record_batch(keys),
+        status=np.where(label < 0, UNLABELED, np.where(prediction < 0, NO_PREDICTION, SCORED)),
+        sample_weight=sides.weights(own, prediction, settings.automation.audit_rate) * (label >= 0),
+        auto_processed=to_numbers(answer["auto_processed"], pa.int8(), -1),
+        fields=fields,
+        truth=labels.cells(label),
+        predicted=predictions.cells(prediction),
+        covered=covered,
+        coverage=coverage[label],
+        rejects=rejects,
+        tally=sides.tally(),
+    )

@@ -1,0 +1,157 @@
+"""One pass over the bytes of a string array: white space, numbers and all-digit dates."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ..core.compiled import helper, kernel
+from .characters import (
+    DASH,
+    PLUS,
+    SIGN_SLOTS,
+    SPACE,
+    UNREAD,
+    ZERO,
+    Bytes,
+    at,
+    is_digit,
+    three_bytes,
+)
+from .dates import rewrite_date
+from .locales import Conventions
+from .numbers import MAX_EXPONENT, rewrite_number, trim_decimal
+
+TEXT, AUTO, NUMBER, DATE = range(4)
+NO_CURRENCIES = np.zeros(SIGN_SLOTS, np.int64)
+
+# What is left to do for a value that stayed text.
+MAY_COMPOSE, MAY_NAME_MONTH = 1, 2
+
+_FIRST_COMBINING_BYTE = 0xCC  # text below U+0300 is always in NFC
+_SPARE_BYTES = 2 * MAX_EXPONENT
+
+
+def rewrite(
+    texts: pa.StringArray,
+    mode: int,
+    conventions: Conventions,
+    currencies: NDArray[np.int64] = NO_CURRENCIES,
+) -> tuple[pa.StringArray, Bytes | None]:
+    """The rewritten texts, nulls as "", and what is left to do for each (None: nothing at all)."""
+    count, skipped = len(texts), texts.offset
+    validity, offsets, data = (memoryview(buffer or b"").toreadonly() for buffer in texts.buffers())
+    bounds = np.frombuffer(offsets, np.int32, count + 1, 4 * skipped)
+    new_bounds, left = np.empty(count + 1, np.int32), np.empty(count, np.uint8)
+    room = int(bounds[-1] - bounds[0]) + 4 * _SPARE_BYTES + count
+    while True:
+        out = np.empty(room, np.uint8)
+        any_left = _rewrite(
+            np.frombuffer(data, np.uint8),
+            bounds,
+            np.frombuffer(validity, np.uint8),
+            skipped,
+            mode,
+            *conventions,
+            currencies,
+            out,
+            new_bounds,
+            left,
+        )
+        if any_left != UNREAD:
+            break
+        room *= 2
+    buffers = [None, pa.py_buffer(new_bounds), pa.py_buffer(out[: new_bounds[-1]])]
+    return pa.Array.from_buffers(texts.type, count, buffers, 0), left if any_left else None
+
+
+@kernel
+def _rewrite(
+    data: Bytes,
+    bounds: NDArray[np.int32],
+    validity: Bytes,
+    skipped: int,
+    mode: int,
+    dot: int,
+    comma: int,
+    order: int,
+    currencies: NDArray[np.int64],
+    out: Bytes,
+    new_bounds: NDArray[np.int32],
+    left: Bytes,
+) -> int:
+    """Fill `out`, `new_bounds` and `left`. Gives all of `left` or-ed, or UNREAD if out of room."""
+    end = any_left = 0
+    new_bounds[0] = 0
+    for row in range(len(left)):
+        position, stop = bounds[row] + 0, bounds[row + 1] + 0  # as int64
+        if len(validity) and not at(validity, (row + skipped) >> 3) >> ((row + skipped) & 7) & 1:
+            stop = position
+        if end + 2 * (stop - position) + _SPARE_BYTES > len(out):
+            return UNREAD
+
+        start, highest, digits, last_other = end, 0, 0, end
+        while position < stop:
+            byte = at(data, position)
+            if not SPACE < byte < 0xC2:
+                width = _white_space(data, position)
+                if width:
+                    position += width
+                    if end > start and at(out, end - 1) != SPACE:
+                        out[np.uint64(end)] = SPACE
+                        last_other = end
+                        end += 1
+                    continue
+                highest = max(highest, byte)
+            out[np.uint64(end)] = byte
+            digits += is_digit(byte)
+            last_other = last_other if is_digit(byte) else end
+            position += 1
+            end += 1
+        if end > start and at(out, end - 1) == SPACE:
+            end -= 1
+
+        to_do = MAY_COMPOSE if highest >= _FIRST_COMBINING_BYTE else 0
+        if digits and mode != TEXT:
+            out[np.uint64(end)] = 0
+            lead, others, new_end = at(out, start), end - start - digits, UNREAD
+            if others == 0 and mode != DATE and lead != ZERO:
+                new_end = end
+            elif others == 1 and mode != DATE and last_other < end:
+                new_end = trim_decimal(out, start, last_other, end)
+            elif others == 2 and digits == 8 and at(out, start + 4) == at(out, start + 7) == DASH:
+                new_end = end  # an ISO date, or no date at all
+            may_be_plain = mode == AUTO and (PLUS <= lead <= ZERO + 9 or lead == 0xE2)
+            if new_end == UNREAD and (may_be_plain or mode == NUMBER):
+                new_end = rewrite_number(out, start, end, mode == NUMBER, dot, comma, currencies)
+            if new_end == UNREAD and digits >= 4 and is_digit(lead):
+                new_end = rewrite_date(out, start, end, mode == DATE, order)
+            if new_end != UNREAD:
+                end, to_do = new_end, 0
+            elif mode == DATE and 3 <= digits <= 14:
+                to_do |= MAY_NAME_MONTH
+        new_bounds[row + 1] = end
+        left[row] = to_do
+        any_left |= to_do
+    return any_left
+
+
+@helper
+def _white_space(text: Bytes, position: int) -> int:
+    """The length in bytes of the white space character at `position`, or 0."""
+    byte = at(text, position)
+    if byte <= SPACE:
+        return 1 if byte >= 0x1C or 0x09 <= byte <= 0x0D else 0
+    if byte == 0xC2:
+        return 2 if at(text, position + 1) == 0x85 or at(text, position + 1) == 0xA0 else 0
+    if not 0xE1 <= byte <= 0xE3:
+        return 0
+    wide = three_bytes(text, position)
+    is_space = 0xE28080 <= wide <= 0xE2808A or wide in (
+        0xE19A80,  # Ogham space mark
+        0xE280A8,  # line separator
+        0xE280A9,  # paragraph separator
+        0xE280AF,  # narrow no-break space
+        0xE2819F,  # medium mathematical space
+        0xE38080,  # ideographic space
+    )
+    return 3 if is_space else 0

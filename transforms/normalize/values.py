@@ -1,0 +1,112 @@
+"""Any column of values as text in one spelling."""
+
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..settings.models import ValueType
+from . import locales
+from .characters import DECIMAL
+from .months import read_spelled_date
+from .rewrite import AUTO, DATE, MAY_COMPOSE, MAY_NAME_MONTH, NO_CURRENCIES, NUMBER, TEXT, rewrite
+
+_MODES = {"text": TEXT, "auto": AUTO, "number": NUMBER, "date": DATE}
+_AS_ARROW_WRITES = locales.Conventions(dot=DECIMAL)
+_STRING = pa.string()
+
+
+def normalise(
+    values: pa.Array, *, type: ValueType, ignore_case: bool, locale: str | None
+) -> pa.StringArray:
+    """Each value in the spelling in which it is compared; "" where it is absent.
+
+    Decimal `12.50`, float `12.5` and the text `12,50` all give `12.5`. The result is not input
+    for a second call: under a German locale `1,234` gives `1.234`, which as text means 1234.
+    """
+    if len(values) == 0:
+        return pa.nulls(0, _STRING)
+    kind = values.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        texts = _stored_numbers(values)
+        # 20260304 must not differ from the same digits as text.
+        return rewrite(texts, DATE, _AS_ARROW_WRITES)[0] if type == "date" else texts
+    if pa.types.is_temporal(kind):
+        return _stored_times(values)
+    texts = _texts(values if kind == _STRING else values.cast(_STRING), _MODES[type], locale)
+    return fold_case(texts) if ignore_case else texts
+
+
+def fold_case(texts: pa.StringArray) -> pa.StringArray:
+    """Going through upper case makes one letter of σ and ς, and of i and ı."""
+    return pc.replace_substring(pc.utf8_lower(pc.utf8_upper(texts)), "ß", "ss")
+
+
+def _stored_numbers(values: pa.Array) -> pa.StringArray:
+    if pa.types.is_integer(values.type):
+        texts = values.cast(_STRING)
+        return rewrite(texts, TEXT, _AS_ARROW_WRITES)[0] if texts.null_count else texts
+    if pa.types.is_float16(values.type):  # Arrow would write the digits of the nearest float32
+        values = pa.array(values.to_numpy(zero_copy_only=False).astype(str).astype(np.float64))
+    if pa.types.is_floating(values.type):
+        is_nan = pc.is_nan(values)
+        if is_nan.true_count:
+            values = pc.if_else(is_nan, pa.nulls(len(values), values.type), values)
+    return rewrite(values.cast(_STRING), NUMBER, _AS_ARROW_WRITES)[0]
+
+
+def _stored_times(values: pa.Array) -> pa.StringArray:
+    if pa.types.is_timestamp(values.type) and values.type.tz is not None:
+        values = pc.local_timestamp(values)
+    texts = values.cast(_STRING)
+    if pa.types.is_time(values.type):
+        texts = pc.replace_substring_regex(texts, r"\.0+$|(\.\d*[1-9])0+$", r"\1")
+    mode = DATE if pa.types.is_timestamp(values.type) else TEXT
+    return rewrite(texts, mode, _AS_ARROW_WRITES)[0]
+
+
+def _texts(values: pa.StringArray, mode: int, locale: str | None) -> pa.StringArray:
+    conventions = locales.conventions(locale)
+    currencies = locales.currency_table(locale) if mode == NUMBER else NO_CURRENCIES
+    texts, left = rewrite(values, mode, conventions, currencies)
+    if left is None:
+        return texts
+
+    def composed(distinct: pa.StringArray) -> pa.StringArray:
+        # Not Arrow's utf8_normalize, which in some releases decomposes when asked for NFC.
+        nfc = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
+        return rewrite(pa.array(nfc, _STRING), mode, conventions, currencies)[0]
+
+    def dated(distinct: pa.StringArray) -> pa.StringArray:
+        return pa.array([read_spelled_date(text, locale) for text in distinct.to_pylist()], _STRING)
+
+    may_compose = _mask(left & MAY_COMPOSE)
+    if may_compose.true_count and not _all_composed(texts.filter(may_compose)):
+        texts = _replace(texts, may_compose, composed)
+    if mode == DATE:
+        texts = _replace(texts, _mask(left & MAY_NAME_MONTH), dated)
+    return texts
+
+
+def _mask(flags: np.ndarray) -> pa.BooleanArray:
+    bits = pa.py_buffer(np.packbits(flags, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(flags), [None, bits])
+
+
+def _all_composed(texts: pa.StringArray) -> bool:
+    """Every part of a text in NFC is in NFC, so one test serves for all the values."""
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return unicodedata.is_normalized("NFC", str(data[bounds[0] : bounds[-1]], "utf-8"))
+
+
+def _replace(
+    texts: pa.StringArray,
+    where: pa.BooleanArray,
+    change: Callable[[pa.StringArray], pa.StringArray],
+) -> pa.StringArray:
+    """Apply a slow `change` once to each distinct text among those chosen."""
+    chosen = texts.filter(where).dictionary_encode()
+    return pc.replace_with_mask(texts, where, change(chosen.dictionary).take(chosen.indices))

@@ -1,0 +1,138 @@
+"""The many Arrow spellings of text, lists and maps, seen as one of each."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..core.batch import Array, read_only
+from ..core.errors import UsageError
+
+_LISTS = (
+    pa.ListType,
+    pa.LargeListType,
+    pa.FixedSizeListType,
+    pa.ListViewType,
+    pa.LargeListViewType,
+)
+_TEXTS = frozenset(
+    kind.id
+    for kind in (
+        *(pa.string(), pa.large_string(), pa.string_view()),
+        *(pa.binary(), pa.large_binary(), pa.binary_view(), pa.binary(1)),
+    )
+)
+
+
+class ShapeError(Exception):
+    """A column cannot hold what it should. `naming` adds the file."""
+
+
+@contextmanager
+def naming(source: str) -> Iterator[None]:
+    """Report a wrong shape as that of `source`."""
+    try:
+        yield
+    except ShapeError as error:
+        raise UsageError(f"In {source}, {error}") from None
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return kind.id in _TEXTS
+
+
+def plain_schema(schema: pa.Schema) -> pa.Schema:
+    """The same columns in types that Arrow can filter, flatten and concatenate."""
+    return pa.schema([field.with_type(_plain(field.type)) for field in schema])
+
+
+def _plain(kind: pa.DataType) -> pa.DataType:
+    if isinstance(kind, pa.BaseExtensionType):
+        return pa.bool_() if kind == pa.bool8() else _plain(kind.storage_type)
+    if isinstance(kind, pa.DictionaryType):
+        return pa.dictionary(pa.int32(), _plain(kind.value_type))
+    if isinstance(kind, pa.StructType):
+        return pa.struct([field.with_type(_plain(field.type)) for field in kind])
+    if isinstance(kind, pa.MapType):
+        entry = [("key", _plain(kind.key_type)), ("value", _plain(kind.item_type))]
+        return pa.list_(pa.struct(entry))
+    if isinstance(kind, pa.ListType | pa.LargeListType):
+        make = pa.list_ if isinstance(kind, pa.ListType) else pa.large_list
+        return make(kind.value_field.with_type(_plain(kind.value_type)))
+    if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
+        return pa.large_binary()
+    return kind
+
+
+def item_type(kind: pa.DataType) -> pa.DataType | None:
+    """What a list holds, or None if this is no list."""
+    if _is_wrapped_list(kind):
+        return kind[0].type.value_type[0].type
+    return kind.value_type if isinstance(kind, _LISTS) else None
+
+
+def _is_wrapped_list(kind: pa.DataType) -> bool:
+    """BigQuery keeps a list that it loaded without list inference as `list.element` records."""
+    if not isinstance(kind, pa.StructType) or kind.num_fields != 1 or kind[0].name != "list":
+        return False
+    item = item_type(kind[0].type)
+    return isinstance(item, pa.StructType) and item.names in (["element"], ["item"])
+
+
+def is_map(kind: pa.DataType) -> bool:
+    """Maps are lists of keys and values, which is also how Polars and BigQuery write them."""
+    item = item_type(kind)
+    names = item.names if isinstance(item, pa.StructType) else []
+    return [name.lower() for name in names] == ["key", "value"]
+
+
+def flatten(lists: pa.Array) -> tuple[pa.Array, Array]:
+    """The items of all lists, and the length of each list."""
+    if _is_wrapped_list(lists.type):
+        items, lengths = flatten(lists.flatten()[0])
+        return items.flatten()[0], lengths
+    return lists.flatten(), integers(pc.list_value_length(lists), 0)
+
+
+def integers(array: pa.Array, null: int) -> Array:
+    """An integer array in NumPy, with `null` for its nulls."""
+    filled: Array = (array.fill_null(null) if array.null_count else array).to_numpy()
+    return filled
+
+
+def flags(array: pa.Array) -> Array:
+    """A boolean array in NumPy, with nulls as false."""
+    filled = array.fill_null(False) if array.null_count else array
+    result: Array = filled.to_numpy(zero_copy_only=False)
+    return result
+
+
+def decoded(array: pa.Array) -> pa.Array:
+    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
+
+
+def text_buffers(texts: pa.Array) -> tuple[Array, Array]:
+    """The offsets and the bytes of a string array, without a copy."""
+    if not len(texts):
+        return read_only(np.zeros(1, np.int32)), np.frombuffer(b"", np.uint8)
+    _, offsets, data = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
+    return read_only(bounds), read_only(np.frombuffer(data or b"", np.uint8))
+
+
+def run_starts(columns: list[pa.Array], rows: int) -> Array:
+    """The rows that differ from the row before in some column."""
+    starts = np.zeros(rows, np.bool_)
+    starts[:1] = True
+    for column in columns:
+        if column.null_count == rows:
+            continue
+        if isinstance(column, pa.DictionaryArray):
+            column = column.indices
+        starts[1:] |= flags(pc.not_equal(column[1:], column[:-1]))
+        if column.null_count:
+            valid = flags(column.is_valid())
+            starts[1:] |= valid[1:] != valid[:-1]
+    return np.flatnonzero(starts)

@@ -1,0 +1,1 @@
+"""The file formats, each behind the interface in `source.py`."""

@@ -1,0 +1,1 @@
+"""The metrics, the kinds of sums and the output tables, each declared once."""

@@ -1,0 +1,186 @@
+"""The sums from which the summary tables follow. "Weighted" means by `sample_weight`."""
+
+from .sum_kind import GROUP, SumKind, fraction_columns, moment_columns
+from .table import COUNT, FIELD, MODEL, NUMBER, TEXT, Column
+
+# Each rate over labelled documents: what stands above and below its line.
+FRACTIONS = {
+    "q": ("Sum of Q", "Documents that have a Q"),
+    "q_header": ("Sum of the header's Q", "Documents that have one"),
+    "q_line_items": ("Sum of the line items' Q", "Documents that have one"),
+    "precision": ("TP", "TP + FP"),
+    "recall": ("TP", "TP + FN"),
+    "f1": ("2 TP", "2 TP + FP + FN"),
+    "brier": ("Sum of (confidence − correct)²", "Checked values that have a confidence"),
+    "silent_error_rate": (
+        "Automated documents that are not perfect",
+        "Automated, fully checked documents",
+    ),
+    "actual_silent_error_rate": (
+        "`auto_processed` documents that are not perfect",
+        "`auto_processed`, fully checked documents",
+    ),
+    "perfect_rate": ("Perfect documents", "Fully checked documents"),
+}
+WITH_INTERVAL = tuple(name for name in FRACTIONS if not name.startswith("q_"))
+
+
+def rate_columns(name: str) -> tuple[Column, ...]:
+    moments = moment_columns(name) if name in WITH_INTERVAL else ()
+    return (*fraction_columns(name, *FRACTIONS[name]), *moments)
+
+
+OUTCOME_COUNTS = (
+    Column("correct", NUMBER, "Predicted values equal to the true one, weighted."),
+    Column("wrong", NUMBER, "Predicted values that differ from the true one, weighted."),
+    Column("missing", NUMBER, "True values that were not predicted, weighted."),
+    Column("spurious", NUMBER, "Predicted values with no true one, weighted."),
+)
+_DOCUMENTS = Column("documents", COUNT, "Documents, labelled or not.")
+_LABELED = Column("labeled", COUNT, "Documents with a label, unweighted.")
+_AUTO_PROCESSED = Column("auto_processed", COUNT, "Documents that production did not review.")
+_WEIGHTS = (
+    Column("weight", NUMBER, "Sum of the labels' weights."),
+    Column("weight_squared", NUMBER, "Sum of their squares."),
+)
+_PREDICTED = Column("predicted", COUNT, "Predicted values, in labelled documents or not.")
+
+ECE_DENOMINATOR = Column(
+    "ece_denominator", NUMBER, "Checked values that have a confidence, weighted."
+)
+
+DOCUMENT_SUMS = SumKind(
+    "documents",
+    "Counts of documents, and each rate's sums.",
+    GROUP,
+    (
+        _DOCUMENTS,
+        _LABELED,
+        Column("no_prediction", COUNT, "Labelled documents that no model answered."),
+        Column("automated", COUNT, "Documents automated at the threshold of the settings."),
+        Column("routed", COUNT, "Documents whose prediction gives `auto_processed`."),
+        _AUTO_PROCESSED,
+        *_WEIGHTS,
+        *OUTCOME_COUNTS,
+        *(column for name in FRACTIONS for column in rate_columns(name)),
+    ),
+)
+
+THRESHOLD_SUMS = SumKind(
+    "thresholds",
+    "Predicted documents by the highest threshold that automates them.",
+    (*GROUP, Column("bin", COUNT, "That threshold in millionths; -1 if none does.")),
+    (
+        _DOCUMENTS,
+        _LABELED,
+        _AUTO_PROCESSED,
+        *_WEIGHTS,
+        Column("auto_processed_weight", NUMBER, "Weight of the `auto_processed` labels."),
+        Column("auto_processed_squared", NUMBER, "Sum of their squared weights."),
+        Column("judged_labels", COUNT, "Fully checked documents, unweighted."),
+        Column("judged", NUMBER, "The same, weighted."),
+        Column("judged_squared", NUMBER, "Sum of their squared weights."),
+        Column("judged_cubed", NUMBER, "Sum of their cubed weights."),
+        Column("flawed", NUMBER, "Those that are not perfect, weighted."),
+        Column("flawed_squared", NUMBER, "Sum of their squared weights."),
+    ),
+)
+
+TENTH_GAPS = tuple(
+    Column(
+        f"gap_{n}", NUMBER, f"Sum of confidence − correct in tenth {n}, in millionths, weighted."
+    )
+    for n in range(10)
+)
+
+FIELD_SUMS = SumKind(
+    "fields",
+    "Each field's values and outcomes.",
+    (*GROUP, *FIELD),
+    (
+        _PREDICTED,
+        Column("predicted_documents", COUNT, "Documents in which the field was predicted."),
+        Column("automated_documents", COUNT, "Automated documents in which it was predicted."),
+        Column("blocked_documents", COUNT, "Documents that it alone keeps from automation."),
+        Column("labeled_values", COUNT, "True values that were scored, unweighted."),
+        Column("labeled_documents", COUNT, "Documents that have such a value, unweighted."),
+        *OUTCOME_COUNTS,
+        Column("confident_errors", NUMBER, "Wrong or spurious, meeting the threshold, weighted."),
+        Column("doubtful_errors", NUMBER, "The same below it, or with no confidence."),
+        Column("doubtful_correct", NUMBER, "Correct below it or with no confidence, weighted."),
+        Column("confident_correct", NUMBER, "Correct at or above the threshold, weighted."),
+        Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),
+        *moment_columns("f1"),
+        ECE_DENOMINATOR,
+        *TENTH_GAPS,
+    ),
+)
+
+_BIN = Column("bin", COUNT, "The bin's lowest confidence in millionths; -1 for no confidence.")
+_HISTOGRAM = (
+    _PREDICTED,
+    Column("checked", NUMBER, "Predicted values that a label covers, weighted."),
+    Column("checked_confidence", NUMBER, "Sum of their confidences in millionths, weighted."),
+    Column("correct", NUMBER, "Predicted values equal to the true one, weighted."),
+)
+
+CONFIDENCE_SUMS = SumKind(
+    "confidences",
+    "Predicted values in fine bins of confidence.",
+    (*GROUP, _BIN),
+    (
+        *_HISTOGRAM,
+        Column("predicted_confidence", COUNT, "Sum of all their confidences, in millionths."),
+        Column("critical", COUNT, "Predicted values of critical fields."),
+    ),
+)
+FIELD_CALIBRATION_SUMS = SumKind(
+    "field_calibration",
+    "Each field's predicted values in hundredths of confidence, over all slices.",
+    (*MODEL, *FIELD, _BIN),
+    _HISTOGRAM,
+)
+
+_UNWEIGHTED_COUNT = Column("unweighted_count", COUNT, "Values in the labelled documents.")
+
+CONFUSION_SUMS = SumKind(
+    "confusion",
+    "The confusion matrix off its diagonal.",
+    (
+        *MODEL,
+        FIELD[0],
+        Column("predicted_field", TEXT, "The field it was predicted as; `(none)` if it was not."),
+        Column("true_field", TEXT, "The field that the value belongs to; `(none)` if none."),
+    ),
+    (Column("count", NUMBER, "Values, weighted."), _UNWEIGHTED_COUNT),
+)
+
+SPELLING_SUMS = SumKind(
+    "spellings",
+    "Wrong values, and in a sample of them the setting under which they would be correct.",
+    (
+        *MODEL,
+        *FIELD,
+        Column("level", COUNT, "From a hash: one value in 2^n reaches level n."),
+        Column("mend", TEXT, "The setting; empty if there is none or the level is not sampled."),
+    ),
+    (_UNWEIGHTED_COUNT,),
+)
+
+REJECT_SUMS = SumKind(
+    "rejects",
+    "Rejected documents; under model `(none)` if no prediction is named.",
+    (*MODEL, Column("side", TEXT, "`ground_truth` or `predictions`.")),
+    (Column("rejected", COUNT, "Rows of the `rejects` table."),),
+)
+
+KINDS = (
+    DOCUMENT_SUMS,
+    THRESHOLD_SUMS,
+    FIELD_SUMS,
+    CONFIDENCE_SUMS,
+    FIELD_CALIBRATION_SUMS,
+    CONFUSION_SUMS,
+    SPELLING_SUMS,
+    REJECT_SUMS,
+)

@@ -1,0 +1,109 @@
+"""The rows of the `documents` and `errors` tables."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..core.batch import MICROS, Array, Cells, slice_column
+from ..schema.documents import DOCUMENTS, ERRORS
+from ..settings.models import Settings
+from .scored import OUTCOMES, STATUSES, UNLABELED, WRONG, Scored
+
+_KEYS = ("document_id", "model_version", "shadow")
+_NEED_A_LABEL = (
+    "correct",
+    "wrong",
+    "missing",
+    "spurious",
+    "true_line_items",
+    "sample_weight",
+    "anls_sum",
+    "confidence_sum",
+    "brier_sum",
+    "brier_count",
+)
+
+
+def document_rows(scored: Scored, settings: Settings) -> pa.Table:
+    units = scored.units
+    unlabeled = units["status"] == UNLABELED
+    columns: dict[str, Any] = {name: scored.keys[name] for name in _KEYS}
+    for name in ("q", "q_header", "q_line_items", "predicted_line_items", "complete", "automated"):
+        columns[name] = np.ascontiguousarray(units[name])
+    columns["fully_checked"] = np.ascontiguousarray(units["fully_checked"])
+    for name in _NEED_A_LABEL:
+        columns[name] = _nullable(units[name], unlabeled)
+    for name in ("perfect", "auto_processed"):
+        columns[name] = _nullable(units[name] == 1, units[name] < 0)
+    columns["status"] = pa.array(STATUSES).take(np.ascontiguousarray(units["status"]))
+    columns["min_confidence"] = _confidences(units["min_confidence"])
+    columns["slices"] = _slices(scored.keys, settings)
+    return DOCUMENTS.build(columns)
+
+
+def error_rows(scored: Scored, settings: Settings) -> pa.Table:
+    errors = scored.errors
+    unit, field = np.ascontiguousarray(errors["unit"]), np.ascontiguousarray(errors["field"])
+    true, guess = errors["true_cell"], errors["predicted_cell"]
+    sections = np.array([section for section, _ in scored.fields], str)
+    outside_rows, entity = (sections != "line_items")[field], (sections == "entities")[field]
+    true_row = _of_cells(scored.truth, "line_item", true)
+    predicted_row = _of_cells(scored.predicted, "line_item", guess)
+    columns: dict[str, Any] = {name: scored.keys[name].take(unit) for name in _KEYS} | {
+        "section": pa.array(sections, pa.string()).take(field),
+        "field": pa.array([name for _, name in scored.fields], pa.string()).take(field),
+        "line_item": _nullable(np.where(true < 0, predicted_row, true_row), outside_rows),
+        "predicted_line_item": _nullable(predicted_row, outside_rows | (guess < 0)),
+        "outcome": pa.array(OUTCOMES).take(np.ascontiguousarray(errors["outcome"])),
+        "confidence": _confidences(_of_cells(scored.predicted, "confidence", guess)),
+        "similarity": _nullable(errors["similarity"], errors["outcome"] != WRONG),
+    }
+    columns["span_start"] = columns["span_end"] = pa.nulls(len(errors))
+    if entity.any():
+        spans = pc.coalesce(
+            _texts(scored.truth, true, entity), _texts(scored.predicted, guess, entity)
+        )
+        bounds = pc.split_pattern(spans, ":")
+        columns["span_start"], columns["span_end"] = (pc.list_element(bounds, n) for n in (0, 1))
+    columns["true_value"] = columns["predicted_value"] = pa.nulls(len(errors))
+    if settings.store_values:
+        columns["true_value"] = _texts(scored.truth, true, ~entity)
+        columns["predicted_value"] = _texts(scored.predicted, guess, ~entity)
+    return ERRORS.build(columns)
+
+
+def _nullable(values: Array, null: Array) -> pa.Array:
+    return pa.array(np.ascontiguousarray(values), mask=null if null.any() else None)
+
+
+def _confidences(micros: Array) -> pa.Array:
+    return _nullable(micros / MICROS, micros < 0)
+
+
+def _of_cells(cells: Cells, name: str, chosen: Array) -> Array:
+    """An attribute of the chosen cells, or -1 where there is no cell."""
+    result = np.full(len(chosen), -1)
+    result[chosen >= 0] = cells.cells[name][chosen[chosen >= 0]]
+    return result
+
+
+def _texts(cells: Cells, chosen: Array, wanted: Array) -> pa.Array:
+    return cells.texts.take(_nullable(chosen, (chosen < 0) | ~wanted))
+
+
+def _slices(keys: pa.RecordBatch, settings: Settings) -> pa.Array:
+    members = []
+    for name in settings.slice_columns:
+        values = pc.dictionary_encode(keys[slice_column(name)])
+        texts = [f"{_json(name)}: {_json(value)}" for value in values.dictionary.to_pylist()]
+        members.append(pa.array(texts, pa.string()).take(values.indices))
+    if not members:
+        return pa.repeat("{}", len(keys))
+    return pc.binary_join_element_wise("{", pc.binary_join_element_wise(*members, ", "), "}", "")
+
+
+def _json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""The settings: their models, and reading them from TOML."""

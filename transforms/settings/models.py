@@ -1,0 +1,286 @@
+"""Validated settings, and the rules that they give each field."""
+
+import hashlib
+import json
+import zoneinfo
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import pydantic
+
+from ..core.fields import ALL, SECTIONS, Field, Side
+from ..core.text import closest
+from .monitor import MonitorSettings
+from .toml import toml_key, toml_value
+
+ValueType = Literal["auto", "text", "number", "date"]
+Comparison = Literal["levenshtein", "exact"]
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Positive = Annotated[float, pydantic.Field(gt=0)]
+
+_SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
+_VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type")
+_OWN_COLUMNS: dict[Side, tuple[str, ...]] = {
+    "ground_truth": ("labeled_at", "sample_weight", "labeled_fields"),
+    "predictions": ("model_version", "shadow", "auto_processed"),
+}
+
+
+class _Section(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class QualitySettings(_Section):
+    beta: Share = 0.5
+    alpha: Share = 0.8
+    gamma: Annotated[float, pydantic.Field(ge=0)] = 2
+
+
+class AutomationSettings(_Section):
+    threshold: Share = 0.8
+    target_error_rate: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
+    audit_rate: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
+    window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
+
+
+class InputSettings(_Section):
+    """`columns` and `fields` map docscore's name to the name in this side's files."""
+
+    columns: dict[str, str] = {}
+    fields: dict[str, str] = {}
+    confidence_scale: Positive = 1
+    revisions: Literal["document", "value"] | None = None
+
+    @pydantic.field_validator("columns", "fields", mode="before")
+    @classmethod
+    def _join_dotted_names(cls, given: Any) -> Any:
+        return _once_each(_dotted_values(given)) if isinstance(given, dict) else given
+
+    @pydantic.field_validator("fields")
+    @classmethod
+    def _one_name_each(cls, names: dict[str, str]) -> dict[str, str]:
+        first_use: dict[str, str] = {}
+        for name, theirs in names.items():
+            if first_use.setdefault(theirs, name) != name:
+                raise ValueError(
+                    f"{toml_key(first_use[theirs])} and {toml_key(name)} both stand for "
+                    f"{toml_value(theirs)}. Keep one"
+                )
+        return names
+
+
+class FieldSettings(_Section):
+    type: ValueType | None = None
+    compare: Comparison | None = None
+    weight: Positive = 1
+    required: bool = False
+    critical: bool | None = None
+    ignore_case: bool = False
+    ignore: bool = False
+
+    @pydantic.model_validator(mode="after")
+    def _not_both_needed_and_ignored(self) -> "FieldSettings":
+        for key in ("required", "critical"):
+            if self.ignore and getattr(self, key):
+                raise ValueError(f"ignore = true contradicts {key} = true. Remove one")
+        return self
+
+
+@dataclass(frozen=True)
+class FieldRule:
+    """How one field is treated, with every default filled in."""
+
+    type: ValueType
+    compare: Comparison
+    weight: float
+    required: bool
+    critical: bool
+    ignore_case: bool
+    ignore: bool
+
+
+_UNNAMED = FieldSettings()
+
+
+class Settings(_Section):
+    timezone: str = "UTC"
+    locale: str | None = None
+    slices: tuple[str | tuple[str, str], ...] = ()
+    default_type: ValueType = "auto"
+    max_reject_rate: Share = 0.01
+    store_values: bool = False
+    quality: QualitySettings = QualitySettings()
+    automation: AutomationSettings = AutomationSettings()
+    monitor: MonitorSettings = MonitorSettings()
+    ground_truth: InputSettings = InputSettings()
+    predictions: InputSettings = InputSettings()
+    header: dict[str, FieldSettings] = {}
+    line_items: dict[str, FieldSettings] = {}
+    entities: dict[str, FieldSettings] = {}
+
+    @pydantic.field_validator("timezone")
+    @classmethod
+    def _known_timezone(cls, name: str) -> str:
+        try:
+            zoneinfo.ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            zones = (zone for zone in zoneinfo.available_timezones() if "/" in zone)
+            by_city = {zone.rpartition("/")[2]: zone for zone in sorted(zones)}
+            meant = by_city.get(closest(name.rpartition("/")[2], by_city, cutoff=0.8) or "")
+            raise ValueError(
+                f'is not a time zone. Write a name such as "{meant or "Europe/Berlin"}"'
+            ) from None
+        return name
+
+    @pydantic.field_validator("locale")
+    @classmethod
+    def _known_locale(cls, name: str | None) -> str | None:
+        if name is None:
+            return None
+        from babel import Locale, UnknownLocaleError  # slow to import, and often not needed
+
+        try:
+            return str(Locale.parse(name.strip().replace("-", "_")))
+        except (UnknownLocaleError, ValueError):
+            raise ValueError(
+                'is not a locale. Write a language code, such as "de", "de_CH" or "en_US"'
+            ) from None
+
+    @pydantic.field_validator("slices", mode="before")
+    @classmethod
+    def _usable_slices(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            return given
+        entries = [entry if isinstance(entry, list | tuple) else [entry] for entry in given]
+        for columns in entries:
+            named = all(isinstance(column, str) and column.strip() for column in columns)
+            if not named or len(columns) not in (1, 2) or len(set(columns)) < len(columns):
+                raise ValueError(
+                    "must list column names or pairs of two different ones, such as "
+                    '["customer", ["customer", "language"]]'
+                )
+            if ALL in columns:
+                raise ValueError(
+                    f'names "{ALL}", which stands for the whole and is always there. Remove it'
+                )
+        return [columns[0] if len(columns) == 1 else columns for columns in entries]
+
+    @pydantic.field_validator(*SECTIONS, mode="before")
+    @classmethod
+    def _join_dotted_fields(cls, given: Any) -> Any:
+        return _once_each(_dotted_tables(given)) if isinstance(given, dict) else given
+
+    @pydantic.model_validator(mode="after")
+    def _known_columns(self) -> "Settings":
+        for side, own in _OWN_COLUMNS.items():
+            known = (*_SHARED_COLUMNS, *own, *_VALUE_COLUMNS, *self.slice_columns)
+            for name, theirs in self.side(side).columns.items():
+                if name not in known:
+                    raise ValueError(
+                        f"{toml_key(side, 'columns', name)} = {toml_value(theirs)} "
+                        + _unknown_column(name, theirs, known)
+                    )
+        return self
+
+    @property
+    def slicings(self) -> tuple[tuple[str, ...], ...]:
+        """The one or two columns of each entry of `slices`, without repeats."""
+        return tuple(dict.fromkeys((s,) if isinstance(s, str) else s for s in self.slices))
+
+    @property
+    def slice_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for columns in self.slicings for column in columns))
+
+    @property
+    def named_fields(self) -> dict[Field, FieldSettings]:
+        return {
+            Field(section, name): given
+            for section in SECTIONS
+            for name, given in getattr(self, section).items()
+        }
+
+    def side(self, side: Side) -> InputSettings:
+        return self.predictions if side == "predictions" else self.ground_truth
+
+    def rule(self, field: Field) -> FieldRule:
+        """Every field is critical, until the settings mark some with `critical = true`."""
+        given: FieldSettings = getattr(self, field.section).get(field.name, _UNNAMED)
+        free_text = field.section == "header" or (
+            field.section == "line_items" and "description" in field.name.lower()
+        )
+        critical = given.critical
+        if critical is None:
+            sections = (self.header, self.line_items, self.entities)
+            critical = not any(other.critical for named in sections for other in named.values())
+        return FieldRule(
+            type=given.type or self.default_type,
+            compare=given.compare or ("levenshtein" if free_text else "exact"),
+            weight=given.weight,
+            required=given.required and not given.ignore,
+            critical=critical and not given.ignore,
+            ignore_case=given.ignore_case,
+            ignore=given.ignore,
+        )
+
+    @property
+    def hash(self) -> str:
+        """Changes when a setting changes that can move a day's sums."""
+        scoring = self.model_dump(
+            mode="json",
+            exclude_defaults=True,
+            exclude={
+                "monitor": True,
+                "slices": True,
+                "store_values": True,
+                "max_reject_rate": True,
+                "automation": {"target_error_rate", "window_days"},
+            },
+        )
+        given = {key: value for key, value in scoring.items() if value != {}}
+        return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def _unknown_column(name: str, theirs: str, known: tuple[str, ...]) -> str:
+    if theirs in known:
+        return f"is the wrong way round. Write {toml_key(theirs)} = {toml_value(name)}"
+    for side, own in _OWN_COLUMNS.items():
+        if name in own:
+            return f"is read from one side only. Move it to [{side}]"
+    if meant := closest(name, known):
+        return f"names no column that docscore reads. Did you mean {toml_key(meant)}?"
+    return (
+        f"names no column that docscore reads. Use one of {', '.join(map(toml_key, known))}; "
+        "list a slice under `slices` first, and rename a field under `fields`"
+    )
+
+
+def _dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `menu.price` as nested tables; here it is one name."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from _dotted_values(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def _dotted_tables(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Likewise `[header.total.cash]` is the field `total.cash`, with or without a `total`."""
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            yield f"{prefix}{name}", table
+            continue
+        inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+        own = {key: value for key, value in table.items() if key not in inner}
+        if own or not inner:
+            yield f"{prefix}{name}", own
+        yield from _dotted_tables(inner, f"{prefix}{name}.")
+
+
+def _once_each(entries: Iterator[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for name, value in entries:
+        if name in table:
+            raise ValueError(f"names {toml_value(name)} both with and without quotes. Keep one")
+        table[name] = value
+    return table

@@ -1,0 +1,1 @@
+"""Ratios with their intervals, differences between ratios, and grouping rows by key."""

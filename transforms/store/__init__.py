@@ -1,0 +1,1 @@
+"""Reading what earlier runs stored: tables, sums and run records."""

@@ -1,0 +1,88 @@
+"""The record that each run leaves in `OUTPUT/_runs/`. Creating it is what commits the run."""
+
+import json
+import re
+from datetime import date, datetime
+from typing import Any, Literal, NamedTuple
+
+import pydantic
+
+from .. import storage
+from ..core.errors import DocscoreError, UsageError
+from ..schema.table import FORMAT_VERSION
+
+Row = dict[str, Any]
+
+_RECORD_NAME = re.compile(r"(\d{6,})\.json")
+
+
+class Move(NamedTuple):
+    """Both paths start at the output folder."""
+
+    source: str
+    target: str
+
+
+class Counts(pydantic.BaseModel):
+    """A document counts once for each model version that answered it."""
+
+    documents: int
+    labeled: int
+    no_prediction: int
+    rejected: int
+
+
+class RunRecord(pydantic.BaseModel):
+    status: Literal["published", "dry_run"]
+    number: int
+    run_id: str
+    version: str
+    table_format: int
+    started_at: datetime
+    finished_at: datetime  # but for the moves
+    ground_truth: str
+    predictions: str
+    output: str
+    settings: Row
+    settings_hash: str
+    counts: Counts
+    days: dict[date, Counts]
+    updated_days: list[date]  # later days whose monitoring changed with these
+    headline: Row  # columns of `quality`, over the run's days and all live models
+    models: list[Row]  # the same for each model version
+    notes: list[str]
+    guidance: list[Row]
+    alerts: list[Row]  # those of the run's last day
+    new_alerts: list[Row]  # those of any day that no earlier run reported
+    notices: list[Row]  # what the monitor could not check
+    timings: dict[str, float]  # seconds
+    moves: list[Move]
+
+
+def record_path(output: str, number: int) -> str:
+    return storage.join(output, "_runs", f"{number:06d}.json")
+
+
+def newest_record(output: str) -> RunRecord | None:
+    names = map(_RECORD_NAME.fullmatch, storage.list_names(storage.join(output, "_runs")))
+    numbers = [int(name[1]) for name in names if name]
+    return read_record(record_path(output, max(numbers))) if numbers else None
+
+
+def read_record(path: str) -> RunRecord | None:
+    """None if there is none. Refuses the record of an output that a newer docscore wrote."""
+    try:
+        text = storage.read_bytes(path)
+        given = json.loads(text)
+        if given["table_format"] > FORMAT_VERSION:
+            raise UsageError(
+                f"{path} says that these tables are in format {given['table_format']}, but this "
+                f"docscore knows format {FORMAT_VERSION}. Upgrade it, or choose another output."
+            )
+        return RunRecord.model_validate(given)
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise DocscoreError(
+            f"{path} is not a run record that docscore wrote. Restore it, or delete it."
+        ) from None
