@@ -6,9 +6,9 @@ from datetime import timedelta
 import numpy as np
 
 from benchmarks.monitoring_pool import SETTINGS, pool
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.monitor.nightly import monitor_profiles
 from docscore.transforms.monitor.profile import reduce_day
-from docscore.transforms.store.sums import merge
 from tests.builders import DAY
 
 CUSTOMERS = [f"customer-{number:02}" for number in range(50)]

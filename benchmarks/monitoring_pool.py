@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
-from docscore.transforms.schema.sum_kind import GROUP_KEYS
 from docscore.transforms.schema.sums import REJECT_SUMS
+from docscore.transforms.schema.table import GROUP_KEYS
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import coded, equals, group_rows, numbers
 from docscore.transforms.store.sums import Sums

@@ -16,13 +16,14 @@ from benchmarks.orders import FIRST_DAY, Shape, write_orders
 _IN_A_RUN = """
 import sys, time
 import pyarrow
-from docscore.quiet import importing_beam
+from docscore.beam.quiet import importing_beam
 with importing_beam():
     from docscore import launch
-from docscore.transforms.days import Days
+from docscore.views.html.page import write_page
+from docscore.views.html.report.morning import render_report
 pyarrow.array([0]).to_numpy()
 start = time.process_time()
-launch.write_report(sys.argv[1], sys.argv[2], Days())
+write_page(sys.argv[2], render_report(sys.argv[1]))
 print(time.process_time() - start)
 """
 _COMMAND = """

@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from docscore.transforms.aggregate.automation import Automation
 from docscore.transforms.aggregate.document_sums import document_sums
-from docscore.transforms.aggregate.groups import Groups
+from docscore.transforms.aggregate.groups import Grouping
 from docscore.transforms.aggregate.quality import quality_table
 from docscore.transforms.core import segments
 from docscore.transforms.core.batch import MICROS
-from docscore.transforms.score.scored import SCORED, UNIT, UNLABELED
+from docscore.transforms.schema.documents import SCORED, UNLABELED
+from docscore.transforms.score.scored import UNIT
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import coded
 from docscore.transforms.store.sums import Sums
@@ -91,7 +92,7 @@ def simulate(make_units, documents, trials):
     step = max(1, _UNITS_AT_ONCE // documents)
     for start in range(0, trials, step):
         days = min(step, trials - start)
-        groups = Groups(segments.owners(np.full(days, documents)).astype(np.int64), _keys(days))
+        groups = Grouping(segments.owners(np.full(days, documents)).astype(np.int64), _keys(days))
         parts = document_sums(make_units(days * documents), [groups])
         sums = Sums({kind: rows.drop_columns("day") for kind, rows in parts})
         tables.append(quality_table(sums, Automation.of(sums, settings), settings))

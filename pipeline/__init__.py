@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from docscore.transforms.core.errors import DocscoreError, UsageError
     from docscore.transforms.score.explanation import DocumentScore
-    from docscore.transforms.settings.loading import load_settings
     from docscore.transforms.settings.models import Settings
 
     from .api.document import score_document
@@ -31,7 +30,7 @@ _HOMES = {
     "ScoreDocuments": "api.transform",
     "Settings": "transforms.settings.models",
     "UsageError": "transforms.core.errors",
-    "load_settings": "transforms.settings.loading",
+    "load_settings": "transforms.store.config",
     "score_document": "api.document",
     "score_tables": "api.tables",
 }

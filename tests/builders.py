@@ -9,10 +9,15 @@ from datetime import date
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from docscore.transforms.core.batch import CELL, MICROS, RECORD, Batch, Cells, slice_column
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import Field
+from docscore.transforms.core.fields import SIDES, Field
+from docscore.transforms.read.plan import plan_reading
+from docscore.transforms.read.sources.memory import table_input
+from docscore.transforms.read.tasks import read_tasks
+from docscore.transforms.schema.summaries import SUMS
 from docscore.transforms.settings.models import Settings
 
 DAY = date(2026, 3, 2)
@@ -68,3 +73,17 @@ def scored(truth, predicted, settings=None, days=None):
     settings = settings or Settings()
     sides = [batch(truth, "ground_truth", settings)], [batch(predicted, "predictions", settings)]
     return score_batches(*sides, settings, days or Days(), [f"file-{n}" for n in range(9)])
+
+
+def read_tables(truth, predicted, settings, days=None):
+    """The batches of two tables in memory: the labels', then the predictions'."""
+    inputs = {
+        side: table_input(side, [t]) for side, t in zip(SIDES, (truth, predicted), strict=True)
+    }
+    plan = plan_reading(inputs, settings, days or Days())
+    sides = plan.label_tasks, plan.prediction_tasks
+    return [list(read_tasks(tasks, settings, days or Days())) for tasks in sides]
+
+
+def sums_file(file):
+    return pq.ParquetFile(file, read_dictionary=SUMS.coded_names)

@@ -5,35 +5,27 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from docscore.transforms.aggregate.collect import sum_up
+from docscore.transforms.aggregate.merge import merge_day
 from docscore.transforms.aggregate.summary import day_tables
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.core.fields import Side
-from docscore.transforms.read.sources.memory import read_table, review_tables
+from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.core.text import printable
+from docscore.transforms.read.plan import plan_reading
+from docscore.transforms.read.sources.memory import table_input
+from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.catalog import TABLES
 from docscore.transforms.score.bucket import score_batches
-from docscore.transforms.score.scored import Scored
-from docscore.transforms.score.tables import document_rows, error_rows
+from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.sums import Sums, merge_day
+from docscore.transforms.store.sums import Sums
 
-from ..views.terminal.console import printable
-
-TABLE_NAMES = (
-    "documents",
-    "errors",
-    "rejects",
-    "quality",
-    "fields",
-    "confusion",
-    "calibration",
-    "automation",
-    "guidance",
-)
+PER_DOCUMENT = ("documents", "errors", "rejects")
+PER_DAY = ("quality", "fields", "confusion", "calibration", "automation", "guidance")
+TABLE_NAMES = (*PER_DOCUMENT, *PER_DAY)
 
 
 def score_tables(
@@ -49,15 +41,16 @@ def score_tables(
     days. `day` is `--date`: it picks one day, and is the day of predictions that have none.
     """
     settings, days = settings or Settings(), one_day(day)
-    truth, predicted = as_table(ground_truth, "ground_truth"), as_table(predictions, "predictions")
-    for note in review_tables(truth.schema, predicted.schema, settings, days):
+    frames = zip(SIDES, (ground_truth, predictions), strict=True)
+    inputs = {side: table_input(side, [as_table(frame, side)]) for side, frame in frames}
+    plan = plan_reading(inputs, settings, days)
+    for note in plan.notes:
         logging.getLogger("docscore").warning(printable(note))
-    scored = score_batches(
-        read_table(truth, "ground_truth", settings, days, predicted.schema),
-        read_table(predicted, "predictions", settings, days, truth.schema),
-        settings,
-        days,
+    truth, predicted = (
+        list(read_tasks(tasks, settings, days))
+        for tasks in (plan.label_tasks, plan.prediction_tasks)
     )
+    scored = score_batches(truth, predicted, settings, days)
     parts = {name: [_dated(TABLES[name].schema.empty_table(), None)] for name in TABLE_NAMES}
     for name, rows in document_tables(scored, settings):
         parts[name].append(rows)
@@ -82,14 +75,6 @@ def as_table(frame: Any, side: Side) -> pa.Table:
             f"`{side}` is not an Arrow table, or a data frame whose columns each hold one type. "
             'Convert a column that mixes numbers and text with `.astype("string")`.'
         ) from None
-
-
-def document_tables(scored: Scored, settings: Settings) -> Iterator[tuple[str, pa.Table]]:
-    days = scored.keys["day"]
-    yield "documents", document_rows(scored, settings).append_column("date", days)
-    error_days = days.take(np.ascontiguousarray(scored.errors["unit"]))
-    yield "errors", error_rows(scored, settings).append_column("date", error_days)
-    yield "rejects", scored.rejects.rename_columns({"day": "date"})
 
 
 def summary_tables(

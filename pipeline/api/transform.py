@@ -9,17 +9,16 @@ import pyarrow as pa
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import Side
-from docscore.transforms.read.sources.memory import read_table
+from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.read.plan import plan_reading
+from docscore.transforms.read.sources.memory import table_input
+from docscore.transforms.read.tasks import read_tasks
+from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.storage.blocks import BlockStore
 
-from ..beam.read_steps import KEYED_BLOCK, keyed_blocks
-from ..beam.score_steps import ScoreBuckets
-from .tables import TABLE_NAMES, as_table, document_tables, one_day, summary_tables
-
-_SIDES: tuple[Side, Side] = ("ground_truth", "predictions")
-_PER_DOCUMENT, _PER_DAY = TABLE_NAMES[:3], TABLE_NAMES[3:]
+from ..beam.score_steps import KEYED_BLOCK, join_and_score, keyed_blocks
+from .tables import PER_DAY, PER_DOCUMENT, TABLE_NAMES, as_table, one_day, summary_tables
 
 
 class ScoreDocuments(beam.PTransform):
@@ -40,7 +39,7 @@ class ScoreDocuments(beam.PTransform):
         settings, days = self._settings, self._days
         tables = [
             sides[side] | f"Mark {side}" >> beam.Map(lambda table, own: (own, table), side)
-            for side in _SIDES
+            for side in SIDES
         ] | beam.Flatten()
         # How one side is read depends on the other's columns.
         schemas = beam.pvalue.AsList(tables | "Schemas" >> beam.Map(_schema) | beam.Distinct())
@@ -49,16 +48,16 @@ class ScoreDocuments(beam.PTransform):
             tables
             | "Read" >> read.with_output_types(KEYED_BLOCK)
             | "Key by document" >> beam.GroupByKey()
-            | ScoreBuckets(settings, days, BlockStore())
+            | "Join and score" >> beam.Map(join_and_score, settings, days, BlockStore())
             | "Tabulate"
-            >> beam.FlatMap(_tabulate, settings).with_outputs(*_PER_DOCUMENT, main="sums")
+            >> beam.FlatMap(_tabulate, settings).with_outputs(*PER_DOCUMENT, main="sums")
         )
         summaries = (
             scored["sums"]
             | "Key by day" >> beam.GroupByKey()
-            | "Summarise" >> beam.FlatMap(_summarise, settings).with_outputs(*_PER_DAY)
+            | "Summarise" >> beam.FlatMap(_summarise, settings).with_outputs(*PER_DAY)
         )
-        return {name: (summaries if name in _PER_DAY else scored)[name] for name in TABLE_NAMES}
+        return {name: (summaries if name in PER_DAY else scored)[name] for name in TABLE_NAMES}
 
 
 def _schema(marked: Any) -> tuple[str, bytes]:
@@ -68,10 +67,12 @@ def _schema(marked: Any) -> tuple[str, bytes]:
 
 def _read(marked: Any, settings: Settings, days: Days, buckets: int, known: Any) -> Iterator[Any]:
     side, table = marked
-    schemas = [pa.ipc.read_schema(pa.py_buffer(text)) for own, text in sorted(known) if own != side]
-    columns = {column.name: column for schema in schemas for column in schema}
-    counterpart = pa.schema(columns.values()) if columns else table.schema
-    batches = read_table(as_table(table, side), side, settings, days, counterpart)
+    tables: dict[Side, list[pa.Table]] = {each: [] for each in SIDES}
+    for owner, schema in sorted(known):
+        tables[owner].append(pa.ipc.read_schema(pa.py_buffer(schema)).empty_table())
+    tables[side].append(as_table(table, side))
+    plan = plan_reading({each: table_input(each, tables[each]) for each in SIDES}, settings, days)
+    batches = read_tasks(plan.label_tasks + plan.prediction_tasks, settings, days)
     yield from keyed_blocks(batches, side, buckets, settings, BlockStore())
 
 

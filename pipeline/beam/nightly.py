@@ -1,21 +1,28 @@
-"""The nightly graph. An element is a batch of documents, never one."""
+"""The nightly graph. An element is a batch of documents, never a single one."""
 
 from typing import Any
 
 import apache_beam as beam
 
+from docscore.transforms.publish.commit import commit_and_move
 from docscore.transforms.publish.job import Job
 
-from .publish_steps import PublishTables
-from .read_steps import ReadDocuments
-from .score_steps import ScoreBuckets
+from .publish_steps import Guard, Merge, Monitor, report, summarise
+from .score_steps import Read, join_and_score
 
 
 def build(pipeline: Any, job: Job) -> Any:
+    scoring = job.settings, job.days, job.shuffle, job.inputs.files
+    publishing = job.without_tasks()
     return (
         pipeline
-        | "Read" >> ReadDocuments(job)
+        | "Read" >> Read(job)
         | "Key by document" >> beam.GroupByKey()
-        | "Score" >> ScoreBuckets(job.settings, job.days, job.shuffle, job.inputs.files)
-        | "Publish" >> PublishTables(job)
+        | "Join and score" >> beam.Map(join_and_score, *scoring)
+        | "Summarise" >> beam.Map(summarise, publishing)
+        | "Guard" >> Guard(publishing)
+        | "Merge" >> Merge(publishing)
+        | "Monitor" >> Monitor(publishing)
+        | "Commit" >> beam.Map(commit_and_move, publishing)
+        | "Report" >> beam.Map(report, publishing)
     )

@@ -1,62 +1,72 @@
-"""The steps from scored buckets to published tables."""
+"""The Beam steps from scored buckets to the published tables. Each of them may be retried.
 
-import dataclasses
+Guarding and monitoring need to see everything, so the steps before them give all their results one
+key. Beam's combiners would gather them too, but with three times the steps.
+"""
+
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
 
 from docscore.transforms.core.progress import Step
-from docscore.transforms.publish.commit import check_not_relaunched, own_record
-from docscore.transforms.publish.conclude import conclude
+from docscore.transforms.publish import commit
 from docscore.transforms.publish.job import Job
 from docscore.transforms.publish.merge import merge_pieces
-from docscore.transforms.publish.pieces import stage_bucket
+from docscore.transforms.publish.pieces import summarise_bucket
+from docscore.transforms.publish.record import monitor_run
 from docscore.transforms.publish.survey import MergeTask, take_survey
+from docscore.transforms.store.records import RunRecord
+
+from ..views.html.report.morning import render_report
 
 Keyed = tuple[int, Any]
 Group = tuple[int, Iterable[Any]]
 
-# Grouping under one key gathers everything in one place. A lone None makes sure that the next step
-# runs even if there is nothing else. Beam's combiners would do the same with thrice the steps.
 _EVERYTHING = 0
 
 
-class PublishTables(beam.PTransform):
-    """From a `Scored` for each bucket to the run's one `RunRecord`. Every step may be retried."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        # Each step carries a copy of the job, and Dataflow limits the size of a graph.
-        inputs = dataclasses.replace(job.inputs, files=(), label_tasks=(), prediction_tasks=())
-        self._job = dataclasses.replace(job, inputs=inputs)
-
-    def expand(self, scored: Any) -> Any:
-        buckets = scored | "Stage rows and sums" >> beam.Map(_stage, self._job)
-        seed = scored.pipeline | beam.Impulse() | "Seed" >> beam.Map(_seed)
-        return (
-            (buckets, seed)
-            | beam.Flatten()
-            | "Gather buckets" >> beam.GroupByKey()
-            | "Run the guards" >> beam.FlatMap(_plan, self._job)
-            | "Spread files" >> beam.GroupByKey()
-            | "Merge each day" >> beam.FlatMap(_merge, self._job)
-            | "Gather files" >> beam.GroupByKey()
-            | "Monitor and publish" >> beam.Map(_conclude, self._job)
-        )
+def summarise(scored: Any, job: Job) -> Keyed:
+    return _EVERYTHING, summarise_bucket(scored, job)
 
 
-def _stage(scored: Any, job: Job) -> Keyed:
-    return _EVERYTHING, stage_bucket(scored, job)
+@beam.ptransform_fn  # type: ignore[untyped-decorator]
+def Guard(buckets: Any, job: Job) -> Any:
+    """Check the counts of all buckets together, and give a task for each file to be merged."""
+    # A lone None makes sure that the guards run even if there is no bucket at all.
+    seed = buckets.pipeline | beam.Impulse() | "Seed" >> beam.Map(_seed)
+    gathered = (buckets, seed) | beam.Flatten() | "Gather buckets" >> beam.GroupByKey()
+    return gathered | "Run the guards" >> beam.FlatMap(_guard, job)
+
+
+@beam.ptransform_fn  # type: ignore[untyped-decorator]
+def Merge(tasks: Any, job: Job) -> Any:
+    """Merge each table's pieces of each day into a staged file."""
+    spread = tasks | "Spread files" >> beam.GroupByKey()
+    return spread | "Merge each day" >> beam.FlatMap(_merge, job)
+
+
+@beam.ptransform_fn  # type: ignore[untyped-decorator]
+def Monitor(files: Any, job: Job) -> Any:
+    """Compare the staged days with earlier ones, and give the run's one `RunRecord`."""
+    gathered = files | "Gather files" >> beam.GroupByKey()
+    return gathered | "Test for drift" >> beam.Map(_monitor, job)
+
+
+def report(record: RunRecord, job: Job) -> RunRecord:
+    """The report covers the whole output, so scoring an old day again does not hide the newest."""
+    if not job.dry_run:
+        commit.publish_report(record, job, render_report)
+    return record
 
 
 def _seed(_: bytes) -> Keyed:
     return _EVERYTHING, None
 
 
-def _plan(buckets: Group, job: Job) -> Iterator[Keyed]:
-    if (record := own_record(job)) is not None:  # a runner is redoing lost work after the commit
-        check_not_relaunched(record)
+def _guard(buckets: Group, job: Job) -> Iterator[Keyed]:
+    if record := commit.committed_record(job):  # a runner is redoing lost work after the commit
+        commit.check_not_relaunched(record)
         yield _EVERYTHING, None
         return
     job.shuffle.discard()  # every bucket is scored
@@ -74,9 +84,9 @@ def _merge(group: Group, job: Job) -> Iterator[Keyed]:
     try:
         yield from ((_EVERYTHING, file) for file in merge_pieces(work, job))
     except FileNotFoundError:
-        if own_record(job) is None:  # whoever commits deletes the pieces
+        if commit.committed_record(job) is None:  # whoever commits deletes the pieces
             raise
 
 
-def _conclude(results: Group, job: Job) -> Any:
-    return conclude(results[1], job)
+def _monitor(results: Group, job: Job) -> RunRecord:
+    return commit.unless_committed(job, lambda: monitor_run(list(results[1]), job))

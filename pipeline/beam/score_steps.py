@@ -1,34 +1,112 @@
-"""Scoring, as a Beam step."""
+"""The Beam steps from the input files to scored buckets. They only wire up `transforms`."""
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import apache_beam as beam
+import numpy as np
 
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.batch import Batch
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import Side
+from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.core.progress import Step
 from docscore.transforms.join.joined import Joined, join
+from docscore.transforms.join.partition import partition
+from docscore.transforms.publish.job import Job
+from docscore.transforms.read.selection import IdFilter
+from docscore.transforms.read.tasks import ReadTask, read_id_hashes, read_task
 from docscore.transforms.score.bucket import score
 from docscore.transforms.score.scored import Scored
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.storage.blocks import BlockStore
+from docscore.transforms.storage.blocks import BlockStore, Handle
 
-from .read_steps import Block
+Block = tuple[Side, Handle]
+KEYED_BLOCK = tuple[int, Any]  # Beam needs a plain int to choose a deterministic key coder
 
 
-class ScoreBuckets(beam.PTransform):
-    """Turns each (bucket, blocks) pair into a `Scored`."""
+class Read(beam.PTransform):
+    """Reads the job's files and partitions their documents, giving (bucket, block) pairs."""
 
-    def __init__(
-        self, settings: Settings, days: Days, store: BlockStore, files: Sequence[str] = ()
-    ) -> None:
+    def __init__(self, job: Job) -> None:
         super().__init__()
-        self._score = _ScoreBucket(settings, days, store, files)
+        self._job = job
 
-    def expand(self, buckets: Any) -> Any:
-        return buckets | beam.ParDo(self._score).with_output_types(Scored)
+    def expand(self, start: Any) -> Any:
+        inputs = self._job.inputs
+        predicted_ids = None
+        if inputs.filter_labels:
+            predicted_ids = beam.pvalue.AsSingleton(
+                start
+                | "Prediction tasks" >> _Spread(inputs.prediction_tasks)
+                | "Read predicted ids" >> beam.Map(_read_ids, self._job)
+                | "Gather ids" >> beam.CombineGlobally(_gather_ids)
+            )
+        read = beam.FlatMap(_read, self._job, predicted_ids).with_output_types(KEYED_BLOCK)
+        tasks = _Spread(inputs.prediction_tasks + inputs.label_tasks)
+        return start | "Tasks" >> tasks | "Read and partition" >> read
+
+
+def join_and_score(
+    bucket: Any, settings: Settings, days: Days, store: BlockStore, files: Sequence[str] = ()
+) -> Scored:
+    """Turn a bucket and all its blocks into the scores of its documents."""
+    return score(_join(bucket[1], settings, days, store, files), settings)
+
+
+def keyed_blocks(
+    batches: Iterable[Batch], side: Side, buckets: int, settings: Settings, store: BlockStore
+) -> Iterator[tuple[int, Block]]:
+    for handles in map(store.put, partition(batches, buckets, settings)):
+        yield from ((bucket, (side, handle)) for bucket, handle in handles.items())
+
+
+class _Spread(beam.PTransform):
+    """The positions of `tasks`, spread over the workers. Without a shuffle, one would get all."""
+
+    def __init__(self, tasks: Sequence[ReadTask]) -> None:
+        super().__init__()
+        # The local runner assigns them in turn, so this order gives each worker a similar share.
+        self._order = sorted(range(len(tasks)), key=lambda n: (tasks[n].side, tasks[n].size))
+
+    def expand(self, start: Any) -> Any:
+        numbers = beam.FlatMap(lambda _, order: ((n, None) for n in order), self._order)
+        return (
+            start
+            | beam.Impulse()
+            | "Number" >> numbers.with_output_types(tuple[int, None])
+            | beam.GroupByKey()
+            | beam.Keys()
+        )
+
+
+def _read(number: int, job: Job, predicted_ids: Array | None) -> Iterator[tuple[int, Block]]:
+    task = (*job.inputs.prediction_tasks, *job.inputs.label_tasks)[number]
+    only = None
+    if predicted_ids is not None and task.side == "ground_truth":
+        only = IdFilter(predicted_ids, dated_labels=True)
+    batches = job.progress.until_stopped(read_task(task, job.settings, job.days, only))
+    yield from keyed_blocks(batches, task.side, job.inputs.buckets, job.settings, job.shuffle)
+    job.progress.tick(Step.READ)
+
+
+def _read_ids(number: int, job: Job) -> Any:
+    return read_id_hashes(job.inputs.prediction_tasks[number], job.days)
+
+
+def _gather_ids(parts: Any) -> Any:
+    return np.sort(np.concatenate([np.zeros(0, np.uint64), *parts]))
+
+
+def _join(
+    blocks: Iterable[Block], settings: Settings, days: Days, store: BlockStore, files: Sequence[str]
+) -> Joined:
+    """A function of its own, so that the blocks are freed before scoring starts."""
+    sides: dict[Side, list[Batch]] = {side: [] for side in SIDES}
+    for side, handle in blocks:
+        sides[side].append(Batch.from_ipc(store.get(handle)))
+    return join(sides["ground_truth"], sides["predictions"], settings, days, files)
 
 
 class _ScoredCoder(beam.coders.Coder):
@@ -45,19 +123,3 @@ class _ScoredCoder(beam.coders.Coder):
 
 
 beam.coders.registry.register_coder(Scored, _ScoredCoder)
-
-
-class _ScoreBucket(beam.DoFn):
-    def __init__(self, settings: Settings, days: Days, store: BlockStore, files: Sequence[str]):
-        super().__init__()
-        self._settings, self._days, self._store, self._files = settings, days, store, files
-
-    def process(self, bucket: Any) -> Iterator[Any]:
-        yield score(self._join(bucket[1]), self._settings)
-
-    def _join(self, blocks: Iterable[Block]) -> Joined:
-        sides: dict[Side, list[Batch]] = {"ground_truth": [], "predictions": []}
-        for side, handle in blocks:
-            sides[side].append(Batch.from_ipc(self._store.get(handle)))
-        truth, predicted = sides.values()
-        return join(truth, predicted, self._settings, self._days, self._files)

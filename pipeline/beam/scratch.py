@@ -8,23 +8,44 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import filelock
 
+from docscore.transforms.core.progress import Progress
+from docscore.transforms.storage.blocks import BlockStore
+
 _PREFIX = "docscore-scratch-"
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """What the workers share with the launcher. On a cluster they share no folder."""
+
+    folder: str | None = None
+
+    @property
+    def blocks(self) -> BlockStore:
+        return BlockStore(self.folder and f"{self.folder}/blocks")
+
+    @property
+    def progress(self) -> Progress:
+        return Progress(self.folder and f"{self.folder}/progress")
+
+
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[str]:
-    """A folder below TMPDIR. It goes at the end, or, after `kill -9`, when the next run starts."""
+def local_workspace() -> Iterator[Workspace]:
+    """Make a folder below TMPDIR. It goes at the end or, after `kill -9`, with the next run."""
     _sweep()
     # The lock is taken before the folder is made, so no sweep finds a live folder unlocked.
     folder = Path(tempfile.gettempdir(), f"{_PREFIX}{uuid.uuid4().hex}")
     with _exit_on_sigterm(), _lock(folder):
         try:
             folder.mkdir(mode=0o700)
-            yield str(folder)
+            workspace = Workspace(str(folder))
+            workspace.progress.start()
+            yield workspace
         finally:
             _remove(folder)
 

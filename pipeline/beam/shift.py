@@ -8,16 +8,17 @@ from typing import Any
 import apache_beam as beam
 
 from docscore.transforms.core.errors import DocscoreError, UsageError
-from docscore.transforms.core.progress import Progress, Step
-from docscore.transforms.storage.blocks import BlockStore, Handle
+from docscore.transforms.core.hashing import hash_texts
+from docscore.transforms.core.progress import Progress
+from docscore.transforms.storage.blocks import BlockStore, Handle, from_block
 
 from ..tools.shift import source, stability
 from ..tools.shift.bucket import shift_bucket
 from ..tools.shift.job import Request, ShiftJob, plan_job
 from ..tools.shift.output import Part
 from . import runners
-from .read_steps import KEYED_BLOCK
-from .scratch import scratch_folder
+from .flags import beam_options, only_writes_job
+from .score_steps import KEYED_BLOCK
 
 Block = tuple[int, int, Handle]  # the read task, the batch within it, and the rows
 Watch = Callable[[ShiftJob, Progress], AbstractContextManager[Any]]
@@ -39,17 +40,15 @@ def _read(
     task: int, job: ShiftJob, store: BlockStore, progress: Progress
 ) -> Iterator[tuple[int, Block]]:
     if task < len(job.source.tasks):
-        dealt = (source.deal_pages(rows, job.source) for rows in source.read_rows(job.source, task))
+        batches = source.read_rows(job.source, task)
+        hashed = ((rows, hash_texts(rows["document_id"])) for rows in batches)
     else:
         predictions = job.prediction_tasks[task - len(job.source.tasks)]
         attempts = stability.read_attempts(predictions, job.request.settings, job.request.model)
-        dealt = (
-            source.deal(rows, rows["source"].to_numpy(), job.source.buckets) for rows in attempts
-        )
-    for number, blocks in enumerate(dealt):
-        progress.tick(Step.READ, 0)
-        for bucket, handle in zip(blocks, store.put(list(blocks.values())), strict=True):
-            yield bucket, (task, number, handle)
+        hashed = ((rows, rows["source"].to_numpy()) for rows in attempts)
+    for number, (rows, hashes) in enumerate(progress.until_stopped(hashed)):
+        handles = store.put(source.partition_rows(rows, hashes, job.source.buckets))
+        yield from ((bucket, (task, number, handle)) for bucket, handle in handles.items())
 
 
 def _shift(
@@ -57,11 +56,11 @@ def _shift(
 ) -> Iterator[Part]:
     bucket, blocks = keyed
     in_order = sorted(blocks, key=lambda block: block[:2])
-    batches = source.unpack(store.get(handle) for _, _, handle in in_order)
-    own = sum(task < len(job.source.tasks) for task, _, _ in in_order)
-    if own:
-        pages = source.gather_pages(batches[:own], job.source.columns)
-        yield from shift_bucket(job, bucket, pages, batches[own:], progress)
+    batches = [from_block(store.get(handle)).to_batches()[0] for _, _, handle in in_order]
+    of_pages = sum(task < len(job.source.tasks) for task, _, _ in in_order)
+    if of_pages:
+        pages = source.gather_pages(batches[:of_pages], job.source.columns)
+        yield from shift_bucket(job, bucket, pages, batches[of_pages:], progress)
 
 
 def run(
@@ -70,23 +69,17 @@ def run(
     watch: Watch = lambda job, progress: contextlib.nullcontext(),
 ) -> dict[str, Any]:
     """Write the copies, and give the output's record."""
-    options = runners.beam_options(beam_flags)
-    if runners.only_writes_job(options):
+    options = beam_options(beam_flags)
+    if only_writes_job(options):
         raise UsageError("docscore shift runs its job; it does not write it to a file.")
     job = plan_job(request)
-    with scratch_folder() if runners.is_local(options) else contextlib.nullcontext() as scratch:
-        store = BlockStore(scratch and f"{scratch}/blocks")
-        progress = Progress(scratch and f"{scratch}/progress")
-        progress.start()
-        try:
-            with watch(job, progress):
-                runners.execute(
-                    lambda p: build(p, job, store, progress), options, stop=progress.stop
-                )
-        except BaseException:
-            if scratch is not None:  # a cluster's job may still be running
-                job.output.discard()
-            raise
+    with runners.workspace(options) as workspace, watch(job, workspace.progress):
+        runners.execute(
+            lambda pipeline: build(pipeline, job, workspace.blocks, workspace.progress),
+            options,
+            workspace.progress,
+            clean_up=job.output.discard,
+        )
     record = job.output.record()
     if record is None or record["run"] != job.output.run:
         raise DocscoreError(

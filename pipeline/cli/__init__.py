@@ -8,8 +8,9 @@ from typing import Any
 import click
 
 from docscore.transforms.core.errors import DocscoreError
+from docscore.transforms.core.text import printable
 
-from ..views.terminal.console import print_json, printable
+from ..views.terminal.console import print_json
 
 _COMMANDS = ("demo", "init", "run", "explain", "report", "compare", "shift", "robustness", "sql")
 
@@ -32,7 +33,7 @@ class _Commands(click.Group):
             raise
         except (DocscoreError, OSError) as error:
             exit_code = getattr(error, "exit_code", DocscoreError.exit_code)
-            lines = "\n".join(printable(line) for line in str(error).split("\n"))
+            lines = "\n".join(map(printable, str(error).split("\n")))
             click.echo(f"Error: {lines}", err=True)
             if wants_json:
                 print_json({"status": "failed", "exit_code": exit_code, "error": str(error)})

@@ -4,33 +4,36 @@ import dataclasses
 import math
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import click
 
 from docscore.transforms.core.errors import GATE_EXIT_CODE, UsageError
 
-from ..tools.compare.tolerances import BRIER, F1, SAFE_AUTOMATION, SILENT_ERRORS, Measure, Q
-from ..views.terminal.console import console, print_json, printable
+from ..tools.compare.tolerances import TOLERANCES
+from ..views.terminal.console import print_json, say
 from . import options
 
 
-def _tolerance(flag: str, measure: Measure) -> Callable[[Any], Any]:
+def _tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add a flag for each metric, such as --silent-error-tolerance for `silent_error_rate`."""
+
     def refuse_nan(_context: click.Context, _option: click.Parameter, value: float) -> float:
         if math.isnan(value):
             raise click.BadParameter("give a number from 0 to 1.")
         return value
 
-    return click.option(
-        f"--{flag}-tolerance",
-        measure.name,
-        type=click.FloatRange(0, 1),
-        callback=refuse_nan,
-        default=measure.tolerance,
-        show_default=True,
-        metavar="X",
-        help=f"{measure.title} may {'fall' if measure.higher_is_better else 'rise'} by this much.",
-    )
+    for name, default in reversed(TOLERANCES.items()):
+        command = click.option(
+            f"--{name.removesuffix('_rate').replace('_', '-')}-tolerance",
+            name,
+            type=click.FloatRange(0, 1),
+            callback=refuse_nan,
+            default=default,
+            show_default=True,
+            metavar="X",
+            help=f"By how much `{name}` may be worse.",
+        )(command)
+    return command
 
 
 @click.command("compare")
@@ -40,11 +43,7 @@ def _tolerance(flag: str, measure: Measure) -> Callable[[Any], Any]:
 @click.option("--unpaired", is_flag=True, help="For a traffic split: no document has both answers.")
 @options.start_date
 @options.end_date
-@_tolerance("q", Q)
-@_tolerance("f1", F1)
-@_tolerance("brier", BRIER)
-@_tolerance("safe-automation", SAFE_AUTOMATION)
-@_tolerance("silent-error", SILENT_ERRORS)
+@_tolerance_options
 @options.as_json
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @click.option("--html", metavar="FILE", help="Also write a page, local or gs://.")
@@ -67,7 +66,7 @@ def command(
     """
     from docscore.transforms import storage
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.records import newest_record
+    from docscore.transforms.store.records import stored_timezone
 
     from ..tools.compare.gate import compare
     from ..views.commands import ExplainCommands
@@ -77,13 +76,12 @@ def command(
     if as_json and markdown:
         raise UsageError("Give either --json or --markdown: both go to standard output.")
     output = storage.absolute(output)
-    record = None if storage.exists(output) else newest_record(output)  # a file holds no runs
-    timezone = record.settings.get("timezone", "UTC") if record else "UTC"
+
     comparison = compare(
         output,
         baseline,
         candidate,
-        days=choose_days(start=start_date, end=end_date, timezone=timezone),
+        days=choose_days(start=start_date, end=end_date, timezone=stored_timezone(output)),
         paired=not unpaired,
         tolerances=tolerances,
     )
@@ -94,8 +92,9 @@ def command(
     ]
     if html:
         from ..views.html.comparison import as_page
+        from ..views.html.page import write_page
 
-        storage.write_bytes(storage.absolute(html), as_page(comparison, commands).encode())
+        html = write_page(html, as_page(comparison, commands))
     exit_code = 0 if comparison.passed else GATE_EXIT_CODE
     if as_json:
         result = dataclasses.asdict(comparison)
@@ -107,5 +106,5 @@ def command(
     else:
         print_comparison(comparison, commands)
     if html:
-        console(stderr=True).print(printable(f"Page  {storage.absolute(html)}"))
+        say(f"Page  {html}", stderr=True)
     sys.exit(exit_code)

@@ -2,6 +2,8 @@
 
 import click
 
+from ..views.html.explanation import render_explanation
+from ..views.terminal.console import say
 from . import options
 
 
@@ -26,24 +28,22 @@ def command(
 ) -> None:
     """Show one document's matched rows, each value's outcome, and how Q adds up."""
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.settings.loading import load_settings
+    from docscore.transforms.store.config import load_settings
 
     from ..tools.explain import explain_document
-    from ..views.terminal.console import console, print_json, printable
+    from ..views.terminal.console import print_json
     from ..views.terminal.explanation import print_explanation
 
     settings = load_settings(config)
     days = choose_days(day=day, timezone=settings.timezone)
     scores = explain_document(document_id, ground_truth, predictions, settings, days, model)
     if html:
-        from docscore.transforms import storage
+        from ..views.html.page import write_page
 
-        from ..views.html.explanation import render_explanation
-
-        storage.write_bytes(storage.absolute(html), render_explanation(scores, settings).encode())
-        console(stderr=True).print(printable(f"Wrote {html}"))
+        write_page(html, render_explanation(scores, settings))
+        say(f"Wrote {html}", stderr=True)
     if as_json:
         print_json({"scores": [score.as_dict() for score in scores]})
         return
     for score in scores:
-        print_explanation(score, settings, console())
+        print_explanation(score, settings)

@@ -2,7 +2,7 @@
 
 import click
 
-from ..views.terminal.console import console, printable
+from ..views.terminal.console import say
 from . import options
 
 _TREND_DAYS = 366
@@ -21,15 +21,13 @@ def command(output: str, html: str | None, start_date: str | None, end_date: str
     """
     from docscore.transforms import storage
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.records import newest_record
+    from docscore.transforms.store.records import stored_timezone
     from docscore.transforms.store.tables import report_path
 
-    from ..views.html.report import write_report
+    from ..views.html.page import write_page
+    from ..views.html.report.morning import render_report
 
     output = storage.absolute(output)
-    record = None if storage.exists(output) else newest_record(output)
-    timezone = record.settings["timezone"] if record else "UTC"
-    path = storage.absolute(html) if html else report_path(output)
-    days = choose_days(start=start_date, end=end_date, timezone=timezone)
-    write_report(output, path, days, _TREND_DAYS)
-    console().print(printable(f"Report  {path}"))
+    days = choose_days(start=start_date, end=end_date, timezone=stored_timezone(output))
+    path = write_page(html or report_path(output), render_report(output, days, _TREND_DAYS))
+    say(f"Report  {path}")

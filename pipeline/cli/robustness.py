@@ -6,7 +6,7 @@ import click
 
 from docscore.transforms.core.errors import UsageError
 
-from ..views.terminal.console import console, print_json, printable
+from ..views.terminal.console import print_json, say
 from . import options
 
 
@@ -56,11 +56,12 @@ def command(
     study = run_study(storage.absolute(output), days, class_field, skip_unanswered=skip_unanswered)
     if html:
         from ..tools.robustness.pictures import read_pictures
+        from ..views.html.page import write_page
         from ..views.html.robustness import render_study
 
         pictures = read_pictures(storage.absolute(shifted), document) if shifted else None
-        storage.write_bytes(storage.absolute(html), render_study(study, pictures).encode())
-        console(stderr=True).print(printable(f"Wrote {html}"))
+        write_page(html, render_study(study, pictures))
+        say(f"Wrote {html}", stderr=True)
     if as_json:
         print_json({"status": "done", "exit_code": 0, **dataclasses.asdict(study)})
     else:

@@ -8,7 +8,7 @@ import click
 from docscore.transforms.core.errors import GATE_EXIT_CODE, UsageError
 
 from ..beam.quiet import importing_beam
-from ..views.terminal.console import console, print_json, printable
+from ..views.terminal.console import print_json, say
 from . import options
 
 if TYPE_CHECKING:
@@ -65,15 +65,15 @@ def command(
     """
     with importing_beam():
         from .. import launch
-        from ..beam import runners
+        from ..beam import flags
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.settings.loading import load_settings
+    from docscore.transforms.store.config import load_settings
 
     from ..views.terminal.progress import show_progress
     from ..views.terminal.run import print_summary
 
     own_flags = [flag for parameter in command.params for flag in parameter.opts]
-    beam_options = runners.beam_options(beam_flags, own_flags)
+    beam_options = flags.beam_options(beam_flags, own_flags)
     settings = load_settings(config)
     request = launch.Request(
         ground_truth=ground_truth,
@@ -88,7 +88,7 @@ def command(
         replace=replace,
         beam_flags=beam_flags,
     )
-    only_written = runners.only_writes_job(beam_options)
+    only_written = flags.only_writes_job(beam_options)
     if no_wait or only_written:
         if fail_on_alert:
             raise UsageError("--fail-on-alert must wait for the job. Read the run record instead.")
@@ -112,4 +112,4 @@ def _print_submitted(job: "Job", status: str, as_json: bool) -> None:
     if as_json:
         print_json({"status": status, "exit_code": 0, "run_id": job.run_id, "record": record})
     else:
-        console().print(printable(f"The job is {status}. When it has run, its record is {record}"))
+        say(f"The job is {status}. When it has run, its record is {record}")

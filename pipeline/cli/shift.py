@@ -1,21 +1,13 @@
 """`docscore shift`: shifted copies of labelled pages."""
 
-import shlex
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..beam.quiet import importing_beam
 from ..tools.shift.kinds import EMBEDDING_MODEL, KINDS, MASKED_LM, SHUFFLED_COPIES
-from ..views.terminal.console import console, print_json, printable
+from ..views.terminal.console import print_json
 from . import options
-
-if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
-
-    from docscore.transforms.core.progress import Progress
-
-    from ..tools.shift.job import ShiftJob
 
 _KINDS = "\b\nShifts, with their default strengths:\n" + "\n".join(
     f"  {f'{name}:{kind.strength:g}':<16}{kind.description}" for name, kind in KINDS.items()
@@ -79,54 +71,18 @@ def command(config: str | None, as_json: bool, beam_flags: tuple[str, ...], **as
     Beam's own flags pass through.
     """
     with importing_beam():
-        from ..beam import runners
+        from ..beam import flags
         from ..beam import shift as shift_graph
-    from docscore.transforms.settings.loading import load_settings
+    from docscore.transforms.store.config import load_settings
 
     from ..tools.shift.job import Request
+    from ..views.terminal.shift import print_shifts, show_shifting
 
-    runners.beam_options(beam_flags, [flag for given in command.params for flag in given.opts])
-    record = shift_graph.run(Request(settings=load_settings(config), **asked), beam_flags, _watch)
+    flags.beam_options(beam_flags, [flag for given in command.params for flag in given.opts])
+    record = shift_graph.run(
+        Request(settings=load_settings(config), **asked), beam_flags, show_shifting
+    )
     if as_json:
         print_json({"status": "done", "exit_code": 0, **record})
     else:
-        _print_summary(record)
-
-
-def _watch(job: "ShiftJob", progress: "Progress") -> "AbstractContextManager[None]":
-    from docscore.transforms.core.progress import Step
-
-    from ..views.terminal.progress import show_position
-
-    steps = job.source.buckets * (1 + sum(shift.copies for shift in job.shifts))
-    return show_position(progress, lambda: ("Shifting", progress.counts()[Step.WRITE_FILE], steps))
-
-
-def _print_summary(record: dict[str, Any]) -> None:
-    from rich.table import Table
-
-    table = Table("Shift", box=None, pad_edge=False)
-    for heading in ("Strength", "Copies", "Copies changed", "Words changed"):
-        table.add_column(heading, justify="right")
-    notes = list(record["notes"])
-    for row in record["shifts"]:
-        table.add_row(
-            printable(row["shift"]),
-            f"{row['strength']:g}",
-            f"{row['documents']:,}",
-            f"{row['changed_documents']:,}",
-            f"{row['changed_words'] / max(row['words'], 1):.0%}",
-        )
-        if row["strength"] and not row["changed_documents"]:
-            notes.append(f"{row['shift']} found nothing to change, so it tests nothing.")
-    out, folder = console(), record["output"]
-    out.print(printable(f"{record['documents']:,} documents and their copies are in {folder}"))
-    out.print()
-    out.print(table)
-    out.print()
-    for note in notes:
-        out.print(printable(f"Note: {note}"))
-    truth = printable(shlex.quote(f"{folder}/ground_truth"))
-    out.print(printable(f"Run your model on {folder}/pages, keeping each document_id. Then:"))
-    out.print(f"  docscore run --ground-truth {truth} --predictions PREDICTIONS --output TABLES")
-    out.print("  docscore robustness TABLES")
+        print_shifts(record)

@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from docscore.transforms.core.errors import UsageError
-
 if TYPE_CHECKING:
     from ..views.sql.dialects import Dialect
 
@@ -60,26 +58,20 @@ def bigquery(output: str, dataset: str, config: str | None) -> None:
 
 def _print_script(dialect: "Dialect", output: str, config: str | None) -> None:
     from docscore.transforms import storage
-    from docscore.transforms.aggregate.groups import PAIR_SEPARATOR
-    from docscore.transforms.settings.loading import load_settings
+    from docscore.transforms.core.fields import ALL
+    from docscore.transforms.schema.slices import slice_name
+    from docscore.transforms.schema.summaries import QUALITY
+    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.tables import Store
 
     from ..views.sql.script import script
 
-    slice_names = [] if storage.is_remote(output) else _stored_slice_names(output)
-    if config is not None:
-        slice_names = [PAIR_SEPARATOR.join(columns) for columns in load_settings(config).slicings]
-    elif storage.is_remote(output):
+    names = set()
+    if not storage.is_remote(output):
+        store = Store(output)
+        names = {*store.rows(QUALITY, store.days_within()[-1:], ["slice_name"])[0].to_pylist()}
+    elif config is None:
         click.echo("Note: add --config to get views for each slice too.", err=True)
-    click.echo(script(dialect, slice_names).encode(), nl=False)
-
-
-def _stored_slice_names(output: str) -> list[str]:
-    from docscore.transforms.core.fields import ALL
-    from docscore.transforms.schema.summaries import QUALITY
-    from docscore.transforms.store import tables as stored
-
-    days = stored.stored_days(output, QUALITY)
-    if not days:
-        raise UsageError(f"{output} holds no tables: give the --output of `docscore run`.")
-    names = stored.read_day(output, QUALITY, days[-1], ["slice_name"])["slice_name"]
-    return [name for name in names.unique().to_pylist() if name != ALL]
+    if config is not None:
+        names = {*map(slice_name, load_settings(config).slicings)}
+    click.echo(script(dialect, sorted(names - {ALL})).encode(), nl=False)

@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 from docscore.transforms.core.batch import Batch
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import DocscoreError
+from docscore.transforms.core.hashing import hash_texts
 from docscore.transforms.join.joined import join
-from docscore.transforms.read.ids import IdFilter, hash_ids
 from docscore.transforms.read.plan import plan_inputs
+from docscore.transforms.read.selection import IdFilter
 from docscore.transforms.read.tasks import ReadTask, read_task
 from docscore.transforms.score.explanation import DocumentScore, explain
 from docscore.transforms.settings.models import Settings
@@ -26,7 +27,7 @@ def explain_document(
 ) -> list[DocumentScore]:
     """The document's score for each model version and day."""
     inputs = plan_inputs(ground_truth, predictions, settings, days)
-    only = IdFilter(hash_ids(pa.array([document_id])), dated_labels=False)
+    only = IdFilter(hash_texts(pa.array([document_id])), dated_labels=False)
 
     def find(task: ReadTask) -> list[Batch]:
         return [

@@ -4,10 +4,9 @@ import shlex
 from collections.abc import Iterator
 from datetime import date
 
+from docscore.transforms.core.text import printable
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.records import RunRecord, newest_record, read_record, record_path
-
-from .terminal.console import printable
 
 
 class ExplainCommands:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from docscore.transforms.core.text import first_few, printable, shortened
+
 from ..tools.compare.result import Comparison
 from . import comparison as outline
-from .terminal.console import printable
+from .listing import Listing
 
 _ROWS_SHOWN = 15
 _LONGEST_NAME = 200  # GitHub refuses a comment of over 65,536 characters
@@ -24,10 +26,8 @@ def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
         f"- {_code(r.subject) if r.kind in ('slice', 'field') else r.subject}: {r.message}."
         for r in comparison.reasons
     ]
-    if len(reasons) > _ROWS_SHOWN:
-        reasons[_ROWS_SHOWN:] = [f"- and {len(reasons) - _ROWS_SHOWN:,} more"]
     if reasons:
-        yield "\n".join(reasons)
+        yield "\n".join(first_few(reasons, _ROWS_SHOWN, "- and {:,} more"))
     yield from _table(outline.overall(comparison), literal_names=False)
     if comparison.notes:
         yield "\n".join(f"- {note}" for note in comparison.notes)
@@ -44,11 +44,11 @@ def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
             yield from (*_table(listing, literal_names=True), *after, "</details>")
 
 
-def _table(listing: outline.Listing, *, literal_names: bool) -> Iterator[str]:
+def _table(listing: Listing, *, literal_names: bool) -> Iterator[str]:
     lines = [listing.headings, ["---", *["--:"] * (len(listing.headings) - 1)]]
-    for row in listing.rows:
-        name = _code(row.name).replace("|", r"\|") if literal_names else row.name
-        cells = (f"**{c.text}**" if c.text and c.tone == "bad" else c.text for c in row.cells)
+    for first, *others in listing.rows:
+        name = _code(first.text).replace("|", r"\|") if literal_names else first.text
+        cells = (f"**{c.text}**" if c.text and c.style == "bad" else c.text for c in others)
         lines.append([name, *cells])
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
     if listing.remarks:
@@ -57,8 +57,7 @@ def _table(listing: outline.Listing, *, literal_names: bool) -> Iterator[str]:
 
 def _code(text: str) -> str:
     """A code span: only there does GitHub also leave @names, #numbers and addresses alone."""
-    text = printable(text)
-    text = text if len(text) <= _LONGEST_NAME else text[:_LONGEST_NAME] + "…"
+    text = shortened(printable(text), _LONGEST_NAME)
     ticks = _backticks(text, 1)
     padding = " " * (text != text.strip("` ") or not text)
     return f"{ticks}{padding}{text}{padding}{ticks}"

@@ -1,6 +1,9 @@
 """How the terminal and the HTML page put a study's figures."""
 
+from docscore.transforms.schema.metrics import ANLS, F1, Q
+
 from ..tools.robustness.study import Change, Study, Verdict
+from .formatting import number
 
 VERDICTS: dict[Verdict | None, str] = {
     None: "",
@@ -14,12 +17,12 @@ VERDICTS: dict[Verdict | None, str] = {
 
 def headings(study: Study) -> dict[str, str]:
     """The metrics that get a table."""
-    titles = {"q": "Q", "f1": "F1", "anls": "ANLS"}
+    titles = {metric.name: metric.title for metric in (Q, F1, ANLS)}
     return titles | ({"accuracy": f"Accuracy of {study.class_field}"} if study.class_field else {})
 
 
 def percent(share: float | None) -> str:
-    return "–" if share is None else f"{100 * share:z.1f}"
+    return number(share and 100 * share, "z.1f")
 
 
 def drop(change: Change) -> str:

@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import MICROS, Array
-from ..schema.sum_kind import GROUP_KEYS
+from ..core.arrays import Array
+from ..core.batch import MICROS
+from ..schema.metrics import SILENT_ERROR_RATE
 from ..schema.summaries import AUTOMATION
 from ..schema.sums import CONFIDENCE_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
+from ..schema.table import GROUP_KEYS
 from ..settings.models import Settings
 from ..stats.group_by import find_rows, numbers
-from ..stats.ratio import Ratio, divide, safe_automation
+from ..stats.ratio import Ratio, divide
 from ..store.sums import Sums
 from . import bins
-from .curves import Curves, curves_of
+from .curves import Curves, curves_of, silent_errors
+from .rates import safe_automation
 from .threshold import meets_target
 
 
@@ -36,11 +39,8 @@ class Automation:
         owner = find_rows(values, groups, GROUP_KEYS)
         critical = curves_of(values, owner, len(groups), ["critical"])["critical"]
         group = np.repeat(np.arange(len(groups)), len(bins.THRESHOLDS))
-        automated, flawed, judged, flawed_squared, judged_squared = (
-            self.curves[name][:, 1:].ravel()
-            for name in ("documents", "flawed", "judged", "flawed_squared", "judged_squared")
-        )
-        silent_errors = Ratio(flawed, judged, flawed_squared, flawed_squared, judged_squared)
+        automated = self.curves["documents"][:, 1:].ravel()
+        errors = Ratio(*(part.ravel() for part in silent_errors(self.curves)))
         documents = numbers(groups, "documents")[group]
         rate = divide(automated, documents)
         return AUTOMATION.build(
@@ -50,11 +50,11 @@ class Automation:
                 "documents": documents,
                 "automated": automated,
                 "automation_rate": rate,
-                **silent_errors.columns("silent_error_rate"),
-                "safe_automation_rate": safe_automation(rate, silent_errors.value),
+                **errors.figures(SILENT_ERROR_RATE.name),
+                "safe_automation_rate": safe_automation(rate, errors.value),
                 "values_to_review": (critical[:, :1] - critical[:, 1:]).ravel(),
                 "critical_values": critical[group, 0],
                 "meets_target": self.passed.ravel(),
-                **{f"silent_error_rate_{part}": sum_ for part, sum_ in vars(silent_errors).items()},
+                **errors.sums(SILENT_ERROR_RATE.name),
             }
         )

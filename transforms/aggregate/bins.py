@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..core.batch import MICROS, NO_CONFIDENCE, Array
+from ..core.arrays import Array
+from ..core.batch import MICROS, NO_CONFIDENCE
 
 TENTHS = np.arange(0, MICROS, MICROS // 10)
 HUNDREDTHS = np.arange(0, MICROS, MICROS // 100)

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import MICROS, Array
+from ..core.arrays import Array
+from ..core.batch import MICROS
 from ..core.fields import ALL
 from ..schema.summaries import CALIBRATION
 from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS
-from ..stats.group_by import add_up, coded, numbers, total
+from ..stats.group_by import add_up, coded, numbers, total, with_columns
 from ..stats.ratio import divide
 from ..store.sums import Sums
 from . import bins
@@ -60,7 +61,7 @@ def calibration_table(sums: Sums) -> pa.Table:
 def _reliability(rows: pa.Table) -> pa.Table:
     """Rows in hundredths. The keys that the rows lack, slice or field, are `all`."""
     position = bins.bin_of(bins.HUNDREDTHS, numbers(rows, "bin"))
-    rows = rows.drop_columns("bin").append_column("bin", pa.array(position))
+    rows = with_columns(rows, {"bin": position})
     keys = [name for name in CALIBRATION.key if name in rows.column_names]
     rows = add_up(rows, keys, ("checked", "checked_confidence", "correct", "predicted"))
     rows = rows.filter(numbers(rows, "bin") >= 0)

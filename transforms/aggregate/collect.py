@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from datetime import date
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..schema import sums as kinds
 from ..schema.sum_kind import SumKind
 from ..score.scored import Scored
 from ..settings.models import Settings
+from ..stats.group_by import split_by
 from ..store.sums import Sums
 from . import groups
 from .document_sums import document_sums
-from .error_sums import UNDATED, confusion_sums, reject_sums, spelling_sums
-from .monitor_sums import collect_sums
+from .error_sums import UNDATED, confusion_sums, reject_sums, suggestion_sums
+from .monitor_sums import monitor_sums
 from .value_sums import value_sums
 
 
@@ -23,7 +23,7 @@ def sum_up(scored: Scored, settings: Settings) -> dict[date | None, Sums]:
     """The bucket's sums by day. Rejects that have no day are under None."""
     days: dict[date | None, dict[SumKind, list[pa.Table]]] = defaultdict(lambda: defaultdict(list))
     for kind, rows in _all_kinds(scored, settings):
-        for day, part in _by_day(rows):
+        for day, part in split_by(rows, "day"):
             days[None if day == UNDATED else day][kind].append(part)
     return {
         day: Sums({kind: pa.concat_tables(parts) for kind, parts in tables.items()})
@@ -39,13 +39,5 @@ def _all_kinds(scored: Scored, settings: Settings) -> Iterator[tuple[SumKind, pa
         yield from document_sums(scored.units, slicings)
         yield from value_sums(scored, settings, whole, slicings)
         yield kinds.CONFUSION_SUMS, confusion_sums(scored, whole)
-        yield kinds.SPELLING_SUMS, spelling_sums(scored, settings, whole)
-        yield from collect_sums(scored, settings, whole, slicings)
-
-
-def _by_day(rows: pa.Table) -> Iterator[tuple[date, pa.Table]]:
-    """Each run of rows of one day. Rows come in order of day, or in a few such stretches."""
-    days, rows = pc.run_end_encode(rows["day"].combine_chunks()), rows.drop_columns("day")
-    ends = days.run_ends.to_pylist()
-    for day, start, end in zip(days.values.to_pylist(), [0, *ends], ends, strict=False):
-        yield day, rows.slice(start, end - start)
+        yield kinds.SUGGESTION_SUMS, suggestion_sums(scored, settings, whole)
+        yield from monitor_sums(scored, settings, whole, slicings)

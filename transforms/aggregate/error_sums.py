@@ -6,21 +6,22 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array, Cells
+from ..core.arrays import Array
+from ..core.batch import Cells
 from ..core.fields import NONE
-from ..normalize.suggested_settings import MENDS, find_mends
-from ..read.ids import hash_ids
-from ..schema.sums import CONFUSION_SUMS, REJECT_SUMS, SPELLING_SUMS
+from ..core.hashing import hash_texts
+from ..normalize.suggested_settings import SUGGESTIONS, suggest_settings
+from ..schema.sums import CONFUSION_SUMS, REJECT_SUMS, SUGGESTION_SUMS
 from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
 from ..settings.models import Settings, ValueType
-from ..stats.group_by import add_up, coded, distinct_codes, total
-from .groups import Groups, field_columns
+from ..stats.group_by import add_up, coded, distinct_codes, total_by_pair
+from .groups import Grouping, field_columns
 from .suggestion_sample import levels, lowest_level
 
 UNDATED = date.min
 
 
-def confusion_sums(scored: Scored, whole: Groups) -> pa.Table:
+def confusion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     errors, none = scored.errors, len(scored.fields)
     positive = errors["outcome"] != MISSING
     # A false negative that another field took is already in that false positive's cell.
@@ -41,11 +42,11 @@ def confusion_sums(scored: Scored, whole: Groups) -> pa.Table:
     return whole.rows(CONFUSION_SUMS, group, keys | counts)
 
 
-def spelling_sums(scored: Scored, settings: Settings, whole: Groups) -> pa.Table:
+def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.Table:
     wrong = np.flatnonzero(scored.errors["outcome"] == WRONG)
     unit, field = scored.errors["unit"][wrong], scored.errors["field"][wrong].astype(np.int64)
     true = _texts(scored.truth, scored.errors["true_cell"][wrong])
-    level = levels(hash_ids(scored.keys["document_id"])[unit] + hash_ids(true))
+    level = levels(hash_texts(scored.keys["document_id"])[unit] + hash_texts(true))
     field_count = len(scored.fields)
     owner, _ = distinct_codes(whole.index[unit] * field_count + field, len(whole) * field_count)
     sampled = level >= lowest_level(np.bincount(owner))[owner]
@@ -57,7 +58,7 @@ def spelling_sums(scored: Scored, settings: Settings, whole: Groups) -> pa.Table
     mends = np.zeros(len(wrong), np.int64)
     for (value_type, ignore_case), positions in alike.items():
         chosen = np.flatnonzero(sampled & np.isin(field, positions))
-        mends[chosen] = find_mends(
+        mends[chosen] = suggest_settings(
             true.take(chosen),
             _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]]),
             type=value_type,
@@ -65,12 +66,14 @@ def spelling_sums(scored: Scored, settings: Settings, whole: Groups) -> pa.Table
             locale=settings.locale,
         )
 
-    shape = (max(field_count, 1), level.max(initial=0) + 1, len(MENDS))
+    shape = (max(field_count, 1), level.max(initial=0) + 1, len(SUGGESTIONS))
     keys = np.ravel_multi_index((field, level, mends), shape)
     group, key, counts = _count(scored, whole, unit, keys)
     field, level, mend = np.unravel_index(key, shape)
-    columns = {"level": level, "mend": coded([*map(str, MENDS)], mend)}
-    return whole.rows(SPELLING_SUMS, group, field_columns(scored.fields, field) | columns | counts)
+    columns = {"level": level, "mend": coded([*map(str, SUGGESTIONS)], mend)}
+    return whole.rows(
+        SUGGESTION_SUMS, group, field_columns(scored.fields, field) | columns | counts
+    )
 
 
 def reject_sums(rejects: pa.Table) -> pa.Table:
@@ -91,13 +94,8 @@ def _texts(cells: Cells, index: Array) -> pa.StringArray:
 
 
 def _count(
-    scored: Scored, whole: Groups, unit: Array, key: Array
+    scored: Scored, whole: Grouping, unit: Array, key: Array
 ) -> tuple[Array, Array, dict[str, Array]]:
-    """The distinct pairs of group and key, with their weighted and plain counts."""
-    size = int(key.max(initial=0)) + 1
-    index, distinct = distinct_codes(whole.index[unit] * size + key, len(whole) * size)
-    counts = {
-        "count": total(index, scored.units["sample_weight"][unit], len(distinct)),
-        "unweighted_count": np.bincount(index),
-    }
-    return distinct // size, distinct % size, counts
+    """Return the distinct pairs of group and key, with their weighted and plain counts."""
+    weight, ones = scored.units["sample_weight"][unit], np.ones(len(unit), np.int64)
+    return total_by_pair(whole.index[unit], key, {"count": weight, "unweighted_count": ones})

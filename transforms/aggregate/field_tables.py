@@ -5,40 +5,31 @@ import functools
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import MICROS, Array
+from ..core.batch import MICROS
 from ..core.fields import ALL
+from ..schema.metrics import ANLS, F1, PRECISION, RECALL, corrections
 from ..schema.summaries import CONFUSION, FIELDS
 from ..schema.sums import CONFUSION_SUMS, FIELD_SUMS, TENTH_GAPS
 from ..stats.group_by import add_up, equals, numbers
-from ..stats.ratio import Ratio, divide
+from ..stats.ratio import divide
 from ..store.sums import Sums
 from .calibration import ece_columns
-
-
-def field_f1(rows: pa.Table) -> Ratio:
-    """The F1 of each row of FIELD_SUMS."""
-    correct, wrong, missing, spurious = outcome_counts(rows)
-    moments = (numbers(rows, f"f1_{part}") for part in ("nn", "nd", "dd"))
-    return Ratio(2 * correct, 2 * (correct + wrong) + missing + spurious, *moments)
-
-
-def outcome_counts(rows: pa.Table) -> list[Array]:
-    return [numbers(rows, name) for name in ("correct", "wrong", "missing", "spurious")]
+from .rates import field_f1, outcome_counts
 
 
 def fields_table(sums: Sums) -> pa.Table:
     rows = sums[FIELD_SUMS]
     gaps = functools.reduce(np.add, (np.abs(numbers(rows, gap.name)) for gap in TENTH_GAPS))
-    correct, wrong, missing, spurious = outcome_counts(rows)
-    true = correct + wrong + missing
+    counts = outcome_counts(rows) | {"anls_sum": numbers(rows, "anls_numerator")}
     return FIELDS.build(
         {
             **{name: rows[name] for name in set(rows.column_names) & set(FIELDS.schema.names)},
-            "precision": divide(correct, correct + wrong + spurious),
-            "recall": divide(correct, true),
-            **field_f1(rows).columns("f1"),
-            "anls": np.minimum(divide(numbers(rows, "anls_numerator"), true), 1),
-            "corrections": wrong + missing + spurious,
+            **{
+                rate.name: divide(*rate.terms(counts)).clip(max=1)
+                for rate in (PRECISION, RECALL, ANLS)
+            },
+            **field_f1(rows).figures(F1.name),
+            "corrections": corrections(counts),
             **ece_columns(gaps / MICROS, numbers(rows, "ece_denominator")),
         }
     )

@@ -1,7 +1,6 @@
 """Sorting a bucket's units into the groups that sums are kept for."""
 
 import functools
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,19 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array, slice_column
+from ..core.arrays import Array
+from ..core.batch import slice_column
 from ..core.fields import ALL, Field
-from ..schema.sum_kind import MODEL_KEYS, SumKind
+from ..schema.slices import slice_name, slice_value
+from ..schema.sum_kind import SumKind
+from ..schema.table import MODEL_KEYS
 from ..score.scored import Scored
 from ..settings.models import Settings
 from ..stats.group_by import add_up, coded, group_rows, with_constant
-from ..store.sums import check_slice_size
-
-PAIR_SEPARATOR = " / "
+from .merge import check_slice_size
 
 
 @dataclass(frozen=True)
-class Groups:
+class Grouping:
     """The units of a bucket by day, model version, shadow and the value of one slice."""
 
     index: Array  # int64: each unit's group
@@ -52,15 +52,13 @@ class Groups:
         return pa.concat_tables([table, whole.select(table.column_names)])
 
 
-def whole(scored: Scored) -> Groups:
+def whole(scored: Scored) -> Grouping:
     """The groups of slice `all`."""
     index, keys = group_rows(pa.table(scored.keys), ("day", *MODEL_KEYS))
-    everything = coded([ALL], np.zeros(len(keys), np.int32))
-    keys = keys.append_column("slice_name", everything).append_column("slice_value", everything)
-    return Groups(index, keys)
+    return Grouping(index, with_constant(keys, slice_name=ALL, slice_value=ALL))
 
 
-def slicings(scored: Scored, settings: Settings) -> list[Groups]:
+def slicings(scored: Scored, settings: Settings) -> list[Grouping]:
     """The groups of each slice in the settings. Together their `rows` cover `all` too, once."""
     return [
         _by_slice(scored, columns, adds_whole=position == 0)
@@ -77,13 +75,8 @@ def field_columns(fields: Sequence[Field], index: Array) -> dict[str, pa.Array]:
     }
 
 
-def pair_value(values: Sequence[str]) -> str:
-    """The `slice_value` of a pair of columns."""
-    return PAIR_SEPARATOR.join(map(_unmistakable, values))
-
-
-def _by_slice(scored: Scored, columns: tuple[str, ...], adds_whole: bool) -> Groups:
-    name, stored = PAIR_SEPARATOR.join(columns), [slice_column(c) for c in dict.fromkeys(columns)]
+def _by_slice(scored: Scored, columns: tuple[str, ...], adds_whole: bool) -> Grouping:
+    name, stored = slice_name(columns), [slice_column(c) for c in dict.fromkeys(columns)]
     index, keys = group_rows(pa.table(scored.keys), ("day", *MODEL_KEYS, *stored))
     day, _ = group_rows(group_rows(keys, ("day", *stored))[1], ["day"])
     check_slice_size(name, np.bincount(day).max(initial=0))
@@ -91,13 +84,6 @@ def _by_slice(scored: Scored, columns: tuple[str, ...], adds_whole: bool) -> Gro
     if len(columns) > 1:
         value, distinct = group_rows(keys, stored)
         pairs = zip(*(distinct[slice_column(c)].to_pylist() for c in columns), strict=True)
-        values = coded([pair_value(pair) for pair in pairs], value)
-    keys = keys.drop_columns(stored)
-    keys = keys.append_column("slice_name", coded([name], np.zeros(len(keys), np.int32)))
-    return Groups(index, keys.append_column("slice_value", values), adds_whole)
-
-
-def _unmistakable(value: str) -> str:
-    """Quote a value that could be taken for part of the separator."""
-    unclear = " /" in value or "/ " in value or value.startswith('"')
-    return json.dumps(value, ensure_ascii=False) if unclear else value
+        values = coded([slice_value(pair) for pair in pairs], value)
+    keys = with_constant(keys.drop_columns(stored), slice_name=name)
+    return Grouping(index, keys.append_column("slice_value", values), adds_whole)

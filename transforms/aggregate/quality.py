@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..schema import sums as kinds
-from ..schema.sum_kind import GROUP_KEYS
+from ..schema.metrics import corrections
 from ..schema.summaries import ESTIMATE_COLUMNS, QUALITY, WINDOW_COLUMNS
+from ..schema.table import GROUP_KEYS
 from ..settings.models import Settings
 from ..stats.group_by import find_rows, numbers, total
-from ..stats.ratio import FEW_EFFECTIVE_LABELS, Ratio, divide, safe_automation_columns
+from ..stats.ratio import FEW_EFFECTIVE_LABELS, divide
 from ..store.sums import Sums
 from .automation import Automation
 from .calibration import auroc, calibration_error
-from .field_tables import field_f1, outcome_counts
+from .rates import field_f1, outcome_counts, rate_figures
 from .representative import representative
 from .threshold import recommend
 
@@ -23,31 +24,27 @@ from .threshold import recommend
 def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.Table:
     groups = sums[kinds.DOCUMENT_SUMS]
     later = (*WINDOW_COLUMNS, *ESTIMATE_COLUMNS)
+    histogram = sums[kinds.CONFIDENCE_SUMS]
+    owner = find_rows(histogram, groups, GROUP_KEYS)
+    threshold, automated = recommend(automation.curves, automation.passed)
     return QUALITY.build(
         {
             **dict(zip(groups.column_names, groups.columns, strict=True)),
-            **_rates(groups),
+            **{
+                n: values for n, values in rate_figures(groups).items() if n in QUALITY.schema.names
+            },
             **_over_fields(groups, sums[kinds.FIELD_SUMS]),
-            **_calibration(groups, sums[kinds.CONFIDENCE_SUMS]),
-            **_automation(groups, automation),
+            **calibration_error(histogram, owner, len(groups)),
+            **auroc(histogram, owner, len(groups)),
             **_trust(groups, automation),
+            "corrections": corrections(outcome_counts(groups)),
+            "recommended_threshold": threshold,
+            "recommended_automation_rate": divide(automated, numbers(groups, "documents")),
             **{column.name: pa.nulls(len(groups), column.type) for column in later},
             "threshold": np.full(len(groups), float(settings.automation.threshold)),
             "settings_hash": pa.repeat(settings.hash, len(groups)),
         }
     )
-
-
-def _rates(groups: pa.Table) -> dict[str, Array]:
-    _, wrong, missing, spurious = outcome_counts(groups)
-    columns = {"corrections": wrong + missing + spurious}
-    for name in kinds.FRACTIONS:
-        if name in kinds.WITH_INTERVAL:
-            columns |= Ratio.of(groups, name).columns(name)
-        else:
-            above, below = (numbers(groups, f"{name}_{s}") for s in ("numerator", "denominator"))
-            columns[name] = divide(above, below)
-    return columns
 
 
 def _over_fields(groups: pa.Table, fields: pa.Table) -> dict[str, Array]:
@@ -58,26 +55,6 @@ def _over_fields(groups: pa.Table, fields: pa.Table) -> dict[str, Array]:
         "macro_f1": divide(total(group, np.nan_to_num(f1), count), total(group, f1 >= 0, count)),
         "anls": np.minimum(divide(anls, numbers(groups, "recall_denominator")), 1),
         "anls_numerator": anls,
-    }
-
-
-def _calibration(groups: pa.Table, histogram: pa.Table) -> dict[str, Array]:
-    group = find_rows(histogram, groups, GROUP_KEYS)
-    return calibration_error(histogram, group, len(groups)) | auroc(histogram, group, len(groups))
-
-
-def _automation(groups: pa.Table, automation: Automation) -> dict[str, Array]:
-    documents, routed = numbers(groups, "documents"), numbers(groups, "routed")
-    rate = Ratio.of_counts(numbers(groups, "automated"), documents)
-    # An unanswered document was not automated, but says nothing of whether routing is recorded.
-    known = np.where(routed > 0, routed + numbers(groups, "no_prediction"), 0)
-    threshold, automated = recommend(automation.curves, automation.passed)
-    return {
-        **rate.columns("automation_rate"),
-        **safe_automation_columns(rate, Ratio.of(groups, "silent_error_rate")),
-        "actual_automation_rate": divide(numbers(groups, "auto_processed"), known),
-        "recommended_threshold": threshold,
-        "recommended_automation_rate": divide(automated, documents),
     }
 
 

@@ -1,30 +1,25 @@
 """Whether the weighted labels look like all documents, in confidence and in routing."""
 
 import numpy as np
-import pyarrow as pa
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..stats.ratio import divide
-from .curves import Curves, curves_of
+from .curves import Curves
 
 CLEAR_DEVIANCE = 15  # a fair sample passes this at some threshold about once in 1,000
 LARGE_GAP = 0.05
 SMALL_GAP = 0.01  # enough where a range has under half, or over twice, its share of the labels
 
 
-def labels_representative(rows: pa.Table, group: Array, groups: int) -> Array:
-    """For each group of THRESHOLD_SUMS rows: 1, 0, or NaN if no prediction has a label."""
-    return representative(curves_of(rows, group, groups))
-
-
 def representative(curves: Curves) -> Array:
+    """Return for each group 1 if its labels are representative, 0 if not, and NaN without any."""
     labeled = np.flatnonzero(curves["labeled"][:, 0])
     verdict = np.full(len(curves["labeled"]), np.nan)
-    verdict[labeled] = ~labels_lean(curves, labeled, np.zeros_like(labeled), SMALL_GAP)
+    verdict[labeled] = ~labels_are_biased(curves, labeled, np.zeros_like(labeled), SMALL_GAP)
     return verdict
 
 
-def labels_lean(curves: Curves, groups: Array, column: Array, small_gap: float) -> Array:
+def labels_are_biased(curves: Curves, groups: Array, column: Array, small_gap: float) -> Array:
     """Whether labels clearly differ from the documents in one column of each group's curves.
 
     Those documents are split in two at every higher threshold, and by `auto_processed`.

@@ -8,9 +8,11 @@ rest. The result is the same however the documents fell into parts.
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
-from ..schema.sum_kind import MODEL_KEYS
-from ..stats.group_by import group_rows, numbers, total, with_constant
+from ..core.arrays import Array
+from ..schema.sums import SUGGESTION_SUMS
+from ..schema.table import MODEL_KEYS
+from ..stats.group_by import add_up, group_rows, numbers, total, with_constant
+from ..store.sums import Sums
 
 SAMPLE = 128  # a field with fewer wrong values has all tried; others have about half to all of this
 _ONE_IN = 2 ** np.arange(32)
@@ -26,13 +28,17 @@ def lowest_level(wrong_values: Array) -> Array:
 
 
 def sampled(rows: pa.Table) -> Array:
-    """Whether each row of SPELLING_SUMS is in its field's sample."""
+    """Whether each row of SUGGESTION_SUMS is in its field's sample."""
     field, fields = group_rows(rows, (*MODEL_KEYS, "section", "field"))
     wrong_values = total(field, numbers(rows, "unweighted_count"), len(fields))
     inside: Array = numbers(rows, "level") >= lowest_level(wrong_values)[field]
     return inside
 
 
-def forget_unsampled(rows: pa.Table) -> pa.Table:
+def without_unsampled(day: Sums) -> Sums:
+    """Blank the suggestions that only a part of the day sampled, so that no bucket size shows."""
+    rows = day[SUGGESTION_SUMS]
     inside = sampled(rows)
-    return pa.concat_tables([rows.filter(inside), with_constant(rows.filter(~inside), mend="")])
+    rows = pa.concat_tables([rows.filter(inside), with_constant(rows.filter(~inside), mend="")])
+    rows = add_up(rows, SUGGESTION_SUMS.key_names, SUGGESTION_SUMS.measure_names)
+    return Sums({**day.tables, SUGGESTION_SUMS: rows})

@@ -8,16 +8,16 @@ import pyarrow as pa
 
 from ..core.fields import ALL, Field
 from ..schema import sums as kinds
-from ..schema.sum_kind import GROUP_KEYS
 from ..schema.summaries import QUALITY
-from ..schema.table import COUNT, as_arrow
+from ..schema.table import COUNT, GROUP_KEYS
 from ..settings.models import Settings
-from ..stats.group_by import find_rows, numbers, with_constant
-from ..store.sums import Sums, add_tables
+from ..stats.group_by import find_rows, numbers, with_columns, with_constant
+from ..store.sums import Sums
 from .automation import Automation
 from .calibration import calibration_table
 from .field_tables import confusion_table, fields_table
 from .guidance.table import guidance_table
+from .merge import add_tables
 from .quality import quality_table
 
 HEADLINE_KINDS = (
@@ -51,10 +51,7 @@ def fill_quality(quality: pa.Table, *extras: pa.Table) -> pa.Table:
     for extra in extras:
         rows = find_rows(quality, extra, GROUP_KEYS)
         found = extra.drop_columns(list(GROUP_KEYS)).take(pa.array(rows, mask=rows < 0))
-        for name in found.column_names:
-            position = quality.schema.get_field_index(name)
-            column = as_arrow(found[name], quality.schema.field(name).type)
-            quality = quality.set_column(position, name, column)
+        quality = with_columns(quality, {name: found[name] for name in found.column_names})
     return quality
 
 

@@ -8,11 +8,12 @@ any threshold that breaks the target is at most 5%, and one early error does not
 
 import numpy as np
 
-from ..core.batch import MICROS, Array
+from ..core.arrays import Array
+from ..core.batch import MICROS
 from ..stats.ratio import divide
 from . import bins
 from .curves import Curves
-from .representative import labels_lean
+from .representative import labels_are_biased
 
 LEVEL = 0.04  # under 5%, because the test is approximate where weights differ
 STARTS = -np.log(LEVEL) * 4.0 ** np.arange(4)  # errors expected at the target: 3, 13, 52, 206
@@ -41,7 +42,7 @@ def meets_target(curves: Curves, target: float) -> Array:
     # A threshold is only as good as the labels' cover of the documents that it automates.
     while len(groups := groups[passed[groups].any(axis=1)]):
         lowest = passed[groups].argmax(axis=1)
-        lean = labels_lean(curves, groups, lowest + 1, small_gap=0)
+        lean = labels_are_biased(curves, groups, lowest + 1, small_gap=0)
         groups = groups[lean]
         passed[groups, lowest[lean]] = False
     return passed

@@ -1,11 +1,12 @@
 """One pass over the predicted values: their confidences, lengths and kinds of character."""
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.batch import MICROS, Array, read_only
+from ..core.arrays import Array, read_only
+from ..core.batch import MICROS
 from ..core.compiled import helper, kernel
 from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS, TRAIT_SUMS
 from ..score.scored import CORRECT, UNCHECKED, Scored
@@ -46,14 +47,19 @@ _UNREADABLE = 1 << list(SCRIPTS).index("unreadable")
 _BITS = 21
 _COUNT = (1 << _BITS) - 1
 _ROWS_IN_CACHE = 20_000
-_WIDTH = len(TRAIT_SUMS.measures)
-_VALUES, _RATED, _CONFIDENCE, _LOW, _HIGH, _CHARACTERS, _DIGITS, _LETTERS, _SCRIPTS = range(9)
+# What one document holds of one field. `scripts` has a bit for each of SCRIPTS.
+_SEEN_COUNTS = ("values", "rated", "confidence", "low", "high", "characters", "digits", "letters")
+_SEEN = np.dtype([(name, "i8") for name in (*_SEEN_COUNTS, "scripts")])
+_UNIT = np.dtype([("rated", "i8"), ("confidence", "i8"), ("overconfidence", "i8")])
+_KEYS = [("group", "i8"), ("field", "i8")]
+_MEASURES = [(name, "f8") for name in TRAIT_SUMS.measure_names if name not in SCRIPTS]
+_ROW = np.dtype([*_KEYS, *_MEASURES, *((name, "f8") for name in SCRIPTS)])
+_KERNEL_ROW = np.dtype([*_KEYS, *_MEASURES, ("scripts", "f8", (len(SCRIPTS),))])  # the same bytes
 
 
 class Traits(NamedTuple):
-    group: Array  # per row
-    field: Array
-    sums: Array  # per row, the measures of TRAIT_SUMS
+    rows: Array  # a group, a field and the measures of TRAIT_SUMS
+
     rated: Array  # per unit: values with a confidence
     confidence: Array  # their sum
     overconfidence: Array  # the sum of confidence − correct over those that were checked
@@ -66,10 +72,9 @@ def measure_traits(scored: Scored, group: Array, groups: int, threshold: float) 
     # processor's cache meanwhile, the groups are taken one at a time.
     at_once = groups if groups * fields <= _ROWS_IN_CACHE else 1
     order = np.arange(len(group)) if at_once == groups else np.argsort(group, kind="stable")
-    most_rows = min(groups * fields, len(predicted.cells))
-    keys, sums = np.zeros((most_rows, 2), np.int64), np.zeros((most_rows, _WIDTH))
-    units = np.zeros((len(group), 3), np.int64)
-    rows = _measure(
+    rows = np.zeros(min(groups * fields, len(predicted.cells)), _KERNEL_ROW)
+    units = np.zeros(len(group), _UNIT)
+    count = _measure(
         read_only(group),
         order,
         read_only(predicted.first),
@@ -81,17 +86,14 @@ def measure_traits(scored: Scored, group: Array, groups: int, threshold: float) 
         round(threshold * MICROS),
         round(HIGH_CONFIDENCE * MICROS),
         np.zeros(np.diff(predicted.first_byte).max(initial=0) + 1, np.int64),
-        np.zeros((fields, _SCRIPTS + 1), np.int64),
+        np.zeros(fields + 1, _SEEN),
         np.zeros(fields + 1, np.int64),
         np.full((at_once, fields), -1),
-        keys,
-        sums,
+        rows,
         units,
     )
-    rated, confidence, excess = units.T
-    return Traits(
-        keys[:rows, 0], keys[:rows, 1], sums[:rows], rated, confidence / MICROS, excess / MICROS
-    )
+    confidence, excess = units["confidence"] / MICROS, units["overconfidence"] / MICROS
+    return Traits(rows[:count].view(_ROW), units["rated"], confidence, excess)
 
 
 @functools.cache
@@ -121,12 +123,12 @@ def _measure(
     seen: Array,
     present: Array,
     rows_of: Array,
-    keys: Array,
-    sums: Array,
+    rows: Array,
     units: Array,
 ) -> int:
     # Unsigned indices spare Numba's check for negative ones.
-    rows = 0
+    count = 0
+
     for unit in order:
         own_text = text[first_byte[unit] : first_byte[unit + 1]]
         counts = 0
@@ -138,36 +140,42 @@ def _measure(
             cell, outcome = cells[np.uint64(number)], outcomes[np.uint64(number)]
             field, confidence, end = cell["field"], cell["confidence"], start + cell["length"]
             present[np.uint64(fields)] = field
-            fields += seen[field, _VALUES] == 0
+            held = seen[field]
+            fields += held["values"] == 0
             counts = running[np.uint64(end)] - running[np.uint64(start)]
-            seen[field, _VALUES] += 1
-            seen[field, _CHARACTERS] += end - start
-            seen[field, _DIGITS] += counts & _COUNT
-            seen[field, _LETTERS] += counts >> _BITS & _COUNT
+            held["values"] += 1
+            held["characters"] += end - start
+            held["digits"] += counts & _COUNT
+            held["letters"] += counts >> _BITS & _COUNT
             if counts >> 2 * _BITS:
-                _decode(own_text, start, end, script, seen, field)
+                _decode(own_text, start, end, script, held)
             if confidence >= 0:
-                seen[field, _RATED] += 1
-                seen[field, _CONFIDENCE] += confidence
-                seen[field, _LOW] += confidence < threshold
-                seen[field, _HIGH] += confidence >= high
+                held["rated"] += 1
+                held["confidence"] += confidence
+                held["low"] += confidence < threshold
+                held["high"] += confidence >= high
                 excess += (outcome != UNCHECKED) * (confidence - (outcome == CORRECT) * MICROS)
             start = end
-        units[unit, 2] = excess
+        units[unit]["overconfidence"] = excess
         row_of = rows_of[group[unit] % len(rows_of)]
         for position in range(fields):
             found = np.uint64(present[position])
-            if row_of[found] < 0 or keys[row_of[found], 0] != group[unit]:
-                row_of[found], keys[rows, 0], keys[rows, 1] = rows, group[unit], found
-                rows += 1
-            units[unit, 0] += seen[found, _RATED]
-            units[unit, 1] += seen[found, _CONFIDENCE]
-            _add_document(seen, found, sums, np.uint64(row_of[found]))
-    return rows
+            if row_of[found] < 0 or rows[row_of[found]]["group"] != group[unit]:
+                row_of[found], rows[count]["group"], rows[count]["field"] = (
+                    count,
+                    group[unit],
+                    found,
+                )
+                count += 1
+            units[unit]["rated"] += seen[found]["rated"]
+            units[unit]["confidence"] += seen[found]["confidence"]
+            _add_document(seen[found], rows[np.uint64(row_of[found])])
+            seen[found] = seen[len(seen) - 1]  # the spare one, which stays zero
+    return count
 
 
 @helper
-def _decode(text: Array, at: int, end: int, script: Array, seen: Array, field: int) -> None:
+def _decode(text: Array, at: int, end: int, script: Array, held: Any) -> None:
     """Note the scripts in a UTF-8 value, and correct its counts of characters and letters."""
     while at < end:
         lead = int(text[at] & 0xFF)
@@ -176,34 +184,34 @@ def _decode(text: Array, at: int, end: int, script: Array, seen: Array, field: i
         for following in range(at + 1, min(at + size, end)):
             point = point << 6 | text[following] & 0x3F
         found = script[min(point, 0x10FFFF)]
-        seen[field, _SCRIPTS] |= found
-        seen[field, _LETTERS] += 0 < found < _UNREADABLE
-        seen[field, _CHARACTERS] -= size - 1
+        held["scripts"] |= found
+        held["letters"] += 0 < found < _UNREADABLE
+        held["characters"] -= size - 1
         at += size
 
 
 @helper
-def _add_document(seen: Array, field: np.uint64, sums: Array, row: np.uint64) -> None:
-    """Add what one document holds in one field to a row of TRAIT_SUMS, and forget it."""
-    per_rated = 1 / max(seen[field, _RATED], 1)
-    per_character = 1 / max(seen[field, _CHARACTERS], 1)
-    traits = (
-        seen[field, _CONFIDENCE] * per_rated * (1 / MICROS),
-        seen[field, _LOW] * per_rated,
-        seen[field, _HIGH] * per_rated,
-        seen[field, _CHARACTERS] / seen[field, _VALUES],
-        seen[field, _DIGITS] * per_character,
-        seen[field, _LETTERS] * per_character,
-    )
-    sums[row, 0] += 1
-    sums[row, 1] += seen[field, _RATED] > 0
-    for trait in range(len(traits)):
-        sums[row, 2 + 2 * trait] += traits[trait]
-        sums[row, 3 + 2 * trait] += traits[trait] ** 2
-    scripts, column = seen[field, _SCRIPTS], 2 + 2 * len(traits)
-    while scripts:
-        sums[row, column] += scripts & 1
-        scripts >>= 1
-        column += 1
-    for count in range(_SCRIPTS + 1):
-        seen[field, count] = 0
+def _add_document(held: Any, row: Any) -> None:
+    """Add what one document holds in one field to a row of TRAIT_SUMS."""
+    per_rated, per_character = 1 / max(held["rated"], 1), 1 / max(held["characters"], 1)
+    confidence = held["confidence"] * per_rated * (1 / MICROS)
+    low, high = held["low"] * per_rated, held["high"] * per_rated
+    length = held["characters"] / held["values"]
+    digits, letters = held["digits"] * per_character, held["letters"] * per_character
+    row["predicted_documents"] += 1
+    row["rated_documents"] += held["rated"] > 0
+    row["confidence_sum"] += confidence
+    row["confidence_squares"] += confidence**2
+    row["low_confidence_sum"] += low
+    row["low_confidence_squares"] += low**2
+    row["high_confidence_sum"] += high
+    row["high_confidence_squares"] += high**2
+    row["length_sum"] += length
+    row["length_squares"] += length**2
+    row["digits_sum"] += digits
+    row["digits_squares"] += digits**2
+    row["letters_sum"] += letters
+    row["letters_squares"] += letters**2
+    if held["scripts"]:
+        for script in range(len(row["scripts"])):
+            row["scripts"][script] += held["scripts"] >> script & 1

@@ -7,15 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from ..core import segments
-from ..core.batch import MICROS, Array, read_only
+from ..core.arrays import Array, read_only
+from ..core.batch import MICROS
 from ..schema import sums as kinds
 from ..schema.sum_kind import SumKind
 from ..schema.table import COUNT
 from ..score.scored import Scored
 from ..settings.models import Settings
 from . import bins
-from .groups import Groups, field_columns
-from .value_kernel import GROUP, KEY, MEASURES, sum_values
+from .groups import Grouping, field_columns
+from .value_kernel import row_type, sum_values
 
 _FINE = bins.with_no_confidence(bins.FINE_EDGES)
 _EDGES = {  # in the kernel's order
@@ -26,7 +27,7 @@ _EDGES = {  # in the kernel's order
 
 
 def value_sums(
-    scored: Scored, settings: Settings, whole: Groups, slicings: Sequence[Groups]
+    scored: Scored, settings: Settings, whole: Grouping, slicings: Sequence[Grouping]
 ) -> Iterator[tuple[SumKind, pa.Table]]:
     for groups in slicings:
         owners = (groups, groups, whole)
@@ -55,7 +56,7 @@ def _room(kind: SumKind, groups: int, scored: Scored) -> Array:
     """As many rows as could be needed. The system gives memory only to those that are used."""
     keys = len(_EDGES[kind]) * (len(scored.fields) if "field" in kind.key_names else 1)
     rows = min(groups * keys, len(scored.outcomes) + len(scored.errors) + len(scored.units))
-    return np.zeros((rows, MEASURES + len(kind.measures)))
+    return np.zeros(rows, row_type(kind))
 
 
 @functools.cache
@@ -63,11 +64,13 @@ def _fine_bins() -> Array:
     return np.repeat(np.arange(len(_FINE), dtype=np.uint16), np.diff(_FINE, append=MICROS + 1))
 
 
-def _as_table(kind: SumKind, rows: Array, groups: Groups, scored: Scored) -> pa.Table:
-    field, position = np.divmod(rows[:, KEY].astype(np.int64), len(_EDGES[kind]))
+def _as_table(kind: SumKind, rows: Array, groups: Grouping, scored: Scored) -> pa.Table:
+    field, position = np.divmod(rows["key"], len(_EDGES[kind]))
     columns = {"bin": _EDGES[kind][position]}
     if "field" in kind.key_names:
         columns |= field_columns(scored.fields, field)
-    for number, measure in enumerate(kind.measures, MEASURES):
-        columns[measure.name] = rows[:, number].astype(np.int64 if measure.type == COUNT else float)
-    return groups.rows(kind, rows[:, GROUP].astype(np.int64), columns)
+    for measure in kind.measures:
+        is_gap = measure in kinds.TENTH_GAPS
+        values = rows["gaps"][:, kinds.TENTH_GAPS.index(measure)] if is_gap else rows[measure.name]
+        columns[measure.name] = values.astype(np.int64 if measure.type == COUNT else float)
+    return groups.rows(kind, rows["group"], columns)

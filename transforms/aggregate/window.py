@@ -6,12 +6,13 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from ..schema.sum_kind import GROUP_KEYS
 from ..schema.sums import THRESHOLD_SUMS
+from ..schema.table import GROUP_KEYS
 from ..settings.models import Settings
-from ..stats.group_by import group_rows, numbers
-from ..store.sums import Sums, merge
+from ..stats.group_by import group_rows, numbers, with_columns
+from ..store.sums import Sums
 from .curves import curves_of
+from .merge import merge
 from .threshold import meets_target, recommend
 
 WINDOW_KINDS = (THRESHOLD_SUMS,)
@@ -81,6 +82,4 @@ def _recommendations(rows: pa.Table, settings: Settings) -> pa.Table:
         "window_automation_rate": automated / curves["documents"][:, 0],
         "window_labeled": curves["labeled"][:, 0],
     }
-    for name, values in columns.items():
-        keys = keys.append_column(name, pa.array(values, from_pandas=True))
-    return keys
+    return with_columns(keys, columns)

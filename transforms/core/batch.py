@@ -9,15 +9,12 @@ import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import DTypeLike, NDArray
 
+from .arrays import Array, allocate, read_only
 from .fields import Field
-
-Array = NDArray[Any]
 
 MICROS = 1_000_000  # confidences are whole millionths
 NO_CONFIDENCE = -1
@@ -105,8 +102,8 @@ class Batch:
         """The records at `indices`. A null index gives a null record with no cells."""
         return Batch(self.records.take(indices), self.fields)
 
-    def slice(self, start: int, length: int) -> "Batch":
-        return Batch(self.records.slice(start, length), self.fields)
+    def __getitem__(self, part: slice) -> "Batch":
+        return Batch(self.records[part], self.fields)
 
     def to_ipc(self) -> pa.Buffer:
         schema = self.records.schema.with_metadata({"fields": json.dumps(self.fields)})
@@ -139,15 +136,3 @@ def _unpack(column: pa.Array) -> tuple[Array, Array]:
     bounds = np.frombuffer(offsets, np.int64)[column.offset : column.offset + len(column) + 1]
     content = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
     return bounds - bounds[0], read_only(content)
-
-
-def read_only(array: Array) -> Array:
-    """Numba compiles a kernel once for writable arrays and again for others; give it one kind."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
-def allocate(count: int, kind: DTypeLike) -> Array:
-    """A large empty array. Arrow's allocator reuses its pages; NumPy's faults each in anew."""
-    return np.frombuffer(pa.allocate_buffer(count * np.dtype(kind).itemsize), kind)

@@ -1,10 +1,13 @@
 """Which days a run or a command covers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from .errors import UsageError
+
+WEEK = 7
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,8 @@ def choose_days(
     if days.first > days.last:
         raise UsageError(f"--start-date {days.first} is after --end-date {days.last}.")
     return days
+
+
+def span(days: Collection[date]) -> str:
+    """Write the range that some days cover, for a message."""
+    return str(min(days)) if min(days) == max(days) else f"{min(days)} to {max(days)}"

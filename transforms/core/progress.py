@@ -1,11 +1,15 @@
 """How workers on this machine tell the launcher how far they are, and learn that it gave up."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
+from typing import TypeVar
 
 from .errors import DocscoreError
+
+Item = TypeVar("Item")
 
 
 class Step(IntEnum):
@@ -34,6 +38,12 @@ class Progress:
             os.write(file, bytes([step]) * count)
         finally:
             os.close(file)
+
+    def until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items, checking before each that the run has not been stopped."""
+        for item in items:
+            self.tick(Step.READ, 0)
+            yield item
 
     def start(self) -> None:
         if self.path is not None:

@@ -1,45 +1,46 @@
-"""Arithmetic on runs: consecutive stretches of a flat array."""
+"""Arithmetic on segments: consecutive stretches of a flat array, such as each document's cells."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from .batch import Array
+from .arrays import Array
 
 
 def offsets(lengths: Array) -> Array:
-    """Where each run starts, and where the last one ends."""
+    """Return where each segment starts, and where the last one ends: [2, 1] gives [0, 2, 3]."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=starts[1:])
     return starts
 
 
-def lengths(starts: Array) -> Array:
-    result: Array = starts[1:] - starts[:-1]
-    return result
+def owners(lengths: Array) -> Array:
+    """Return the segment that each element is in: [2, 1] gives [0, 0, 1]."""
+    return np.arange(len(lengths)).repeat(lengths)
 
 
-def owners(sizes: Array) -> Array:
-    """The run of each element."""
-    return np.arange(len(sizes)).repeat(sizes)
+def spread(starts: Array, lengths: Array) -> Array:
+    """List the indices of all the segments: starts [5, 9] and lengths [2, 1] give [5, 6, 9]."""
+    bounds = offsets(lengths)
+    return np.asarray((starts - bounds[:-1]).repeat(lengths) + np.arange(bounds[-1]))
 
 
-def spread(starts: Array, sizes: Array) -> Array:
-    """Every index from `starts[i]` up to `starts[i] + sizes[i]`, run after run."""
-    bounds = offsets(sizes)
-    indices: Array = (starts - bounds[:-1]).repeat(sizes) + np.arange(bounds[-1])
-    return indices
-
-
-def equal_segments(ordered: Array) -> Array:
-    """The offsets of the runs of equal values."""
-    changes = np.ones(len(ordered) + 1, bool)
-    changes[1:-1] = ordered[1:] != ordered[:-1]
+def equal_segments(*keys: Array) -> Array:
+    """Return the offsets of the segments within which none of the keys changes."""
+    changes = np.zeros(len(keys[0]) + 1, bool)
+    changes[0] = changes[-1] = True
+    for key in keys:
+        changes[1:-1] |= key[1:] != key[:-1]
     return changes.nonzero()[0]
 
 
+def equal_starts(*keys: Array) -> Array:
+    """Return where each of those segments starts."""
+    return equal_segments(*keys)[:-1]
+
+
 def chunks(starts: Array, limit: int) -> Iterator[slice]:
-    """Consecutive runs that hold at most `limit` elements together, or one that holds more."""
+    """Group consecutive segments into chunks of at most `limit` elements, or of one segment."""
     first = 0
     while first < len(starts) - 1:
         end = max(first + 1, int(starts.searchsorted(starts[first] + limit, "right")) - 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.fields import SECTIONS, Field
 
 

@@ -3,25 +3,19 @@
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array, Cells
-from ..core.hashing import hash_texts, mix
-
-
-def combine(*columns: Array) -> Array:
-    """One 64-bit hash per row of integer columns."""
-    state = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        state = mix(state + column.astype(np.uint64) + np.uint64(1))
-    return state
+from ..core.arrays import Array, read_only
+from ..core.batch import Cells
+from ..core.hashing import combine, hash_cells
 
 
 class Fingerprints:
     """Of the records of `cells`. None depends on the order of the cells."""
 
     def __init__(self, cells: Cells) -> None:
+        hashes, _ = hash_cells(read_only(cells.cells), read_only(cells.text))
         self._cells = cells
-        self._values = combine(hash_texts(cells), cells.cells["field"])
-        self.record_of_cell = segments.owners(segments.lengths(cells.first))
+        self._values = combine(hashes, cells.cells["field"])
+        self.record_of_cell = segments.owners(np.diff(cells.first))
         self.placed_values = combine(self._values, cells.cells["line_item"])
 
     def exact(self) -> Array:
@@ -35,10 +29,10 @@ class Fingerprints:
         order = rows.argsort()
         bounds = segments.equal_segments(rows[order])
         values = combine(self._values, self._cells.cells["confidence"])[order]
-        return _totals(combine(_totals(values, bounds)), bounds.searchsorted(self._cells.first))
+        return _totals(combine(_totals(values, bounds), 0), bounds.searchsorted(self._cells.first))
 
 
 def _totals(hashes: Array, first: Array) -> Array:
     running = np.zeros(len(hashes) + 1, np.uint64)
     np.cumsum(hashes, out=running[1:])
-    return segments.lengths(running[first])
+    return np.diff(running[first])

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..core.batch import Array, Batch, Cells, slice_column
+from ..core.arrays import Array, filled
+from ..core.batch import Batch, Cells, slice_column
 from ..core.days import Days
 from ..core.fields import NONE, Field
-from ..score.scored import NO_PREDICTION, SCORED, UNLABELED
+from ..schema.documents import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
-from .columns import EPOCH, first_given, to_numbers
 from .coverage import label_coverage
-from .match import Sides
+from .keys import EPOCH
+from .match import Matching
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
 from .tally import Tally
@@ -44,7 +46,9 @@ def join(
     files: Sequence[str],
 ) -> Joined:
     fields = shared_fields([*truth, *predicted], settings)
-    sides = Sides(Records(truth, fields, settings), Records(predicted, fields, settings), settings)
+    sides = Matching(
+        Records(truth, fields, settings), Records(predicted, fields, settings), settings
+    )
     labels, predictions = sides.labels, sides.predictions
     label, prediction, day = sides.pair(days)
 
@@ -56,18 +60,18 @@ def join(
     own, answer = labels.rows(label), predictions.rows(prediction)
     keys = {
         "day": pa.array((day - EPOCH).astype(np.int32), pa.date32()),
-        "document_id": first_given(answer["document_id"], own["document_id"]),
-        "model_version": first_given(answer["model_version"], NONE),
-        "shadow": first_given(answer["shadow"], False),
+        "document_id": pc.coalesce(answer["document_id"], own["document_id"]),
+        "model_version": pc.coalesce(answer["model_version"], NONE),
+        "shadow": pc.coalesce(answer["shadow"], False),
     }
     for name in map(slice_column, settings.slice_columns):
-        keys[name] = first_given(answer[name], own[name], NONE)
+        keys[name] = pc.coalesce(answer[name], own[name], NONE)
     covered, coverage = label_coverage(labels.columns, fields)
     return Joined(
         keys=pa.record_batch(keys),
         status=np.where(label < 0, UNLABELED, np.where(prediction < 0, NO_PREDICTION, SCORED)),
         sample_weight=sides.weights(own, prediction, settings.automation.audit_rate) * (label >= 0),
-        auto_processed=to_numbers(answer["auto_processed"], pa.int8(), -1),
+        auto_processed=filled(answer["auto_processed"].cast(pa.int8()), -1),
         fields=fields,
         truth=labels.cells(label),
         predicted=predictions.cells(prediction),

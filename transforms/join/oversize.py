@@ -1,13 +1,13 @@
 """Finding the documents that are past a limit, before any work is spent on them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow.compute as pc
 
 from ..core import limits
-from ..core.batch import Array, Cells
+from ..core.arrays import Array
+from ..core.batch import Cells
 from ..core.fields import Field, Side
 from ..settings.models import Settings
 from .versions import Versions
@@ -20,29 +20,19 @@ def oversize(
     sides = (labels, label), (predictions, prediction)
     cells = [side.totals(side.records.cell_counts, chosen) for side, chosen in sides]
     text = [side.totals(side.records.byte_counts, chosen).astype(float) for side, chosen in sides]
-    for unit in _could_be_past(cells, text).nonzero()[0]:
-        truth, predicted = (side.cells(chosen[unit : unit + 1]) for side, chosen in sides)
-        if fault := past_limit(truth, predicted, labels.records.fields, settings):
-            yield unit, *fault
-
-
-def past_limit(
-    truth: Cells, predicted: Cells, fields: tuple[Field, ...], settings: Settings
-) -> tuple[Side, str] | None:
-    """The side and the reason, if this one document is too large."""
-    sides = truth, predicted
-    if not _could_be_past([len(side.cells) for side in sides], [len(side.text) for side in sides]):
-        return None
-    if reason := _too_long(truth, fields):
-        return "ground_truth", reason
-    reason = _too_long(predicted, fields) or _too_costly(truth, predicted, fields, settings)
-    return ("predictions", reason) if reason else None
-
-
-def _could_be_past(cells: Sequence[Any], text: Sequence[Any]) -> Any:
-    """Judged by each side's count of cells and of bytes. No limit on counts is lower than this."""
+    # No limit on a count is lower than that on line items.
     many_cells = np.maximum(*cells) > limits.MAX_LINE_ITEMS
-    return many_cells | (text[0] * text[1] > limits.MAX_CHARACTER_PAIRS)
+    for unit in np.flatnonzero(
+        many_cells | (text[0] * text[1] > limits.MAX_CHARACTER_PAIRS)
+    ).tolist():
+        truth, predicted = (side.cells(chosen[unit : unit + 1]) for side, chosen in sides)
+        fields = labels.records.fields
+        if reason := _too_long(truth, fields):
+            yield unit, "ground_truth", reason
+        elif reason := _too_long(predicted, fields) or _too_costly(
+            truth, predicted, fields, settings
+        ):
+            yield unit, "predictions", reason
 
 
 def _too_long(cells: Cells, fields: tuple[Field, ...]) -> str | None:

@@ -6,22 +6,20 @@ import numpy as np
 import pyarrow as pa
 
 from ..core import segments
-from ..core.batch import CELL, RECORD, Array, Batch, Cells, allocate, read_only, slice_column
+from ..core.arrays import Array, allocate, read_only
+from ..core.batch import CELL, RECORD, Batch, Cells, slice_column
 from ..core.compiled import kernel
 from ..core.fields import Field
 from ..core.limits import check_field_count
 from ..settings.models import Settings
 
 
-def fields_that_matter(settings: Settings) -> set[Field]:
-    """The fields whose absence has an effect."""
-    named = settings.named_fields.items()
-    return {field for field, rule in named if (rule.required or rule.critical) and not rule.ignore}
-
-
 def shared_fields(batches: Sequence[Batch], settings: Settings) -> tuple[Field, ...]:
-    """One list for all batches, in order of section and name."""
-    fields = fields_that_matter(settings)
+    """List the batches' fields, and those whose absence has an effect, by section and name."""
+    named = settings.named_fields.items()
+    fields = {
+        field for field, rule in named if (rule.required or rule.critical) and not rule.ignore
+    }
     fields.update(*{batch.fields for batch in batches})
     check_field_count(len(fields))
     return tuple(sorted(fields))
@@ -41,10 +39,8 @@ class Records:
             parts = [pa.RecordBatch.from_pylist([], schema)]
         self.columns: pa.RecordBatch = parts[0] if len(parts) == 1 else pa.concat_batches(parts)
         cells, nothing = [batch.cells for batch in self._batches], np.zeros(0, np.int64)
-        self.cell_counts = np.concatenate([nothing, *(segments.lengths(c.first) for c in cells)])
-        self.byte_counts = np.concatenate(
-            [nothing, *(segments.lengths(c.first_byte) for c in cells)]
-        )
+        self.cell_counts = np.concatenate([nothing, *(np.diff(c.first) for c in cells)])
+        self.byte_counts = np.concatenate([nothing, *(np.diff(c.first_byte) for c in cells)])
 
     def __len__(self) -> int:
         return int(self._first_record[-1])

@@ -6,13 +6,13 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
+from ..core.arrays import Array, flags
 from ..core.days import Days
 from ..core.fields import Side
 from ..schema.documents import REJECTS
 from ..settings.models import Settings
-from .columns import NO_DAY
-from .match import Sides
+from .keys import NO_DAY
+from .match import Matching
 from .oversize import oversize
 from .versions import Versions
 
@@ -38,14 +38,14 @@ def find_faults(
     for side, versions, chosen in sides:
         reasons = versions.columns["reason"]
         if reasons.null_count < len(reasons):
-            bad = np.append(reasons.is_valid().to_numpy(zero_copy_only=False), False)[chosen]
+            bad = np.append(flags(reasons.is_valid()), False)[chosen]
             texts = reasons.take(chosen[bad]).to_pylist()
             faults |= {u: (side, t) for u, t in zip(bad.nonzero()[0].tolist(), texts, strict=True)}
     return dict(sorted(faults.items()))
 
 
 def reject_table(
-    sides: Sides,
+    sides: Matching,
     faults: Faults,
     units: tuple[Array, Array, Array],
     days: Days,

@@ -8,10 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.batch import Array, Cells
+from ..core.arrays import Array, flags
+from ..core.batch import Cells
 from ..core.fields import Side
+from ..core.hashing import combine
 from ..settings.models import Settings
-from .fingerprints import Fingerprints, combine
+from .fingerprints import Fingerprints
 from .records import Records
 
 _UNDATED = np.iinfo(np.int64).min
@@ -33,7 +35,7 @@ class Versions:
 
     def totals(self, per_record: Array, chosen: Array) -> Array:
         """Add up a count over the members of the chosen versions; -1 chooses none."""
-        totals = segments.lengths(segments.offsets(per_record[self.members])[self.first_member])
+        totals = np.diff(segments.offsets(per_record[self.members])[self.first_member])
         return np.append(totals, 0)[chosen]
 
     def rows(self, chosen: Array) -> pa.RecordBatch:
@@ -42,7 +44,7 @@ class Versions:
 
     def cells(self, chosen: Array) -> Cells:
         """A record for each chosen version; -1 gives an empty one."""
-        counts = np.append(segments.lengths(self.first_member), 0)[chosen]
+        counts = np.append(np.diff(self.first_member), 0)[chosen]
         members = self.members[segments.spread(self.first_member[chosen], counts)]
         cells = self.records.gather(members, segments.offsets(counts))
         if not self.by_value:
@@ -61,7 +63,7 @@ def choose_versions(records: Records, keys: Array, side: Side, settings: Setting
     if len(distinct) == len(members):
         columns = records.columns.take(members)
     else:
-        rivals = _Rivals(records, members, segments.owners(segments.lengths(first)), side)
+        rivals = _Rivals(records, members, segments.owners(np.diff(first)), side)
         rivals.drop_superseded(revisions)
         columns = rivals.merge_columns()
         if revisions == "value" and columns["labeled_fields"].null_count < len(columns):
@@ -80,7 +82,7 @@ class _Rivals:
     def __init__(self, records: Records, members: Array, version: Array, side: Side) -> None:
         self.records, self.side = records, side
         self.times = _timestamps(records)
-        self.whole = records.columns["whole"].to_numpy(zero_copy_only=False)
+        self.whole = flags(records.columns["whole"])
         # A document row is a copy by itself. The value rows of one file make one together.
         files = records.columns["file"].to_numpy().astype(np.int64)
         self.source = np.where(self.whole, -1 - np.arange(len(records)), files)
@@ -106,12 +108,12 @@ class _Rivals:
     def merge_columns(self) -> pa.RecordBatch:
         """Each column's latest value that is not null."""
         order = np.lexsort((self.times[self.members], self.version))
-        members, starts = self.members[order], segments.equal_segments(self.version)[:-1]
+        members, starts = self.members[order], segments.equal_starts(self.version)
         merged = {}
         for name, column in zip(
             self.records.columns.schema.names, self.records.columns, strict=True
         ):
-            given = column.is_valid().to_numpy(zero_copy_only=False)[members]
+            given = flags(column.is_valid())[members]
             last = np.maximum.reduceat(np.where(given, np.arange(len(members)), -1), starts)
             winners = members[np.maximum(last, starts)]
             merged[name] = column.take(winners)
@@ -119,7 +121,7 @@ class _Rivals:
                 differs = pc.not_equal(column.take(members), merged[name].take(self.version))
                 times, latest = self.times[members], self.times[winners][self.version]
                 unordered = (times == latest) | (times == _UNDATED)
-                clash = differs.fill_null(False).to_numpy(zero_copy_only=False) & unordered
+                clash = flags(differs) & unordered
                 self._reject(self.version[clash], f"differ in `{name.removeprefix('slice:')}`")
         sections = self.records.columns["sections"].to_numpy()[members]
         merged["sections"] = pa.array(np.bitwise_or.reduceat(sections, starts))
@@ -134,9 +136,7 @@ class _Rivals:
         given = pc.dictionary_encode(column, null_encoding="encode")
         lists = [json.loads(text or "[]") for text in given.dictionary.to_pylist()]
         times, kinds = self.times[self.members], max(len(lists), 1)
-        first_names = column.is_valid().to_numpy(zero_copy_only=False) & (
-            times == self._each(np.minimum, times)
-        )
+        first_names = flags(column.is_valid()) & (times == self._each(np.minimum, times))
         pairs = self.version * kinds + given.indices.to_numpy()
         names: dict[int, set[str]] = {}
         for pair in np.unique(pairs[self._each(np.maximum, first_names)]).tolist():
@@ -155,7 +155,7 @@ class _Rivals:
         copies = (rivals[contest] > 1).nonzero()[0]
         if not len(copies):
             return
-        sizes = segments.lengths(first)[copies]
+        sizes = np.diff(first)[copies]
         positions = segments.spread(first[copies], sizes)
         cells = self.records.gather(self.members[positions], segments.offsets(sizes))
         whole = self.whole[self.members[first[copies]]]
@@ -174,9 +174,7 @@ class _Rivals:
         )
 
     def _each(self, reduce: np.ufunc, values: Array) -> Array:
-        reduced: Array = reduce.reduceat(values, segments.equal_segments(self.version)[:-1])[
-            self.version
-        ]
+        reduced: Array = reduce.reduceat(values, segments.equal_starts(self.version))[self.version]
         return reduced
 
     def _keep(self, mask: Array) -> None:
@@ -185,7 +183,7 @@ class _Rivals:
 
 def _compare_copies(cells: Cells, contest: Array, whole: Array) -> tuple[Array, Array]:
     """Which copies repeat another of their contest, and which contradict one."""
-    prints, sizes = Fingerprints(cells), segments.lengths(cells.first)
+    prints, sizes = Fingerprints(cells), np.diff(cells.first)
     has_whole = np.bincount(contest, whole)[contest] > 0
     identity = prints.exact()
     if whole.any():
@@ -213,7 +211,7 @@ def _fill_same_places(cells: Cells, contest: Array, counted: Array, is_entity: A
 
     Those are versions, however few of their values agree, and not parts of repeated fields.
     """
-    copy = segments.owners(segments.lengths(cells.first))
+    copy = segments.owners(np.diff(cells.first))
     kept = counted[copy] & ~is_entity[cells.cells["field"]]
     copy = copy[kept]
     place = combine(contest[copy], cells.cells["field"][kept], cells.cells["line_item"][kept])
@@ -233,7 +231,7 @@ def _timestamps(records: Records) -> Array:
 
 def _latest_values(cells: Cells, times: Array) -> Cells:
     """Keep the latest cells of each field of each row, unless they are deletions."""
-    record = segments.owners(segments.lengths(cells.first))
+    record = segments.owners(np.diff(cells.first))
     places, place = np.unique(
         combine(record, cells.cells["field"], cells.cells["line_item"]), return_inverse=True
     )

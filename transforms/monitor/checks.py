@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.batch import Array
-from ..core.fields import Field
-from ..settings.monitor import MonitorSettings
+from ..core.arrays import Array
+from ..core.fields import Field, Model
+from ..settings.models import MonitorSettings
 from .evidence import Evidence, Moments
-from .profile import WHOLE, Model, Slice
+from .profile import WHOLE, Slice
 from .signals import SIGNALS, Signal
 
 _ALL_SHARES = sum(signal.share for signal in SIGNALS.values())
 _FOUR_IN_FIVE = 0.8416  # the normal quantile
 
 
-class Column(NamedTuple):
+class Series(NamedTuple):
     signal: Signal
     field: Field | None
 
@@ -49,9 +49,11 @@ class Cause:
 class Checks:
     model: Model
     slices: list[Slice]  # the whole first
-    columns: list[Column]
+    columns: list[Series]
     evidence: Evidence
-    excuse: Array  # how much of a change labels that lean to doubtful documents could explain
+    bias_allowance: (
+        Array  # how much of a change labels that lean to doubtful documents could explain
+    )
     eligible: Array  # tests that may open an alert
     past_days: list[date]
     past: Moments  # [day, slice, column], for the columns that are no trends
@@ -73,7 +75,7 @@ class Checks:
         """The size of the change; with an ideal, how much further from it today is."""
         ideal = np.array([column.signal.ideal for column in self.columns], float)
         further = abs(self.evidence.today - ideal) - abs(self.evidence.expected - ideal)
-        return np.where(np.isnan(ideal), abs(self.within), further - self.excuse)
+        return np.where(np.isnan(ideal), abs(self.within), further - self.bias_allowance)
 
     @functools.cached_property
     def smallest_effect(self) -> Array:
@@ -132,7 +134,10 @@ class Checks:
         needed = _FOUR_IN_FIVE - stdtrit(evidence.degrees[cells], level / 2)
         error, step = evidence.standard_error[cells], evidence.smallest_step[cells]
         large = self.smallest_effect[cells] + _FOUR_IN_FIVE * error
-        change = np.maximum.reduce([large, needed * error, needed**2 * step]) + self.excuse[cells]
+        change = (
+            np.maximum.reduce([large, needed * error, needed**2 * step])
+            + self.bias_allowance[cells]
+        )
         return np.where(self.tested[cells], change, np.nan)
 
     def place(self, cell: tuple[int, int]) -> Place:
@@ -140,17 +145,17 @@ class Checks:
 
     def cell(self, place: Place) -> tuple[int, int] | None:
         rows, columns = self._positions
-        cell = rows.get(place.slice, -1), columns.get(Column(place.signal, place.field), -1)
+        cell = rows.get(place.slice, -1), columns.get(Series(place.signal, place.field), -1)
         return cell if place.model == self.model and min(cell) >= 0 else None
 
     @functools.cached_property
-    def _positions(self) -> tuple[dict[Slice, int], dict[Column, int]]:
+    def _positions(self) -> tuple[dict[Slice, int], dict[Series, int]]:
         rows = {slice_: row for row, slice_ in enumerate(self.slices)}
         return rows, {column: number for number, column in enumerate(self.columns)}
 
 
 def smallest_effects(
-    columns: Sequence[Column], reference: Array, settings: MonitorSettings
+    columns: Sequence[Series], reference: Array, settings: MonitorSettings
 ) -> Array:
     size = np.array([getattr(settings.effects, column.signal.effect) for column in columns])
     scale = np.array([column.signal.scale for column in columns])
@@ -180,7 +185,7 @@ def last_days(causes: Iterable[Cause]) -> dict[str, date]:
 
 
 def held_days(
-    causes: Sequence[Cause], days: Sequence[date], slices: list[Slice], columns: list[Column]
+    causes: Sequence[Cause], days: Sequence[date], slices: list[Slice], columns: list[Series]
 ) -> Array:
     """[day, slice, column]: true where a fault is known to have touched the figure."""
     held = np.zeros((len(days), len(slices), len(columns)), np.bool_)
@@ -188,7 +193,7 @@ def held_days(
     ends = last_days(causes)
     for cause in causes:
         place = cause.place
-        number = numbers.get(Column(place.signal, place.field))
+        number = numbers.get(Series(place.signal, place.field))
         if cause.held_from and number is not None:
             during = [cause.held_from <= day <= ends[cause.alert_id] for day in days]
             touched = [not disjoint(place.slice, other) for other in slices]

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..schema.monitor_sums import BINS, LEVEL_SUMS, LEVELS
-from ..stats.ratio import Z, divide
-from .evidence import FEWEST_REFERENCE_DOCUMENTS, Moments, learn, share
+from ..stats.ratio import Ratio, Z, divide, share
+from .evidence import FEWEST_REFERENCE_DOCUMENTS, Moments, learn
 
 MOST_UNCOVERED = 0.05  # of a slice's documents, at confidences that no label covers
 PRIOR_LABELS = 10  # a slice or bin with this many labels stands halfway between itself and the rest
@@ -101,7 +101,7 @@ def _spread(
 ) -> Array:
     """One document's variance in each bin."""
     if name == "q":
-        squares = _squares(learnt, values)[0]
+        squares = Ratio.of(learnt, "q").squared_residuals(values)[0]
         overall = squares.sum() / max(learnt["q_dd"][0].sum(), 1e-300)
         own = share(squares, learnt["q_dd"][0])
         spread: Array = (own * labels[0] + overall * PRIOR_LABELS) / (labels[0] + PRIOR_LABELS)
@@ -109,11 +109,6 @@ def _spread(
     half_an_event = 0.5 / (labels[0].sum() + 1)
     per_value = values[0] * (1 - values[0]) + half_an_event
     return share(per_value, np.maximum(values_per_document, 1))
-
-
-def _squares(sums: dict[str, Array], values: Array) -> Array:
-    squares: Array = sums["q_nn"] - 2 * values * sums["q_nd"] + values**2 * sums["q_dd"]
-    return squares.clip(0)
 
 
 def _gaps(name: str, fitted: _Map, daily: dict[str, Array], spread: Array) -> Moments:
@@ -125,7 +120,7 @@ def _gaps(name: str, fitted: _Map, daily: dict[str, Array], spread: Array) -> Mo
     squared_weights = daily["q_dd"] @ counted
     size = share((daily["q_denominator"] @ counted) ** 2, squared_weights)
     if name == "q":
-        squares = _squares(daily, fitted.values.astype(np.float32)).sum(2)
+        squares = Ratio.of(daily, "q").squared_residuals(fitted.values.astype(np.float32)).sum(2)
         variance = np.maximum(share(squares, squared_weights) - mean**2, 0)
     else:
         variance = share(trials @ spread, weight)

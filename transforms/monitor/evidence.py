@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.batch import Array
-from ..stats.ratio import Ratio, divide
+from ..core.arrays import Array
+from ..stats.ratio import Ratio, divide, share
 
 FEWEST_DOCUMENTS = 5
 FEWEST_REFERENCE_DOCUMENTS = 30
@@ -21,7 +21,7 @@ MOST_DEGREES = 200
 class Moments(NamedTuple):
     """A mean over documents. All four are 0 where there are none."""
 
-    weight: Array  # what stands under the line
+    weight: Array  # the denominator
     size: Array  # effective documents
     mean: Array
     variance: Array  # of one document
@@ -34,9 +34,9 @@ class Moments(NamedTuple):
     @classmethod
     def of_ratio(cls, ratio: Ratio) -> "Moments":
         mean = share(ratio.numerator, ratio.denominator)  # `Ratio.value` cannot be negative
-        residuals = np.maximum(ratio.nn - 2 * mean * ratio.nd + mean**2 * ratio.dd, 0)
+
         size = share(ratio.denominator**2, ratio.dd)
-        return cls(ratio.denominator, size, mean, share(residuals, ratio.dd))
+        return cls(ratio.denominator, size, mean, share(ratio.squared_residuals(mean), ratio.dd))
 
     def at(self, *index: Any) -> "Moments":
         return Moments(*(part[index] for part in self))
@@ -81,11 +81,6 @@ class Evidence:
         """Both sets of columns, side by side."""
         names = [field.name for field in fields(self)]
         return Evidence(*(np.hstack([getattr(self, n), getattr(other, n)]) for n in names))
-
-
-def share(part: Array, whole: Array) -> Array:
-    """0 where there is no whole."""
-    return np.divide(part, whole, out=np.zeros(np.broadcast(part, whole).shape), where=whole > 0)
 
 
 def learn(past: Moments, days: Array) -> Reference:
@@ -153,7 +148,7 @@ def compare(
     )
 
 
-def excused(evidence: Evidence, amount: Array) -> Evidence:
+def less_allowance(evidence: Evidence, amount: Array) -> Evidence:
     """The evidence that is left once `amount` of each change is put down to something else."""
     change = abs(evidence.today - evidence.expected)
     return replace(evidence, t=evidence.t * np.clip(1 - share(amount, change), 0, 1))

@@ -9,7 +9,7 @@ from datetime import date
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..stats.ratio import divide
 from . import signals
 from .checks import Checks, Place, slicings_of
@@ -20,7 +20,7 @@ _KNOWN_GENERAL = 0.125  # or to this, while an alert is open for the whole
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Drift:
     checks: Checks
     cell: tuple[int, int]
 
@@ -68,14 +68,14 @@ class Finding:
         return not (after - before) / (checks.evidence.today[self.cell] - before) < 0.25
 
 
-def find(checks: Checks, open_places: Collection[Place]) -> Iterator[Finding]:
+def find(checks: Checks, open_places: Collection[Place]) -> Iterator[Drift]:
     """The explanation of each column that drifts, and the known causes that have not gone away."""
     known = (checks.cell(place) for place in open_places)
     cells = {cell for cell in known if cell and checks.still_drifting(cell)}
     for column in np.flatnonzero(checks.drifting.any(0)).tolist():
         general = _KNOWN_GENERAL if (0, column) in cells else _GENERAL
         cells.update((int(row), column) for row in _explaining_rows(checks, column, general))
-    return (Finding(checks, cell) for cell in sorted(cells))
+    return (Drift(checks, cell) for cell in sorted(cells))
 
 
 def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[int] | Array:

@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
 
-from ..core.fields import ALL
+from ..core.fields import ALL, Row
 from .checks import Cause, Place, disjoint, last_days
-from .findings import Finding
+from .findings import Drift
 from .profile import TRAFFIC
 from .signals import MIX, SIGNALS, VOLUME
 
@@ -21,10 +20,10 @@ class Incident:
     alert_id: str
     first_day: date
     places: list[Place] = field(default_factory=list)  # of its causes, on any day
-    findings: list[Finding] = field(default_factory=list)  # today's
+    findings: list[Drift] = field(default_factory=list)  # today's
 
     @property
-    def lead(self) -> Finding:
+    def lead(self) -> Drift:
         """The finding that says most: in the slice, and if any the field, that drifts most."""
         # A holiday must not give its name to a fault that happens to fall on it.
         findings = [
@@ -45,7 +44,7 @@ class Incident:
 
 def gather(
     day: date,
-    findings: Sequence[Finding],
+    findings: Sequence[Drift],
     causes: Sequence[Cause],
     identify: Callable[[Place, date], str],
 ) -> list[Incident]:
@@ -104,9 +103,7 @@ class Identities:
     Late labels can move an incident's first day, and change the signal that leads it.
     """
 
-    def __init__(
-        self, stored_near: Callable[[date], list[dict[str, Any]]], taken: set[str]
-    ) -> None:
+    def __init__(self, stored_near: Callable[[date], list[Row]], taken: set[str]) -> None:
         self._stored_near, self.taken = stored_near, taken
         self.new: set[str] = set()
 
@@ -125,7 +122,7 @@ class Identities:
         return alert_id
 
 
-def _reports(alert: dict[str, Any], place: Place) -> bool:
+def _reports(alert: Row, place: Place) -> bool:
     if alert["shadow"] != place.model.shadow or (
         alert["shadow"] and alert["model_version"] != place.model.version
     ):
@@ -137,16 +134,16 @@ def _reports(alert: dict[str, Any], place: Place) -> bool:
     return same_thing and ALL in (alert["slice_name"], place.slice[0])
 
 
-def _weakest_first(findings: Sequence[Finding]) -> list[Finding]:
+def _weakest_first(findings: Sequence[Drift]) -> list[Drift]:
     return sorted(findings, key=lambda finding: finding.strength)
 
 
-def _related_groups(findings: Sequence[Finding]) -> list[list[Finding]]:
+def _related_groups(findings: Sequence[Drift]) -> list[list[Drift]]:
     """What begins on one day in one slice, or in one field, is one incident.
 
     Findings with a field come first, so that a fall in Q cannot tie two incidents together.
     """
-    groups: list[dict[Place, Finding]] = []
+    groups: list[dict[Place, Drift]] = []
     for finding in sorted(findings, key=lambda f: (f.place.field is None, -f.strength)):
         place = finding.place
         closest = (
@@ -173,7 +170,7 @@ def _closeness(new: Place, other: Place) -> int:
     return int(same_kind and new.field is None and not disjoint(new.slice, other.slice))
 
 
-def _continues(finding: Finding, incident: Incident, day: date) -> bool:
+def _continues(finding: Drift, incident: Incident, day: date) -> bool:
     """A symptom of an open incident that took longer to show, and not a fresh fault."""
     place = finding.place
     near = [

@@ -2,7 +2,7 @@
 
 from ..core.fields import Field
 from . import signals
-from .findings import Finding
+from .findings import Drift
 from .incidents import Incident
 from .profile import TRAFFIC, WHOLE, Slice
 
@@ -44,23 +44,21 @@ def describe(incident: Incident) -> str:
     return " ".join(sentences)
 
 
-def reference_of(finding: Finding) -> float:
+def reference_of(finding: Drift) -> float:
     """A slice without a history is set against the whole."""
     row, column = finding.cell
     return float(finding.checks.evidence.reference[row if finding.has_reference else 0, column])
 
 
-def _fall_in_q(lead: Finding) -> list[Finding]:
+def _fall_in_q(lead: Drift) -> list[Drift]:
     """What the incident costs in Q, where labels tell."""
     checks, cell = lead.checks, lead.checks.cell(lead.place._replace(signal=signals.Q, field=None))
     return (
-        [Finding(checks, cell)]
-        if cell and cell != lead.cell and checks.still_drifting(cell)
-        else []
+        [Drift(checks, cell)] if cell and cell != lead.cell and checks.still_drifting(cell) else []
     )
 
 
-def _change(finding: Finding) -> str:
+def _change(finding: Drift) -> str:
     _, _, signal, field = finding.place
     subject = signal.subject.format(field and _field(field))
     verb = "has averaged {} over the last week" if signal.is_trend else "is {}"
@@ -68,7 +66,7 @@ def _change(finding: Finding) -> str:
     return f"{subject} {verb.format(today)}, against {reference_of(finding):z{signal.style}}"
 
 
-def _reference(finding: Finding) -> str:
+def _reference(finding: Drift) -> str:
     model, _, signal, _ = finding.place
     if not finding.has_reference:
         return "for all documents on the reference days; the slice has no history"

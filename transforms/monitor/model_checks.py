@@ -6,13 +6,15 @@ from datetime import date
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
+from ..core.days import WEEK
+from ..core.fields import Model
 from . import signals
-from .checks import Cause, Checks, Column, clean_days, held_days, slicings_of, smallest_effects
+from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
-from .evidence import Evidence, Moments, compare, excused
-from .profile import Model, ModelProfile, Slice
-from .reference import WEEK, History, earlier
+from .evidence import Evidence, Moments, compare, less_allowance
+from .profile import ModelProfile, Slice
+from .reference import History, earlier
 from .stacks import choose_cells, stack_levels, stack_moments
 
 _GAP = signals.SLICE_SIGNALS.index(signals.ESTIMATE_GAP)
@@ -28,7 +30,7 @@ class _Comparer:
 
     def __call__(
         self,
-        columns: Sequence[Column],
+        columns: Sequence[Series],
         now: Moments,
         recent: Sequence[ModelProfile],
         past: Moments,
@@ -42,8 +44,8 @@ class _Comparer:
         evidence = compare(now, past, mask, slicings_of(self.slices), is_rate, self.min_days)
         in_reference = mask[:, 0].sum(1) > 0
         reference = [profile for profile, used in zip(profiles, in_reference, strict=True) if used]
-        excuse = _excuse(evidence, columns, _lean(recent, reference))
-        return excused(evidence, excuse), excuse, _last_model(profiles, mask)
+        bias_allowance = _bias_allowance(evidence, columns, _label_bias(recent, reference))
+        return less_allowance(evidence, bias_allowance), bias_allowance, _last_model(profiles, mask)
 
 
 def check_model(
@@ -65,15 +67,15 @@ def check_model(
     today, past = Moments(*(part[-1].astype(float) for part in stack)), stack.at(slice(-1))
     held = held_days(causes, days, slices, columns)
     mask = clean_days(held[:-1], _among(days[:-1], usual), settings)
-    daily, excuse, models = test(columns, today, profiles[-1:], past, profiles[:-1], mask)
+    daily, bias_allowance, models = test(columns, today, profiles[-1:], past, profiles[:-1], mask)
 
     decaying = np.flatnonzero([column.signal.decays for column in columns])
     watched = [columns[number] for number in decaying]
-    trends = [Column(column.signal.trend, column.field) for column in watched]
+    trends = [Series(column.signal.trend, column.field) for column in watched]
     recent = np.flatnonzero(own & np.array([other > earlier(day, WEEK) for other in days]))
     since = min((cause.first_day for cause in causes), default=day)
     old_days, old_profiles = _profiles(history, model, history.baseline(day, model, since))
-    trend, trend_excuse, trend_models = test(
+    trend, trend_allowance, trend_models = test(
         trends,
         stack.at(recent).at(..., decaying).pooled(~held[recent][..., decaying]),
         [profiles[number] for number in recent],
@@ -91,7 +93,7 @@ def check_model(
         slices=slices,
         columns=columns + trends,
         evidence=daily | trend,
-        excuse=np.hstack([excuse, trend_excuse]),
+        bias_allowance=np.hstack([bias_allowance, trend_allowance]),
         eligible=np.hstack([np.ones_like(daily.has_today), lasts]),
         past_days=days[:-1],
         past=past,
@@ -131,7 +133,7 @@ def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
     return chosen
 
 
-def _lean(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> float:
+def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> float:
     """How much more than usual the labels favour doubtful or reviewed documents; 0 if not clearly.
 
     Labels from the review queue arrive first. If such documents are twice as common among the
@@ -155,7 +157,7 @@ def _lean(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> 
     return lean
 
 
-def _excuse(evidence: Evidence, columns: Sequence[Column], lean: float) -> Array:
+def _bias_allowance(evidence: Evidence, columns: Sequence[Series], lean: float) -> Array:
     ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
-    excuse: Array = np.nan_to_num(lean * abs(evidence.expected - ideal))
-    return excuse
+    bias_allowance: Array = np.nan_to_num(lean * abs(evidence.expected - ideal))
+    return bias_allowance

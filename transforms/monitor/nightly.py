@@ -8,16 +8,15 @@ import functools
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array
+from ..core.arrays import Array
+from ..core.fields import Row
 from ..schema.monitoring import ALERTS, DRIFT
-from ..schema.sum_kind import GROUP
 from ..schema.summaries import ESTIMATE_COLUMNS
-from ..schema.table import Table
+from ..schema.table import GROUP, Table
 from ..settings.models import Settings
 from ..store.sums import Sums
 from . import rows
@@ -33,7 +32,6 @@ from .traffic_checks import check_traffic
 _ESTIMATES = Table("estimates", "Columns of `quality`.", (), (*GROUP, *ESTIMATE_COLUMNS))
 
 TableLoader = Callable[[Table, date], pa.Table | None]
-Alert = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class _Monitor:
     def __init__(self, history: History, stored: set[date], load_stored: TableLoader) -> None:
         self.history, self.stored, self.load_stored = history, stored, load_stored
         self.stored_alerts = functools.cache(self._stored_alerts)
-        self.states: dict[date, tuple[list[Cause], list[Alert]]] = {}
+        self.states: dict[date, tuple[list[Cause], list[Row]]] = {}
         self.taken: set[str] = set()
 
     def judge(self, day: date, first_day: date) -> MonitoredDay:
@@ -136,17 +134,17 @@ class _Monitor:
             day, drift, table, pa.concat_tables(estimates), table.filter(is_new), said
         )
 
-    def _state(self, day: date) -> tuple[list[Cause], list[Alert]]:
+    def _state(self, day: date) -> tuple[list[Cause], list[Row]]:
         if day in self.states:
             return self.states[day]
         drift = self.load_stored(DRIFT, day)
         return ([] if drift is None else rows.read_causes(drift)), self.stored_alerts(day)
 
-    def _stored_alerts(self, day: date) -> list[Alert]:
+    def _stored_alerts(self, day: date) -> list[Row]:
         alerts = self.load_stored(ALERTS, day)
         return [] if alerts is None else list(alerts.to_pylist())
 
-    def _stored_near(self, day: date, first_day: date) -> list[Alert]:
+    def _stored_near(self, day: date, first_day: date) -> list[Row]:
         """The alerts that this run replaces, on the days around this one, the nearest first."""
         near = sorted(
             (abs((other - day).days), other) for other in self.stored if other >= first_day
@@ -168,7 +166,7 @@ def _with_heirs(causes: list[Cause], yesterday: Profile, today: Profile) -> list
     ]
 
 
-def _unjudged(alert: Alert, day: date, all_checks: Sequence[Checks]) -> bool:
+def _unjudged(alert: Row, day: date, all_checks: Sequence[Checks]) -> bool:
     """An alert stays open through a few days that lack the documents or labels to close it."""
     place = rows.place_of(alert)
     own = [checks for checks in all_checks if checks.model == place.model]

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.days import Days
-from ..core.fields import ALL
+from ..core.days import WEEK, Days
+from ..core.fields import ALL, Model
+from ..core.text import counted
 from ..schema.monitoring import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
-from .profile import TRAFFIC, Model
-from .reference import WEEK, earlier
+from .profile import TRAFFIC
+from .reference import earlier
 
 Kind = Literal[
     "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out"
@@ -39,7 +40,7 @@ def notices_of(day: date, drift: pa.Table) -> list[Notice]:
         return [Notice("settings_changed", day, message)]
 
     notices = []
-    for model, group in itertools.groupby(rows, lambda r: Model(r["model_version"], r["shadow"])):
+    for model, group in itertools.groupby(rows, Model.of):
         by_signal = {row["signal"]: row for row in group}
         for signal, what in (
             ("automation_rate", f"drift in {model}"),
@@ -47,11 +48,8 @@ def notices_of(day: date, drift: pa.Table) -> list[Notice]:
         ):
             row = by_signal.get(signal, {"status": None})
             if row["status"] in (TOO_LITTLE_HISTORY, SETTINGS_CHANGED):
-                days = row["reference_days"]
-                message = (
-                    f"Too little history to test {what} on {day}: "
-                    f"the reference has {days} day{'s' * (days != 1)}."
-                )
+                days = counted(row["reference_days"], "day")
+                message = f"Too little history to test {what} on {day}: the reference has {days}."
                 notices.append(Notice("too_little_history", day, message))
                 break
             if row["status"] == TOO_FEW_DOCUMENTS:

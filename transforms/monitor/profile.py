@@ -3,16 +3,18 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
-from ..core.fields import ALL, NONE, Field
+from ..aggregate.rates import field_f1
+from ..core.arrays import Array, decoded
+from ..core.fields import ALL, NONE, Field, Model
 from ..schema.monitor_sums import BINS, LEVEL_SUMS, SIGNAL_SUMS, TRAIT_SUMS
-from ..schema.sum_kind import GROUP_KEYS, MODEL_KEYS, SumKind
+from ..schema.sum_kind import SumKind
 from ..schema.sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
+from ..schema.table import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS
 from ..stats.group_by import find_rows, group_rows, numbers, total
 from ..stats.ratio import Ratio
 from ..store.sums import Sums
@@ -25,16 +27,7 @@ MOST_SLICE_FIELDS = 12_500
 
 Slice = tuple[str, str]
 WHOLE: Slice = (ALL, ALL)
-_SLICE_KEYS, _FIELD_KEYS = ("slice_name", "slice_value"), ("section", "field")
-_LEAN = ("doubt_sum", "doubt_squares", "doubt_labeled", "reviewed", "reviewed_labeled")
-
-
-class Model(NamedTuple):
-    version: str
-    shadow: bool
-
-    def __str__(self) -> str:
-        return f"{'shadow ' * self.shadow}model {self.version!r}"
+_BIAS_SUMS = ("doubt_sum", "doubt_squares", "doubt_labeled", "reviewed", "reviewed_labeled")
 
 
 TRAFFIC = Model(ALL, False)
@@ -80,7 +73,7 @@ class Profile:
 def reduce_day(sums: Sums, settings_hash: str) -> Profile:
     groups = sums[DOCUMENT_SUMS]
     model_of, models = group_rows(groups, MODEL_KEYS)
-    slice_of, distinct = group_rows(groups, _SLICE_KEYS)
+    slice_of, distinct = group_rows(groups, SLICE_KEYS)
     names: list[Slice] = _tuples(distinct)
     whole = names.index(WHOLE) if names else -1
     owners = {
@@ -129,10 +122,10 @@ class _Reduction:
 
     def profile(self, model: Model, slices: list[Slice]) -> ModelProfile:
         of_whole = [
-            self.sums[kind].select(_FIELD_KEYS).filter(self.owners[kind] == self.own[0])
+            self.sums[kind].select(FIELD_KEYS).filter(self.owners[kind] == self.own[0])
             for kind in (TRAIT_SUMS, FIELD_SUMS)
         ]
-        fields = group_rows(pa.concat_tables(of_whole), _FIELD_KEYS)[1]
+        fields = group_rows(pa.concat_tables(of_whole), FIELD_KEYS)[1]
         by_size = np.argsort(-numbers(self.groups, "documents")[self.own], kind="stable")
         kept = np.sort(by_size[: most_slices(len(fields))])
         self.own = self.own[kept]
@@ -148,22 +141,23 @@ class _Reduction:
             {Field(*key): column for column, key in enumerate(_tuples(fields))},
             np.concatenate(moments, axis=2, dtype=np.float32),
             np.array(list(levels.values()), np.float32),
-            {n: float(sums[n][0, 0]) for n in ("documents", "weight", "weight_squared", *_LEAN)},
+            {
+                n: float(sums[n][0, 0])
+                for n in ("documents", "weight", "weight_squared", *_BIAS_SUMS)
+            },
             len(slices),
         )
 
     def _field_moments(self, fields: pa.Table, documents: Array) -> Array:
         def by_field(kind: SumKind) -> dict[str, Array]:
-            columns = find_rows(self.sums[kind], fields, _FIELD_KEYS)
+            columns = find_rows(self.sums[kind], fields, FIELD_KEYS)
             return self._scatter(kind, columns, len(fields) + 1)
 
-        traits, outcomes = by_field(TRAIT_SUMS), by_field(FIELD_SUMS)
-        present, hits = traits["predicted_documents"], 2 * outcomes["correct"]
-        below = hits + 2 * outcomes["wrong"] + outcomes["missing"] + outcomes["spurious"]
-        products = (outcomes[f"f1_{part}"] for part in ("nn", "nd", "dd"))
+        traits = by_field(TRAIT_SUMS)
+        present = traits["predicted_documents"]
         moments = {
             signals.PRESENCE: Moments.of_sums(documents + 0 * present, present, present),
-            signals.F1: Moments.of_ratio(Ratio(hits, below, *products)),
+            signals.F1: Moments.of_ratio(field_f1(by_field(FIELD_SUMS))),
         }
         # An entity's text is its span, which has no shape.
         has_text = [section != "entities" for section in fields["section"].to_pylist()]
@@ -196,8 +190,7 @@ def _slice_moments(sums: dict[str, Array]) -> Array:
         signals.ESTIMATE_GAP: Moments(*np.zeros((4, *documents.shape))),  # needs other days
     }
     for signal in (signals.Q, signals.SILENT_ERRORS, signals.OVERCONFIDENCE):
-        parts = ("numerator", "denominator", "nn", "nd", "dd")
-        moments[signal] = Moments.of_ratio(Ratio(*(sums[f"{signal.name}_{p}"] for p in parts)))
+        moments[signal] = Moments.of_ratio(Ratio.of(sums, signal.name))
     return np.concatenate([moments[signal] for signal in signals.SLICE_SIGNALS], axis=2)
 
 
@@ -206,8 +199,8 @@ def _mean_of(sums: dict[str, Array], name: str, size: Array) -> Moments:
 
 
 def _tuples(table: pa.Table) -> list[Any]:
-    return list(zip(*(_plain(column).to_pylist() for column in table.columns), strict=True))
-
-
-def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return column.cast(pa.string()) if pa.types.is_dictionary(column.type) else column
+    return list(
+        zip(
+            *(decoded(column.combine_chunks()).to_pylist() for column in table.columns), strict=True
+        )
+    )

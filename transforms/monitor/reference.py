@@ -4,10 +4,11 @@ import bisect
 from collections.abc import Callable, Collection, Iterable
 from datetime import date
 
-from ..settings.monitor import MonitorSettings
-from .profile import Model, Profile
+from ..core.days import WEEK
+from ..core.fields import Model
+from ..settings.models import MonitorSettings
+from .profile import Profile
 
-WEEK = 7
 DECAY_DAYS = 180  # how far back the baseline of a trend may lie
 MOST_HELD_WINDOWS = 3  # later incidents make do with these and the trailing days
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
-from ..core.fields import Field
+from ..core.arrays import Array
+from ..core.fields import Field, Model, Row
 from ..schema import monitoring
 from ..schema.monitoring import DRIFT
 from ..schema.table import as_arrow
@@ -16,7 +15,6 @@ from . import signals
 from .checks import Cause, Checks, Place
 from .incidents import Incident
 from .messages import describe, reference_of
-from .profile import Model
 
 MOST_SLICES_LISTED = 200  # the largest; any other is listed when it is behind an alert
 _DECIMALS = 6  # moments are kept in single precision
@@ -38,7 +36,7 @@ def drift_table(
     return pa.concat_tables([*tables, pa.Table.from_pylist(absent, DRIFT.schema)]).combine_chunks()
 
 
-def alert_row(day: date, incident: Incident) -> dict[str, Any]:
+def alert_row(day: date, incident: Incident) -> Row:
     lead = incident.lead
     today, reference = float(lead.checks.evidence.today[lead.cell]), reference_of(lead)
     p_value = np.fmin.reduce(lead.checks.adjusted_p_value[:, lead.cell[1]])
@@ -63,21 +61,21 @@ def read_causes(drift: pa.Table) -> list[Cause]:
     ]
 
 
-def place_of(row: Mapping[str, Any]) -> Place:
+def place_of(row: Row) -> Place:
     return Place(
-        Model(row["model_version"], row["shadow"]),
+        Model.of(row),
         (row["slice_name"], row["slice_value"]),
         signals.SIGNALS[row["signal"]],
         None if row["field"] is None else Field(row["section"], row["field"]),
     )
 
 
-def _place_row(place: Place) -> dict[str, Any]:
+def _place_row(place: Place) -> Row:
     values = (*place.model, *place.slice, place.signal.name, *(place.field or (None, None)))
     return dict(zip(DRIFT.key, values, strict=True))
 
 
-def _cause_row(cause: Cause) -> dict[str, Any]:
+def _cause_row(cause: Cause) -> Row:
     return {
         "alert_id": cause.alert_id,
         "alert_first_day": cause.first_day,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..schema import metrics
+from ..schema.metrics import Metric
 from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS
 
 # How an effect size applies: as it is, to a share of the reference, to a field that may be rare,
@@ -39,16 +41,18 @@ def _rate(name: str, subject: str, effect: str) -> Signal:
     return Signal(name, subject, effect, ".1%", is_rate=True)
 
 
-def _quality(name: str, subject: str, ideal: float, share: float) -> Signal:
-    return Signal(name, subject, name, labeled=True, ideal=ideal, decays=True, share=share)
+def _quality(metric: Metric, subject: str, share: float) -> Signal:
+    """Watch a metric that needs labels. Only a move in its bad direction alerts."""
+    signal = (_rate if metric.percent else Signal)(metric.name, subject, metric.name)
+    return replace(
+        signal, labeled=True, ideal=int(metric.higher_is_better), decays=True, share=share
+    )
 
 
-Q = _quality("q", "Q", 1, share=8)
-F1 = _quality("f1", "F1 of {}", 1, share=4)
-OVERCONFIDENCE = _quality("overconfidence", "mean confidence less accuracy", 0, share=2)
-SILENT_ERRORS = replace(
-    _quality("silent_error_rate", "the silent error rate", 0, share=2), style=".1%", is_rate=True
-)
+Q = _quality(metrics.Q, "Q", share=8)
+F1 = _quality(metrics.F1, "F1 of {}", share=4)
+OVERCONFIDENCE = _quality(metrics.OVERCONFIDENCE, "mean confidence less accuracy", share=2)
+SILENT_ERRORS = _quality(metrics.SILENT_ERROR_RATE, "the silent error rate", share=2)
 AUTOMATION = replace(
     _rate("automation_rate", "the automation rate", "automation_rate"), faults=(-1,), decays=True
 )

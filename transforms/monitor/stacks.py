@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.fields import Field
-from .checks import Column
+from .checks import Series
 from .evidence import Moments
 from .profile import ModelProfile, Slice, most_slices, positions
 from .signals import AUTOMATION, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
@@ -16,7 +16,7 @@ MOST_FIELDS = 2_000  # the commonest
 _NUMBER = {s.name: n for signals in (SLICE_SIGNALS, FIELD_SIGNALS) for n, s in enumerate(signals)}
 
 
-def choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Column]]:
+def choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Series]]:
     """The last day's slices, and the signals of any day's fields but for scripts never seen."""
     seen: dict[Field, Array] = {}
     for profile in profiles:
@@ -24,8 +24,8 @@ def choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Co
         for field, own in zip(profile.fields, means.reshape(-1, len(FIELD_SIGNALS)), strict=False):
             seen[field] = seen[field] + own if field in seen else own
     fields = sorted(seen, key=lambda field: -seen[field][_NUMBER[PRESENCE.name]])[:MOST_FIELDS]
-    columns = [Column(signal, None) for signal in SLICE_SIGNALS] + [
-        Column(signal, field)
+    columns = [Series(signal, None) for signal in SLICE_SIGNALS] + [
+        Series(signal, field)
         for field in sorted(fields)
         for signal, total in zip(FIELD_SIGNALS, seen[field], strict=True)
         if total > 0 or signal.scale != "script"
@@ -37,7 +37,7 @@ def choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Co
 
 
 def stack_moments(
-    profiles: Sequence[ModelProfile], slices: Sequence[Slice], columns: Sequence[Column]
+    profiles: Sequence[ModelProfile], slices: Sequence[Slice], columns: Sequence[Series]
 ) -> Moments:
     fields = list(dict.fromkeys(column.field for column in columns))
     field_of = positions([column.field for column in columns], {f: n for n, f in enumerate(fields)})

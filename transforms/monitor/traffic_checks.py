@@ -5,14 +5,16 @@ from datetime import date
 
 import numpy as np
 
-from ..core.batch import Array
-from .checks import Cause, Checks, Column, clean_days, held_days, slicings_of
-from .evidence import Evidence, Moments, compare, share
+from ..core.arrays import Array
+from ..core.days import WEEK
+from ..stats.ratio import share
+from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of
+from .evidence import Evidence, Moments, compare
 from .profile import MOST_SLICES, TRAFFIC, WHOLE, Profile, Slice, positions
-from .reference import WEEK, History
+from .reference import History
 from .signals import TRAFFIC_SIGNALS
 
-_COLUMNS = [Column(signal, None) for signal in TRAFFIC_SIGNALS]
+_COLUMNS = [Series(signal, None) for signal in TRAFFIC_SIGNALS]
 _RATES, _VOLUME, _MIX = slice(2), 2, 3
 _FEWEST_DEGREES = 5
 

@@ -1,5 +1,1 @@
-"""The one spelling in which values are compared."""
-
-from .values import normalise
-
-__all__ = ["normalise"]
+"""Rewriting each value into the one form in which it is compared. `values.py` is the entry."""

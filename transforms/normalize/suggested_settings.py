@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..settings.models import ValueType
-from .values import fold_case, normalise
+from .values import fold_case, normalize
 
 # Between them, the usual meanings of `1.234` and orders of `03/04/2026`.
 TRIAL_LOCALES = ("en_US", "en_GB", "de_DE")
 
 
-class Mend(NamedTuple):
+class Suggestion(NamedTuple):
     setting: str = ""  # of the field
     locales: tuple[str, ...] = ()  # one of these is needed too
 
@@ -24,19 +24,21 @@ class Mend(NamedTuple):
 
 
 # `60.000` against `60,000` is one number, but every locale reads one of them as sixty.
-MIXED_CONVENTIONS = Mend(locales=("none",))
+MIXED_CONVENTIONS = Suggestion(locales=("none",))
 
 _SETTINGS = ("", 'type = "number"', 'type = "date"', "ignore_case = true")
 _LOCALE_SETS = 1 << len(TRIAL_LOCALES)
-MENDS = (
+SUGGESTIONS = (
     *(
-        Mend(setting, tuple(name for bit, name in enumerate(TRIAL_LOCALES) if chosen >> bit & 1))
+        Suggestion(
+            setting, tuple(name for bit, name in enumerate(TRIAL_LOCALES) if chosen >> bit & 1)
+        )
         for setting in _SETTINGS
         for chosen in range(_LOCALE_SETS)
     ),
     MIXED_CONVENTIONS,
 )
-NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, MIXED = range(0, len(MENDS), _LOCALE_SETS)
+NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, MIXED = range(0, len(SUGGESTIONS), _LOCALE_SETS)
 
 _ROUND_THOUSANDS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{2}0$"  # a stored fraction never ends in 0
 _DIGIT = "[0-9]"
@@ -53,7 +55,7 @@ _DATE_SHAPE = "|".join(
 )
 
 
-def find_mends(
+def suggest_settings(
     true: pa.StringArray,
     predicted: pa.StringArray,
     *,
@@ -61,7 +63,7 @@ def find_mends(
     ignore_case: bool,
     locale: str | None,
 ) -> NDArray[np.int8]:
-    """For each pair of normalised texts of one field, an index into MENDS.
+    """For each pair of normalised texts of one field, an index into SUGGESTIONS.
 
     The keywords are the field's present settings.
     """
@@ -106,7 +108,7 @@ def find_mends(
 def _read_again(
     texts: pa.StringArray, type: ValueType, locale: str | None, settled: bool
 ) -> pa.StringArray:
-    again = normalise(texts, type=type, ignore_case=False, locale=locale)
+    again = normalize(texts, type=type, ignore_case=False, locale=locale)
     if not settled:
         return again
     # Under a locale, `1.234` is the result of the first reading and must not become 1234.

@@ -18,7 +18,7 @@ _AS_ARROW_WRITES = locales.Conventions(dot=DECIMAL)
 _STRING = pa.string()
 
 
-def normalise(
+def normalize(
     values: pa.Array, *, type: ValueType, ignore_case: bool, locale: str | None
 ) -> pa.StringArray:
     """Each value in the spelling in which it is compared; "" where it is absent.

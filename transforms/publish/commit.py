@@ -6,13 +6,14 @@ them. From then on anyone may make the moves that it lists, any number of times.
 
 import re
 import uuid
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from .. import storage
 from ..core.errors import DocscoreError
 from ..core.progress import Step
 from ..store.records import Move, RunRecord, read_record, record_path
+from ..store.tables import report_path
 from .job import Job
 
 _RETRIES_END = timedelta(hours=1)  # after the commit
@@ -28,7 +29,7 @@ def draft_path(job: Job) -> str:
     return storage.join(job.staging, "record.json")
 
 
-def own_record(job: Job) -> RunRecord | None:
+def committed_record(job: Job) -> RunRecord | None:
     """This run's record if it is committed, None if its number is free. Otherwise it has lost."""
     record = None if job.dry_run else read_record(record_path(job.output, job.number))
     if record is not None and record.run_id != job.run_id:
@@ -49,8 +50,43 @@ def check_not_relaunched(record: RunRecord) -> None:
         )
 
 
-def commit(record: RunRecord, job: Job) -> RunRecord:
-    """Give the record that counts, which is an earlier attempt's if this is a retry."""
+def unless_committed(job: Job, work: Callable[[], RunRecord]) -> RunRecord:
+    """Return the result of `work`, or the record that an earlier attempt at this run committed."""
+    try:
+        return committed_record(job) or work()
+    except FileNotFoundError:  # whoever commits takes the staged files away
+        if record := committed_record(job):
+            return record
+        raise
+
+
+def commit_and_move(record: RunRecord, job: Job) -> RunRecord:
+    """Commit the record and put its files in place. Return the record that counts."""
+    record = unless_committed(job, lambda: _commit(record, job))
+    try:
+        make_moves(record, job.output)
+    except (DocscoreError, OSError) as error:
+        raise DocscoreError(
+            f"{error}\nThe run is committed, but some tables lag. The next run completes them."
+        ) from None
+    return record
+
+
+def publish_report(record: RunRecord, job: Job, render: Callable[[str], str]) -> None:
+    """Replace the report by what `render` makes of the output, and delete the staging folder."""
+    staged = storage.join(job.staging, f"{uuid.uuid4().hex}.html")
+    try:
+        storage.write_bytes(staged, render(job.output).encode())
+        storage.move(staged, report_path(job.output))
+    except (DocscoreError, OSError) as error:
+        # A later run that has started since clears this one's files away, and writes its own.
+        if not isinstance(error, FileNotFoundError) or storage.exists(draft_path(job)):
+            raise DocscoreError(f"The tables are published, but not the report: {error}") from None
+    finally:
+        clear_staging(record, job.output)
+
+
+def _commit(record: RunRecord, job: Job) -> RunRecord:
     text = record.model_dump_json(indent=1).encode()
     storage.write_bytes(draft_path(job), text)
     job.progress.tick(Step.PUBLISH)  # after the draft: see `abandon`
@@ -60,7 +96,7 @@ def commit(record: RunRecord, job: Job) -> RunRecord:
     if len(_unmoved(record, job.output)) == len(record.moves):
         draft = storage.join(job.staging, f"{uuid.uuid4().hex}.json")
         storage.create_once(record_path(job.output, job.number), text, draft=draft)
-    committed = own_record(job)
+    committed = committed_record(job)
     if committed is None:
         raise DocscoreError(f"Something deleted files in {job.staging}. Nothing was published.")
     return committed
@@ -75,8 +111,7 @@ def make_moves(record: RunRecord, output: str) -> None:
         storage.move(storage.join(output, paths.source), storage.join(output, paths.target))
 
     if moves := _unmoved(record, output):
-        with ThreadPoolExecutor(8 if storage.is_remote(output) else 1) as pool:
-            list(pool.map(move, moves))
+        list(storage.in_parallel(output, move, moves))
         if left := _unmoved(record, output):
             raise DocscoreError(f"Cannot move {left[0].source} to {left[0].target} in {output}.")
 
@@ -100,6 +135,5 @@ def abandon(job: Job) -> None:
     A worker writes the draft, then checks that the run was not stopped, then commits. So if there
     is no draft after the stop, no commit can follow.
     """
-    job.progress.stop()
     if not storage.exists(draft_path(job)):
         storage.delete_folder(job.staging)

@@ -8,15 +8,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.fields import ALL
+from ..core.fields import ALL, Model
 
 MODEL_COLUMNS = ("model_version", "shadow", "slice_name", "documents", "labeled", "no_prediction")
 _REASONS_KEPT = 20
-
-
-class Model(NamedTuple):
-    version: str
-    shadow: bool
 
 
 class RejectSample(NamedTuple):
@@ -46,7 +41,7 @@ class DayCounts:
         """Count rows of `quality`, or of the sums behind it."""
         rows = rows.select(MODEL_COLUMNS)
         for row in rows.filter(pc.equal(rows["slice_name"], ALL)).to_pylist():
-            model = Model(row["model_version"], row["shadow"])
+            model = Model.of(row)
             self.documents[model] += row["documents"]
             self.labeled[model] += row["labeled"]
             self.no_prediction += row["no_prediction"]

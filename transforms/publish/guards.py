@@ -6,11 +6,12 @@ from datetime import date
 
 from ..core.days import Days
 from ..core.errors import DocscoreError, UsageError
-from ..core.fields import NONE
+from ..core.fields import NONE, Model
+from ..core.text import indented
 from ..join.tally import Tally
 from ..schema.summaries import QUALITY
-from ..store import tables as stored
-from .counts import MODEL_COLUMNS, DayCounts, Model, add_all
+from ..store.tables import Store
+from .counts import MODEL_COLUMNS, DayCounts, add_all
 
 TOLERATED_REJECTS = 10  # a day; a rate says little about fewer
 _LINES_SHOWN = 5
@@ -30,8 +31,8 @@ def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> Non
         ]
         raise DocscoreError(
             f"More documents were rejected than max_reject_rate = {max_reject_rate:g} allows, "
-            f"so nothing was published.{_listed(lines)}\n"
-            f"The commonest reasons:{_listed(reject_reasons(add_all(failed.values())))}"
+            f"so nothing was published.{indented(lines)}\n"
+            f"The commonest reasons:{indented(reject_reasons(add_all(failed.values())))}"
         )
 
 
@@ -54,7 +55,7 @@ def check_something_counted(whole: DayCounts, days: Days) -> None:
     if whole.rejected:
         raise DocscoreError(
             f"Nothing could be scored: every document was rejected ({whole.rejected:,} in all)."
-            f"{_listed(reject_reasons(whole))}"
+            f"{indented(reject_reasons(whole))}"
         )
     if not days.bounded:
         raise DocscoreError("Nothing could be scored: the predictions hold no documents.")
@@ -107,15 +108,16 @@ def check_label_dates(tally: Tally, days: Days) -> None:
 def check_nothing_lost(days: Mapping[date, DayCounts], output: str) -> None:
     """A part of a day, such as a few stragglers, must not replace the whole."""
     losses = []
-    for day in sorted(days.keys() & stored.stored_days(output, QUALITY)):
+    store = Store(output)
+    for day in sorted(days.keys() & store.days()):
         before = DayCounts()
-        before.add_models(stored.read_day(output, QUALITY, day, MODEL_COLUMNS))
+        before.add_models(store.rows(QUALITY, [day], MODEL_COLUMNS))
         if lost := list(_losses(before, days[day])):
             losses.append(f"{day}: {'; '.join(lost)}")
     if losses:
         raise DocscoreError(
             f"This run would replace stored days with less than they hold, so nothing was changed."
-            f"{_listed(losses)}\nGive all of those days' input, or leave them out with --date or "
+            f"{indented(losses)}\nGive all of those days' input, or leave them out with --date or "
             "--start-date. If less is right, add --replace."
         )
 
@@ -140,8 +142,3 @@ def _losses(before: DayCounts, after: DayCounts) -> Iterator[str]:
 
 def _live(counts: Counter[Model]) -> int:
     return sum(count for model, count in counts.items() if not model.shadow)
-
-
-def _listed(lines: list[str]) -> str:
-    more = [f"and {len(lines) - _LINES_SHOWN} more"] if len(lines) > _LINES_SHOWN else []
-    return "".join(f"\n  {line}" for line in lines[:_LINES_SHOWN] + more)

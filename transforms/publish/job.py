@@ -1,22 +1,16 @@
 """Everything that a run settles at launch. Workers get this and look nothing up again."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Mapping
+import dataclasses
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from ..core.days import Days
 from ..core.fields import Field
 from ..core.progress import Progress
+from ..read.plan import InputPlan
 from ..settings.models import Settings
 from ..storage.blocks import BlockStore
-
-if TYPE_CHECKING:
-    from ..read.plan import InputPlan
-
-WriteReport = Callable[[str, str, Days], None]  # the output, the file to write, the days
 
 
 @dataclass(frozen=True)
@@ -37,4 +31,8 @@ class Job:
     dry_run: bool = False
     replace: bool = False
     training: Mapping[Field, int] | None = None  # how often each field was labelled for training
-    write_report: WriteReport | None = None
+
+    def without_tasks(self) -> "Job":
+        """Return a smaller copy. Each step carries its own, and Dataflow limits a graph's size."""
+        inputs = dataclasses.replace(self.inputs, files=(), label_tasks=(), prediction_tasks=())
+        return dataclasses.replace(self, inputs=inputs)

@@ -11,12 +11,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import storage
+from ..aggregate.merge import merge_day
 from ..aggregate.summary import day_tables
 from ..core.progress import Step
 from ..schema.catalog import TABLES
 from ..schema.summaries import SUMS
-from ..schema.table import COUNT, TEXT
-from ..store.sums import Sums, merge_day, write_sums
+from ..schema.table import COUNT
+from ..storage.blocks import from_block
+from ..store.sums import Sums, write_sums
 from .job import Job
 from .pieces import piece_store
 from .survey import MergeTask
@@ -32,16 +34,12 @@ class StagedFile:
 
 
 def merge_pieces(task: MergeTask, job: Job) -> list[StagedFile]:
-    def blocks() -> Iterator[pa.Buffer]:
-        for piece in task.pieces:
-            job.progress.tick(Step.WRITE_FILE, 0)
-            yield piece_store(job).get(piece.handle)
+    blocks = (piece_store(job).get(p.handle) for p in job.progress.until_stopped(task.pieces))
 
     if task.table == SUMS.name:
-        files = _stage_summaries(merge_day(map(Sums.from_ipc, blocks())), task.day, job)
+        files = _stage_summaries(merge_day(map(Sums.from_ipc, blocks)), task.day, job)
     else:
-        parts = (pa.ipc.open_stream(block).read_all() for block in blocks())
-        files = [stage_rows(task.table, task.day, parts, job)]
+        files = [stage_rows(task.table, task.day, map(from_block, blocks), job)]
     job.progress.tick(Step.WRITE_FILE)
     return files
 
@@ -55,8 +53,7 @@ def _stage_summaries(sums: Sums, day: date, job: Job) -> list[StagedFile]:
 
 def stage_rows(table: str, day: date, parts: Iterable[pa.Table], job: Job) -> StagedFile:
     """Write rows as they come, holding one row group at a time."""
-    schema = TABLES[table].schema
-    text = [c.name for c in schema if c.type == TEXT and c.name != "document_id"]
+    schema, text = TABLES[table].schema, TABLES[table].coded_names
     counts = [c.name for c in schema if c.type == COUNT]
     # Rows come in order of hashed id, so the range of a figure would rule out no row group.
     encoding = {"use_dictionary": text + counts, "write_statistics": text}

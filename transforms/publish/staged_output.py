@@ -1,4 +1,4 @@
-"""The output as it will be: the files that this run staged, laid over the stored ones."""
+"""The output as it will be after the commit: this run's staged files, laid over the stored ones."""
 
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -10,59 +10,45 @@ from ..core.progress import Step
 from ..schema.sum_kind import SumKind
 from ..schema.summaries import SUMS
 from ..schema.table import Table
-from ..store import tables as stored
 from ..store.sums import Sums, read_settings_hash, read_sums
+from ..store.tables import Store
 from .job import Job
 from .merge import StagedFile, stage_rows
 
 
-class History:
+class StagedOutput(Store):
     def __init__(self, files: Iterable[StagedFile], job: Job) -> None:
-        self._job = job
-        self._stored: dict[str, set[date]] = {}
+        super().__init__(job.output)
+        self._job, self._before = job, Store(job.output)
         self.staged = {(file.table, file.day): file.path for file in files}
         self.fresh_days = sorted({day for _, day in self.staged})
-        self.stored_days = sorted(self._stored_days(SUMS))
+        self.stored_days = self._before.days(SUMS)
+
+    def path(self, table: Table, day: date) -> str:
+        return self.staged.get((table.name, day)) or super().path(table, day)
+
+    def has(self, table: Table, day: date) -> bool:
+        return (table.name, day) in self.staged or day in self._before.days(table)
 
     def sums(self, day: date, kinds: Sequence[SumKind]) -> tuple[Sums, str]:
-        """With the hash of the settings that they were made under."""
+        """Return a day's sums, and the hash of the settings under which they were made."""
         self._job.progress.tick(Step.WRITE_FILE, 0)
-        path = self._path(SUMS, day)
-        if path is None:
+        if not self.has(SUMS, day):
             return Sums(), ""
-        with stored.open_stored(path) as file:
-            return read_sums(file, kinds), read_settings_hash(file) or ""
-
-    def rows(self, table: Table, day: date) -> pa.Table | None:
-        path = self._path(table, day)
-        return None if path is None else stored.read_file(path)
+        with self.open(SUMS, day) as parquet:
+            return read_sums(parquet, kinds), read_settings_hash(parquet)
 
     def rows_before(self, table: Table, day: date) -> pa.Table | None:
-        """What the output holds now, whatever this run staged."""
-        if day not in self._stored_days(table):
-            return None
+        """Return what the output holds now, whatever this run staged."""
         try:
-            return stored.read_day(self._job.output, table, day)
+            return self._before.whole_day(table, day) if day in self._before.days(table) else None
         except DocscoreError:
-            if self._job.replace and day in self.fresh_days:  # a damaged file on its way out
+            if self._job.replace and day in self.fresh_days:  # a damaged file is being replaced
                 return None
             raise
 
     def restage(self, table: Table, day: date, rows: pa.Table) -> None:
-        """A stored day outside the run keeps its file if the rows are the same."""
+        """Stage new rows for a day. A day outside the run keeps its file if they are the same."""
         before = None if day in self.fresh_days else self.rows_before(table, day)
-        if before is not None and before.equals(rows):
-            return
-        self.staged[table.name, day] = stage_rows(table.name, day, [rows], self._job).path
-
-    def _path(self, table: Table, day: date) -> str | None:
-        if (table.name, day) in self.staged:
-            return self.staged[table.name, day]
-        if day in self._stored_days(table):
-            return stored.day_path(self._job.output, table.name, day)
-        return None
-
-    def _stored_days(self, table: Table) -> set[date]:
-        if table.name not in self._stored:
-            self._stored[table.name] = set(stored.stored_days(self._job.output, table))
-        return self._stored[table.name]
+        if before is None or not before.equals(rows):
+            self.staged[table.name, day] = stage_rows(table.name, day, [rows], self._job).path

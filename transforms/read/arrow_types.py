@@ -7,8 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array, read_only
+from ..core.arrays import Array, filled, flags
 from ..core.errors import UsageError
+
+MIXED = "\0type "  # and a number: the name of a member of a mixed column
 
 _LISTS = (
     pa.ListType,
@@ -48,6 +50,12 @@ def plain_schema(schema: pa.Schema) -> pa.Schema:
     return pa.schema([field.with_type(_plain(field.type)) for field in schema])
 
 
+def as_plain(alike: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
+    """Cast batches of one schema to its plain form."""
+    schema = plain_schema(alike[0].schema)
+    return alike if schema == alike[0].schema else [rows.cast(schema) for rows in alike]
+
+
 def _plain(kind: pa.DataType) -> pa.DataType:
     if isinstance(kind, pa.BaseExtensionType):
         return pa.bool_() if kind == pa.bool8() else _plain(kind.storage_type)
@@ -81,6 +89,11 @@ def _is_wrapped_list(kind: pa.DataType) -> bool:
     return isinstance(item, pa.StructType) and item.names in (["element"], ["item"])
 
 
+def is_mixed(kind: pa.DataType) -> bool:
+    """Tell whether this holds scalars of several types, as a struct with a member for each type."""
+    return isinstance(kind, pa.StructType) and kind.names[:1] == [f"{MIXED}0"]
+
+
 def is_map(kind: pa.DataType) -> bool:
     """Maps are lists of keys and values, which is also how Polars and BigQuery write them."""
     item = item_type(kind)
@@ -93,36 +106,10 @@ def flatten(lists: pa.Array) -> tuple[pa.Array, Array]:
     if _is_wrapped_list(lists.type):
         items, lengths = flatten(lists.flatten()[0])
         return items.flatten()[0], lengths
-    return lists.flatten(), integers(pc.list_value_length(lists), 0)
+    return lists.flatten(), filled(pc.list_value_length(lists), 0)
 
 
-def integers(array: pa.Array, null: int) -> Array:
-    """An integer array in NumPy, with `null` for its nulls."""
-    filled: Array = (array.fill_null(null) if array.null_count else array).to_numpy()
-    return filled
-
-
-def flags(array: pa.Array) -> Array:
-    """A boolean array in NumPy, with nulls as false."""
-    filled = array.fill_null(False) if array.null_count else array
-    result: Array = filled.to_numpy(zero_copy_only=False)
-    return result
-
-
-def decoded(array: pa.Array) -> pa.Array:
-    return array.dictionary_decode() if isinstance(array, pa.DictionaryArray) else array
-
-
-def text_buffers(texts: pa.Array) -> tuple[Array, Array]:
-    """The offsets and the bytes of a string array, without a copy."""
-    if not len(texts):
-        return read_only(np.zeros(1, np.int32)), np.frombuffer(b"", np.uint8)
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    return read_only(bounds), read_only(np.frombuffer(data or b"", np.uint8))
-
-
-def run_starts(columns: list[pa.Array], rows: int) -> Array:
+def changed_rows(columns: list[pa.Array], rows: int) -> Array:
     """The rows that differ from the row before in some column."""
     starts = np.zeros(rows, np.bool_)
     starts[:1] = True

@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 from ..core.batch import slice_column
 from ..core.days import Days
 from ..core.errors import UsageError
-from ..core.fields import SECTIONS, Side
+from ..core.fields import SECTIONS, Side, side_name
+from ..core.text import listed
 from ..settings.models import Settings
 from .arrow_types import ShapeError
-from .layout import DOCUMENT_ROLES, VALUE_ROLES, Layout, listed
+from .layout import DOCUMENT_ROLES, VALUE_ROLES, Layout
 from .records import Dating
 
 
-def choose_dating(predictions_dated: bool, settings: Settings, days: Days) -> Dating:
-    if predictions_dated:
+def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days) -> Dating:
+    """Predictions that carry no date all count for one day, and so do their labels."""
+    if not predictions or any(layout.dated for layout in predictions):
         return Dating(settings.timezone, None)
     if days.bounded and days.first != days.last:
         raise UsageError(
@@ -61,7 +63,7 @@ def notes_on(
     layouts: Mapping[Side, Sequence[Layout]], settings: Settings, dating: Dating
 ) -> list[str]:
     notes = [
-        f"Columns of the {side.replace('_', ' ')} not used: {listed(unused)}."
+        f"Columns of the {side_name(side)} not used: {listed(unused)}."
         for side, own in layouts.items()
         if (unused := _unused(own))
     ]

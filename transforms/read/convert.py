@@ -3,12 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array, Batch
+from ..core.arrays import Array
+from ..core.batch import Batch
 from ..core.errors import DocscoreError
 from ..core.fields import SECTIONS
 from ..settings.models import Settings
 from .document_rows import add_document_rows
-from .kernels import GIVEN, HIGHEST, PERCENTAGES
+from .kernels import CONFIDENCE_RANGE
 from .layout import VALUE_ROLES, Layout
 from .packing import CellPacker
 from .records import Dating, Reasons, assemble, labeled_as_text, read_records
@@ -24,7 +25,7 @@ class Converter:
     def __init__(self, settings: Settings, dating: Dating) -> None:
         self._settings = settings
         self._dating = dating
-        self._tally = np.zeros(3)
+        self._tally = np.zeros(1, CONFIDENCE_RANGE)
 
     def to_batch(self, rows: pa.RecordBatch, files: Array, layout: Layout) -> Batch:
         """`rows` has a plain schema, and `files` says which file each row is from."""
@@ -52,10 +53,10 @@ class Converter:
     def check_confidence_scale(self, source: str, whole_input: bool = True) -> None:
         """Fail if the confidences as a whole are on another scale. Strays are only rejected."""
         scale = self._settings.predictions.confidence_scale
-        given, highest = self._tally[GIVEN], self._tally[HIGHEST]
+        given, highest = self._tally[0]["given"], self._tally[0]["highest"]
         if given < _ENOUGH_CONFIDENCES and not whole_input:
             return
-        if self._tally[PERCENTAGES] > given / 2:
+        if self._tally[0]["percentages"] > given / 2:
             raise DocscoreError(
                 f"Most confidences in {source} are above {scale:g}. If they run from 0 to 100, "
                 "set `confidence_scale = 100` under [predictions] in the settings."

@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..core import segments
-from ..core.batch import NO_LINE_ITEM, Array
+from ..core.arrays import Array, flags
+from ..core.batch import NO_LINE_ITEM
 from ..core.fields import ENTITIES, SECTIONS, Field, Section
-from .arrow_types import ShapeError, flags, flatten, is_map, item_type
+from .arrow_types import ShapeError, flatten, is_map, item_type
 from .layout import ENTITY_ROLES, Layout, is_confidence, wrong_section
 from .names import CONFIDENCE_SUFFIX
 from .packing import DROPPED, CellPacker, Values

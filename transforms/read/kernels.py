@@ -8,25 +8,15 @@ The arrays that describe one column of values are named alike throughout. Value 
 
 import numpy as np
 
-from ..core.batch import MICROS, NO_CONFIDENCE, Array
+from ..core.arrays import Array
+from ..core.batch import MICROS, NO_CONFIDENCE
 from ..core.compiled import kernel
 from ..core.limits import MAX_VALUE_CHARACTERS
 
 BAD_CONFIDENCE, TOO_LONG = 1, 2
-GIVEN, PERCENTAGES, HIGHEST = range(3)  # the entries of a tally of confidences
-
-
-@kernel
-def hash_texts(offsets: Array, data: Array, hashes: Array) -> None:
-    """FNV-1a, then MurmurHash3's finaliser, so that every bit depends on every byte."""
-    shift = np.uint64(33)
-    for i in range(len(hashes)):
-        state = np.uint64(0xCBF29CE484222325)
-        for position in range(offsets[i], offsets[i + 1]):
-            state = (state ^ np.uint64(data[position])) * np.uint64(0x100000001B3)
-        state = (state ^ (state >> shift)) * np.uint64(0xFF51AFD7ED558CCD)
-        state = (state ^ (state >> shift)) * np.uint64(0xC4CEB9FE1A85EC53)
-        hashes[i] = state ^ (state >> shift)
+SIZE = np.dtype([("cells", "i8"), ("bytes", "i8")])  # of a record, or where its next value goes
+# The confidences seen: how many, how many of them look like percentages, and the highest.
+CONFIDENCE_RANGE = np.dtype([("given", "i8"), ("percentages", "i8"), ("highest", "f8")])
 
 
 @kernel
@@ -45,7 +35,7 @@ def measure_cells(
 ) -> None:
     """Add each record's cells and bytes to `sizes`, and mark the records that are at fault."""
     factor = MICROS / scale
-    given, percentages, highest = 0, 0, tally[HIGHEST]
+    given, percentages, highest = 0, 0, tally[0]["highest"]
     for i in range(len(record)):
         if field[i if len(field) > 1 else 0] < 0:
             continue
@@ -54,8 +44,8 @@ def measure_cells(
         if length == 0 and not keep_absent:
             continue
         owner = np.uint32(record[i])
-        sizes[owner, 0] += 1
-        sizes[owner, 1] += length
+        sizes[owner]["cells"] += 1
+        sizes[owner]["bytes"] += length
         if length > MAX_VALUE_CHARACTERS:
             characters = 0
             for position in range(offsets[index], offsets[index + 1]):
@@ -68,9 +58,9 @@ def measure_cells(
             if not -0.5 <= confidence[i] * factor <= MICROS + 0.5:
                 faults[owner] = BAD_CONFIDENCE
                 percentages += 0 < confidence[i] <= 100 * scale
-    tally[GIVEN] += given
-    tally[PERCENTAGES] += percentages
-    tally[HIGHEST] = highest
+    tally[0]["given"] += given
+    tally[0]["percentages"] += percentages
+    tally[0]["highest"] = highest
 
 
 @kernel
@@ -95,9 +85,9 @@ def scatter_cells(
         index = entry[i] if len(entry) else i
         length = offsets[index + 1] - offsets[index] if index >= 0 else 0
         owner = np.uint32(record[i])
-        if code < 0 or cursors[owner, 0] < 0 or (length == 0 and not keep_absent):
+        if code < 0 or cursors[owner]["cells"] < 0 or (length == 0 and not keep_absent):
             continue
-        cell = cells[np.uint64(cursors[owner, 0])]
+        cell = cells[np.uint64(cursors[owner]["cells"])]
         cell["field"] = code
         cell["line_item"] = line_item[i]
         cell["length"] = length
@@ -105,8 +95,8 @@ def scatter_cells(
             cell["confidence"] = np.rint(confidence[i] * factor)
         else:
             cell["confidence"] = NO_CONFIDENCE
-        source, target = np.uint64(offsets[index]), np.uint64(cursors[owner, 1])
+        source, target = np.uint64(offsets[index]), np.uint64(cursors[owner]["bytes"])
         for step in range(np.uint64(length)):  # unsigned, to spare the check for negative indices
             text[target + step] = data[source + step]
-        cursors[owner, 0] += 1
-        cursors[owner, 1] += length
+        cursors[owner]["cells"] += 1
+        cursors[owner]["bytes"] += length

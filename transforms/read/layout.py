@@ -8,9 +8,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ..core.batch import slice_column
-from ..core.fields import SECTIONS, Field, Section, Side
+from ..core.fields import SECTIONS, SIDES, Field, Section, Side
+from ..core.text import listed
 from ..settings.models import Settings
-from .arrow_types import ShapeError, is_map, item_type
+from .arrow_types import ShapeError, is_map, item_type, naming
 from .names import CONFIDENCE_SUFFIX, Names, choose_spellings, find, fold
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
@@ -40,7 +41,8 @@ class Shape(NamedTuple):
     """The plain schema of a file, and the keys of the hive folders above it."""
 
     schema: pa.Schema
-    keys: tuple[str, ...] = ()
+    keys: tuple[str, ...]
+    path: str  # of the first file of this shape, for messages
 
 
 class Member(NamedTuple):
@@ -79,32 +81,45 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class _Vocabulary:
     """What the schemas of both sides and the settings say about field names."""
 
     names: dict[Side, Names]
     header_fields: frozenset[str]  # folded; top-level columns so named are a flat header
 
 
-def learn_vocabulary(shapes: Mapping[Side, Sequence[Shape]], settings: Settings) -> Vocabulary:
+def lay_out_all(
+    shapes: Mapping[Side, Sequence[Shape]], settings: Settings
+) -> dict[Side, list[Layout]]:
+    """Work out the layout of each shape. The names on one side bear on how the other is read."""
+    vocabulary = _learn_vocabulary(shapes, settings)
+    layouts: dict[Side, list[Layout]] = {side: [] for side in SIDES}
+    for side in SIDES:
+        for shape in shapes[side]:
+            with naming(shape.path):
+                layouts[side].append(_lay_out(shape, side, settings, vocabulary))
+    return layouts
+
+
+def _learn_vocabulary(shapes: Mapping[Side, Sequence[Shape]], settings: Settings) -> _Vocabulary:
     groups: list[list[str]] = [[field.name for field in settings.named_fields]]
     header = {*settings.header}
     for side in DOCUMENT_ROLES:
         names = Names.of(settings.side(side), {})
         header |= {*names.renamed.values()} - {*settings.line_items, *settings.entities}
-        for schema, _ in shapes[side]:
-            for section, found in _field_names(schema, side, names):
+        for shape in shapes[side]:
+            for section, found in _field_names(shape.schema, side, names):
                 groups.append([names.field(name) for name in found])
                 header.update(groups[-1] if section == "header" else ())
     spellings = choose_spellings(groups)
-    return Vocabulary(
+    return _Vocabulary(
         {side: Names.of(settings.side(side), spellings) for side in DOCUMENT_ROLES},
         frozenset(map(fold, header)),
     )
 
 
 def _field_names(schema: pa.Schema, side: Side, names: Names) -> Iterator[tuple[str, list[str]]]:
-    """The names that are sure to be fields. A clash of names is left to `lay_out` to report."""
+    """The names that are sure to be fields. A clash of names is left to `_lay_out` to report."""
     try:
         columns = {section: names.column(section, schema.names) for section in SECTIONS[:2]}
         for section, column in columns.items():
@@ -139,7 +154,7 @@ def _is_cell_struct(kind: pa.DataType, names: Names) -> bool:
     return all(names.column(role, cell.names) for role in ("value", "confidence"))
 
 
-def lay_out(shape: Shape, side: Side, settings: Settings, vocabulary: Vocabulary) -> Layout:
+def _lay_out(shape: Shape, side: Side, settings: Settings, vocabulary: _Vocabulary) -> Layout:
     names, schema = vocabulary.names[side], shape.schema
     columns = _find_columns(shape, side, settings, names)
     _check_scalars(schema, columns)
@@ -262,8 +277,3 @@ def wrong_section(section: Section, column: str, kind: pa.DataType) -> str:
         "entities": "a list of {type, start, end} structs",
     }[section]
     return f"column `{column}` holds {kind}. Write it as {wanted}; JSON text must be parsed first."
-
-
-def listed(names: Sequence[str], most: int = 12) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return (", ".join(f"`{name}`" for name in names[:most]) or "none") + more

@@ -3,20 +3,14 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from .. import storage
 from ..core.errors import DocscoreError, UsageError
+from .sources.source import InputFile
 
 _WILDCARD = re.compile(r"[*?[]")
 _NULL_KEYS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
-
-
-class InputFile(NamedTuple):
-    path: str
-    size: int
-    keys: dict[str, str | None]  # of the hive folders above it
 
 
 def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFile], list[str]]:

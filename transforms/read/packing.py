@@ -1,18 +1,20 @@
 """Collects columns of values, normalises them and packs them into each record's cells."""
 
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import CELL, Array, Cells, read_only
+from ..core import segments
+from ..core.arrays import Array, allocate, filled, read_only, text_buffers
+from ..core.batch import CELL, Cells
 from ..core.fields import Field, Side
 from ..core.limits import MAX_VALUE_CHARACTERS, check_field_count
-from ..normalize.values import normalise
+from ..normalize.values import normalize
 from ..settings.models import Settings, ValueType
 from . import kernels
-from .arrow_types import integers, is_text, text_buffers
+from .arrow_types import is_text
 from .records import Reasons
 from .scalars import utf8
 
@@ -43,7 +45,7 @@ class Values(NamedTuple):
         )
 
 
-class _Column(NamedTuple):
+class _Pending(NamedTuple):
     values: Values
     entry: Array
     raw: pa.Array
@@ -58,7 +60,7 @@ class CellPacker:
         self._scale = float(settings.side(side).confidence_scale)
         self._codes: dict[Field, int] = {}
         self._spellings: list[Spelling] = []
-        self._columns: dict[tuple[Spelling, pa.DataType], list[_Column]] = defaultdict(list)
+        self._columns: dict[tuple[Spelling, pa.DataType], list[_Pending]] = defaultdict(list)
 
     def code(self, field: Field) -> int:
         if field not in self._codes:
@@ -92,15 +94,15 @@ class CellPacker:
         entry = _OWN_ENTRIES
         if isinstance(raw, pa.DictionaryArray):
             if len(raw.dictionary) < len(raw):
-                entry, raw = integers(raw.indices, -1), raw.dictionary
+                entry, raw = filled(raw.indices, -1), raw.dictionary
             else:
                 raw = raw.dictionary_decode()
-        self._columns[spelling, raw.type].append(_Column(values, entry, raw, keep_absent))
+        self._columns[spelling, raw.type].append(_Pending(values, entry, raw, keep_absent))
 
     def pack(self, tally: Array) -> Cells:
         """The cells of all records that have no reason. Confidences are counted in `tally`."""
         records = len(self.reasons.codes)
-        sizes, faults = np.zeros((records, 2), np.int64), np.zeros(records, np.uint8)
+        sizes, faults = np.zeros(records, kernels.SIZE), np.zeros(records, np.uint8)
         columns = [
             column
             for (spelling, _), alike in self._columns.items()
@@ -114,11 +116,11 @@ class CellPacker:
             self.reasons.add(faults == kernels.TOO_LONG, too_long)
         rejected = np.flatnonzero(self.reasons.codes)
         sizes[rejected] = 0
-        cursors = np.zeros((records + 1, 2), np.int64)
-        np.cumsum(sizes, axis=0, out=cursors[1:])
-        first, first_byte = cursors.T.copy()
+        first, first_byte = segments.offsets(sizes["cells"]), segments.offsets(sizes["bytes"])
+        cursors = np.empty(records, kernels.SIZE)
+        cursors["cells"], cursors["bytes"] = first[:-1], first_byte[:-1]
         cursors[rejected] = -1
-        cells, text = _allocate(first[-1], CELL), _allocate(first_byte[-1], np.dtype(np.uint8))
+        cells, text = allocate(first[-1], CELL), allocate(first_byte[-1], np.uint8)
         for arguments, line_item in columns:
             kernels.scatter_cells(*arguments, line_item, cursors, cells, text)
         return Cells(first, cells, first_byte, text)
@@ -129,7 +131,7 @@ class CellPacker:
             "for another range set `confidence_scale`"
         )
 
-    def _spell(self, columns: list[_Column], spelling: Spelling) -> list[tuple[_Arguments, Array]]:
+    def _spell(self, columns: list[_Pending], spelling: Spelling) -> list[tuple[_Arguments, Array]]:
         """Normalise columns in one call, and give each one's arguments to the kernels."""
         raw = pa.concat_arrays([c.raw for c in columns]) if len(columns) > 1 else columns[0].raw
         broken = None
@@ -137,7 +139,7 @@ class CellPacker:
             raw, broken = utf8(raw)
         if spelling:
             kind, ignore_case = spelling
-            raw = normalise(raw, type=kind, ignore_case=ignore_case, locale=self.settings.locale)
+            raw = normalize(raw, type=kind, ignore_case=ignore_case, locale=self.settings.locale)
         offsets, data = text_buffers(raw)
         result, start = [], 0
         for values, entry, own, keep_absent in columns:
@@ -154,8 +156,3 @@ class CellPacker:
             result.append((arguments, line_item))
             start = end
         return result
-
-
-def _allocate(count: int, kind: np.dtype[Any]) -> Array:
-    """Arrow's pool reuses its pages, where NumPy would fault in fresh ones for every chunk."""
-    return np.frombuffer(pa.allocate_buffer(int(count) * kind.itemsize), kind)

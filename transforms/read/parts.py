@@ -1,94 +1,94 @@
-"""A task's share of one file, and reading its rows."""
+"""A task's share of one source, and reading its rows a chunk at a time."""
 
 import itertools
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from .. import storage
-from ..core.batch import Array
-from ..core.segments import owners
-from .arrow_types import naming, plain_schema
+from ..core import segments
+from ..core.arrays import Array
+from .arrow_types import as_plain, naming
 from .layout import Layout, key_column
-from .leaves import Leaves
-from .listing import InputFile
 from .selection import Selection
-from .sources.parquet_reader import fetch_footer, open_reader, parse_footer, reading
+from .sources.source import Projection, ReadSplit, Source, Split, reading
 
 CHUNK_BYTES = 16 << 20  # converted at a time
-STREAM_BYTES = 96 << 20  # a larger row group is not fetched whole
 _KEY_ROWS = 1 << 20
 _SMALL_BYTES = 1 << 20
-_REQUESTS = 16
-
-Kept = Literal["all", "some", "few"]  # how many rows are likely to be of the run's days
+_SMALL_PARTS_AT_ONCE = 64
 
 
-class RowGroup(NamedTuple):
-    number: int
-    rows: int
-    size: int  # roughly, as a Batch
-    dictionaries: tuple[int, ...]  # the leaves that repeat their texts
-    kept: Kept
-
-
-class FilePart(NamedTuple):
-    file: InputFile
+class Part(NamedTuple):
+    source: Source
     number: int  # in the plan's list of files
-    footer_length: int
     layout: Layout
-    leaves: Leaves
-    row_groups: tuple[RowGroup, ...]
+    projection: Projection
+    splits: tuple[Split, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(split.size for split in self.splits)
 
 
-class Piece(NamedTuple):
-    part: FilePart
+class Chunk(NamedTuple):
+    part: Part
     rows: pa.RecordBatch
     size: float
 
 
-def read_pieces(parts: Sequence[FilePart], selection: Selection) -> Iterator[Piece]:
-    """The selected rows, in order and at most a chunk at a time."""
-    for together, run in itertools.groupby(parts, _is_small_and_remote):
-        if not together:
-            yield from (piece for part in run for piece in _read_part(part, selection))
+def read_chunks(parts: Sequence[Part], selection: Selection) -> Iterator[Chunk]:
+    """Yield the selected rows in order. From a bucket, several small parts are read at once."""
+    for small, alike in itertools.groupby(parts, lambda part: part.size <= _SMALL_BYTES):
+        if not small:
+            yield from (chunk for part in alike for chunk in _read_part(part, selection))
             continue
-        with ThreadPoolExecutor(_REQUESTS) as pool:
-            while window := list(itertools.islice(run, 4 * _REQUESTS)):
-                for pieces in pool.map(lambda part: [*_read_part(part, selection)], window):
-                    yield from pieces
+        while window := list(itertools.islice(alike, _SMALL_PARTS_AT_ONCE)):
+            path = window[0].source.file.path
+            for chunks in storage.in_parallel(path, lambda p: [*_read_part(p, selection)], window):
+                yield from chunks
 
 
-def _is_small_and_remote(part: FilePart) -> bool:
-    """Such a part is nearly all waiting, so several are read at once."""
-    size = sum(group.size for group in part.row_groups)
-    return size <= _SMALL_BYTES and storage.is_remote(part.file.path)
+def read_keys(part: Part) -> Iterator[pa.RecordBatch]:
+    """Yield the id and time columns of every row."""
+    with _opened(part) as read:
+        for split in part.splits:
+            yield from _keys(part, read, split)
 
 
-def _read_part(part: FilePart, selection: Selection) -> Iterator[Piece]:
-    """Keys come first where they may spare decoding the rest."""
-    with _opened(part) as file:
-        for group in part.row_groups:
-            if selection.only or group.kept != "all":
-                masks = [selection.keep(keys, part.layout) for keys in file.keys(group)]
-                batches = _take(file.rows(group), np.flatnonzero(np.concatenate(masks)))
-            else:
-                batches = file.rows(group)
+def concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
+    """Return chunks of one schema as one plain batch with their hive keys, and each row's file."""
+    batches = as_plain([chunk.rows for chunk in chunks])
+    rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
+    lengths, first = np.array([len(batch) for batch in batches]), chunks[0].part
+    for key in first.source.file.keys:
+        if key_column(key) in first.layout.columns.values():
+            values = pa.array([chunk.part.source.file.keys[key] for chunk in chunks], pa.string())
+            column = values.dictionary_encode().take(segments.owners(lengths))
+            rows = rows.append_column(key_column(key), column)
+    return rows, np.array([chunk.part.number for chunk in chunks], np.int32).repeat(lengths)
+
+
+def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
+    """The keys are read first where that may spare decoding the rest."""
+    with _opened(part) as read:
+        for split in part.splits:
+            rows_at_once = -(-split.rows // max(1, round(split.size / CHUNK_BYTES)))
+            batches = read(split, part.projection.needed, rows_at_once)
+            if selection.only or split.kept != "all":
+                masks = [selection.keep(keys, part.layout) for keys in _keys(part, read, split)]
+                batches = _take(batches, np.flatnonzero(np.concatenate(masks)))
             for rows in batches:
-                expected = group.size * len(rows) / group.rows
-                yield Piece(part, rows, max(expected, rows.get_total_buffer_size()))
+                expected = split.size * len(rows) / split.rows
+                yield Chunk(part, rows, max(expected, rows.get_total_buffer_size()))
 
 
-def read_keys(part: FilePart) -> Iterator[pa.RecordBatch]:
-    """The id and time columns of every row."""
-    with _opened(part) as file:
-        for group in part.row_groups:
-            yield from file.keys(group)
+def _keys(part: Part, read: ReadSplit, split: Split) -> Iterator[pa.RecordBatch]:
+    for rows in read(split, part.projection.keys or part.projection.needed[:1], _KEY_ROWS):
+        yield concatenate([Chunk(part, rows, 0)])[0]
 
 
 def _take(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.RecordBatch]:
@@ -97,57 +97,12 @@ def _take(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.Recor
         rows = next(batches)
         count = wanted.searchsorted(len(rows))
         if count:
-            yield rows if count == len(rows) else _plain([rows])[0].take(wanted[:count])
+            yield rows if count == len(rows) else as_plain([rows])[0].take(wanted[:count])
         wanted = wanted[count:] - len(rows)
 
 
-def combine(pieces: Sequence[Piece]) -> tuple[pa.RecordBatch, Array]:
-    """Pieces of one schema as one plain batch with their hive keys, and the file of each row."""
-    batches = _plain([piece.rows for piece in pieces])
-    rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
-    lengths, first = [len(batch) for batch in batches], pieces[0].part
-    for key in first.file.keys:
-        if key_column(key) in first.layout.columns.values():
-            values = pa.array([piece.part.file.keys[key] for piece in pieces], pa.string())
-            column = values.dictionary_encode().take(owners(np.array(lengths)))
-            rows = rows.append_column(key_column(key), column)
-    return rows, np.repeat(np.array([piece.part.number for piece in pieces], np.int32), lengths)
-
-
-def _plain(alike: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    schema = plain_schema(alike[0].schema)
-    return alike if schema == alike[0].schema else [rows.cast(schema) for rows in alike]
-
-
-class _OpenPart:
-    def __init__(self, part: FilePart, source: pa.NativeFile, footer: pq.FileMetaData) -> None:
-        self._part, self._source, self._footer = part, source, footer
-
-    def rows(self, group: RowGroup) -> Iterator[pa.RecordBatch]:
-        chunks = max(1, round(group.size / CHUNK_BYTES))
-        yield from self._read(group, self._part.leaves.needed, -(-group.rows // chunks))
-
-    def keys(self, group: RowGroup) -> Iterator[pa.RecordBatch]:
-        leaves = self._part.leaves.keys or self._part.leaves.needed[:1]
-        for rows in self._read(group, leaves, _KEY_ROWS):
-            yield combine([Piece(self._part, rows, 0)])[0]
-
-    def _read(self, group: RowGroup, leaves: Sequence[int], rows: int) -> Iterator[pa.RecordBatch]:
-        # One row group at a time: Arrow cannot read nested dictionaries across them.
-        stream = group.size > STREAM_BYTES
-        reader = open_reader(self._source, self._footer, group.dictionaries, stream)
-        read = 0
-        for batch in reader.iter_batches(rows, [group.number], list(leaves), use_threads=False):
-            read += len(batch)
-            yield batch
-        if read != group.rows:
-            raise OSError("it holds fewer rows than its footer says")
-
-
 @contextmanager
-def _opened(part: FilePart) -> Iterator[_OpenPart]:
-    file = part.file
-    with naming(file.path), reading(file.path):
-        footer = parse_footer(fetch_footer(file, part.footer_length))
-        with storage.open_input(file.path, file.size) as source:
-            yield _OpenPart(part, source, footer)
+def _opened(part: Part) -> Iterator[ReadSplit]:
+    path = part.source.file.path
+    with naming(path), reading(path), part.source.open() as read:
+        yield read

@@ -1,32 +1,34 @@
 """The plan of a run's reading, made once at launch from listings and footers."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
 
 from ..core.days import Days
-from ..core.fields import Side
+from ..core.fields import SIDES, Side
 from ..settings.models import Settings
-from .arrow_types import naming
+from . import times
+from .arrow_types import naming, plain_schema
 from .checks import check_fields_found, check_settings_apply, choose_dating, notes_on
-from .layout import Layout, Shape, Vocabulary, lay_out, learn_vocabulary
-from .leaves import Leaves, choose_leaves
+from .layout import DATE_ROLES, Layout, Shape, key_column, lay_out_all
 from .listing import list_input
-from .parts import FilePart, Kept, RowGroup
+from .parts import Part
+from .projection import project
 from .records import Dating
-from .sources.parquet import Footer, FooterReader
-from .sources.parquet_reader import reading
-from .sources.parquet_statistics import plan_row_groups
+from .sources.formats import open_files
+from .sources.source import Input, Kept, Projection, Source, Split, reading
 from .tasks import ReadTask
-
-__all__ = ["InputPlan", "ReadTask", "plan_inputs"]
+from .times import DayFilter
 
 TASK_BYTES = BUCKET_BYTES = 64 << 20
 _TINY_BYTES = 2 << 20  # not worth sharing between two workers
 _FILE_BYTES = 32 << 10  # opening a file costs about as much as reading this
 _LABELS_PER_PREDICTION = 3  # beyond this, reading ids first pays
-# The share of a row group that the run keeps, where its footer cannot tell.
+# The share of a row split that the run keeps, where its footer cannot tell.
 _LIKELY: dict[Kept, float] = {"all": 1, "some": 1 / 4, "few": 1 / 100}
 _AT_MOST: dict[Kept, float] = {"all": 1, "some": 1, "few": 1 / 10}
 
@@ -37,57 +39,49 @@ class InputPlan:
     label_tasks: tuple[ReadTask, ...]
     prediction_tasks: tuple[ReadTask, ...]
     buckets: int
-    predictions_dated: bool
     labels_dated: bool
     filter_labels: bool  # labels far outnumber the run's predictions
     notes: tuple[str, ...]
 
 
-class _Reading(NamedTuple):
-    layout: Layout
-    leaves: Leaves
-
-
 def plan_inputs(
     ground_truth: str, predictions: str, settings: Settings, days: Days, exclude: Sequence[str] = ()
 ) -> InputPlan:
-    """List both inputs, check their shapes, and cut them into tasks.
+    """List and open the files of both inputs, and plan their reading.
 
     `exclude` holds absolute paths that are never input, such as the run's output.
     """
-    locations: dict[Side, str] = {"ground_truth": ground_truth, "predictions": predictions}
-    footers: dict[Side, list[Footer]] = {}
-    shapes: dict[Side, list[Shape]] = {}
-    notes: list[str] = []
-    for side, location in locations.items():
-        files, passed_over = list_input(location, exclude)
-        reader = FooterReader()
-        footers[side], shapes[side] = reader.read(files), reader.shapes
-        notes += passed_over
-    if settings.ground_truth == settings.predictions:  # else one file may hold both sides
-        notes += _on_both_sides(footers)
-    vocabulary = learn_vocabulary(shapes, settings)
+    inputs = {}
+    for side, location in zip(SIDES, (ground_truth, predictions), strict=True):
+        files, notes = list_input(location, exclude)
+        inputs[side] = Input(location, open_files(files), notes)
+    return plan_reading(inputs, settings, days)
+
+
+def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -> InputPlan:
+    """Check the columns of both sides' sources, and cut the sources into tasks."""
+    shapes = {side: _shapes(inputs[side].sources) for side in SIDES}
+    layouts = lay_out_all({side: [*shapes[side].values()] for side in SIDES}, settings)
+    for side in SIDES:
+        with naming(inputs[side].name):
+            check_fields_found(layouts[side])
+    check_settings_apply(layouts, settings)
+    dating = choose_dating(layouts["predictions"], settings, days)
 
     paths: list[str] = []
-    parts: dict[Side, list[FilePart]] = {}
-    layouts: dict[Side, list[Layout]] = {}
-    for side, location in locations.items():
-        readings = _readings(footers[side], shapes[side], side, settings, vocabulary)
-        layouts[side], parts[side] = [layout for layout, _ in readings], []
-        with naming(location):
-            check_fields_found(layouts[side])
-        for footer in footers[side]:
-            layout, leaves = readings[footer.shape]
-            with reading(footer.file.path):
-                groups = (*plan_row_groups(footer, layout, leaves, days, settings.timezone),)
-            if groups:
-                part = FilePart(footer.file, len(paths), footer.length, layout, leaves, groups)
-                parts[side].append(part)
-                paths.append(footer.file.path)
-    check_settings_apply(layouts, settings)
+    parts: dict[Side, list[Part]] = {side: [] for side in SIDES}
+    for side in SIDES:
+        readings = {
+            key: (layout, project(shape.schema, layout))
+            for (key, shape), layout in zip(shapes[side].items(), layouts[side], strict=True)
+        }
+        for source in inputs[side].sources:
+            layout, projection = readings[_shape_key(source)]
+            if splits := _splits(source, layout, projection, DayFilter(days, settings.timezone)):
+                parts[side].append(Part(source, len(paths), layout, projection, splits))
+                paths.append(source.file.path)
 
-    dated = any(layout.dated for layout in layouts["predictions"]) or not layouts["predictions"]
-    dating = choose_dating(dated, settings, days)
+    dated = dating.fixed_day is None
     labels_dated = not dated or any(layout.dated for layout in layouts["ground_truth"])
     labels, predicted = _size(parts["ground_truth"]), _size(parts["predictions"])
     likely = _size(parts["predictions"], _LIKELY)
@@ -101,35 +95,58 @@ def plan_inputs(
         label_tasks=_cut(parts["ground_truth"], dating),
         prediction_tasks=_cut(parts["predictions"], dating),
         buckets=_even_count(labels + predicted, BUCKET_BYTES),
-        predictions_dated=dated,
         labels_dated=labels_dated,
         filter_labels=filter_labels,
-        notes=(*notes, *notes_on(layouts, settings, dating)),
+        notes=(*_notes_on_files(inputs, settings), *notes_on(layouts, settings, dating)),
     )
 
 
-def _on_both_sides(footers: Mapping[Side, list[Footer]]) -> list[str]:
-    labels, predictions = ({footer.file.path for footer in own} for own in footers.values())
-    if not (both := labels & predictions):
-        return []
-    return [f"{len(both):,} file(s) are read as labels and as predictions, such as {min(both)}."]
+def _shape_key(source: Source) -> tuple[object, ...]:
+    return id(source.schema), *source.file.keys  # comparing thousands of schemas would be slow
 
 
-def _readings(
-    footers: list[Footer], shapes: list[Shape], side: Side, settings: Settings, words: Vocabulary
-) -> list[_Reading]:
-    """How to read each shape. A fault is reported as that of the shape's first file."""
-    first = {footer.shape: footer.file.path for footer in reversed(footers)}
-    readings = []
-    for number, shape in enumerate(shapes):
-        with naming(first[number]):
-            layout = lay_out(shape, side, settings, words)
-            readings.append(_Reading(layout, choose_leaves(shape.schema, layout)))
-    return readings
+def _shapes(sources: Sequence[Source]) -> dict[tuple[object, ...], Shape]:
+    shapes = {}
+    for source in sources:
+        if (key := _shape_key(source)) not in shapes:
+            shapes[key] = Shape(plain_schema(source.schema), (*source.file.keys,), source.file.path)
+    return shapes
 
 
-def _size(parts: Sequence[FilePart], shares: Mapping[Kept, float] = _AT_MOST) -> float:
-    return sum(group.size * shares[group.kept] for part in parts for group in part.row_groups)
+def _splits(
+    source: Source, layout: Layout, wanted: Projection, days: DayFilter
+) -> tuple[Split, ...]:
+    """Return the splits that may hold rows of the run."""
+    by_day = layout.side == "predictions" and layout.dated and days.days.bounded
+    keys = {key_column(key): value for key, value in source.file.keys.items()}
+    time, folder = (keys.get(layout.columns.get(role, "")) for role in DATE_ROLES)
+    elsewhere = by_day and _keys_name_other_day(time, folder, days)
+    # Stragglers are filed late, so a folder rules out only files with no time of their own.
+    if elsewhere and wanted.time is None:
+        return ()
+    with reading(source.file.path):
+        splits = tuple(source.splits(wanted, days if by_day and wanted.time is not None else None))
+    return tuple(s._replace(kept="few") if elsewhere and s.kept == "some" else s for s in splits)
+
+
+@functools.lru_cache(maxsize=1024)
+def _keys_name_other_day(time: str | None, folder: str | None, days: DayFilter) -> bool:
+    day = np.array([times.folder_day(folder)])
+    if time is not None:
+        day = times.local_days(times.read_moments(pa.array([time]), "processed_at"), days.timezone)
+    return bool(day[0] > times.UNREADABLE and not times.within(day, days.days)[0])
+
+
+def _notes_on_files(inputs: Mapping[Side, Input], settings: Settings) -> Iterator[str]:
+    yield from (note for side in SIDES for note in inputs[side].notes)
+    labels, predictions = ({s.file.path for s in inputs[side].sources} for side in SIDES)
+    # With different settings for the two sides, one file may well hold both.
+    if (both := labels & predictions) and settings.ground_truth == settings.predictions:
+        yield f"{len(both):,} file(s) are read as labels and as predictions, such as {min(both)}."
+
+
+def _size(parts: Sequence[Part], shares: Mapping[Kept, float] = _AT_MOST) -> float:
+    return sum(split.size * shares[split.kept] for part in parts for split in part.splits)
 
 
 def _even_count(size: float, each: int) -> int:
@@ -137,20 +154,20 @@ def _even_count(size: float, each: int) -> int:
     return 1 if size <= _TINY_BYTES else 2 * math.ceil(size / each / 2)
 
 
-def _cut(parts: Sequence[FilePart], dating: Dating) -> tuple[ReadTask, ...]:
-    """Tasks of about equal cost, each of consecutive row groups."""
-    total = sum(_FILE_BYTES + sum(group.size for group in part.row_groups) for part in parts)
+def _cut(parts: Sequence[Part], dating: Dating) -> tuple[ReadTask, ...]:
+    """Tasks of about equal cost, each of consecutive splits."""
+    total = sum(_FILE_BYTES + part.size for part in parts)
     count = _even_count(total, TASK_BYTES)
-    shares: list[list[FilePart]] = [[] for _ in range(count)]
+    shares: list[list[Part]] = [[] for _ in range(count)]
     done = 0
     for part in parts:
         done += _FILE_BYTES
-        chosen: dict[int, list[RowGroup]] = {}
-        for group in part.row_groups:
-            chosen.setdefault((done + group.size // 2) * count // total, []).append(group)
-            done += group.size
-        for share, groups in chosen.items():
-            shares[share].append(part._replace(row_groups=tuple(groups)))
+        chosen: dict[int, list[Split]] = {}
+        for split in part.splits:
+            chosen.setdefault((done + split.size // 2) * count // total, []).append(split)
+            done += split.size
+        for share, splits in chosen.items():
+            shares[share].append(part._replace(splits=tuple(splits)))
     shares = [share for share in shares if share]
     alone = len(shares) == 1
     return tuple(ReadTask(share[0].layout.side, dating, tuple(share), alone) for share in shares)

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import RECORD, Array, slice_column
+from ..core.arrays import Array, decoded, flags
+from ..core.batch import RECORD, slice_column
 from ..settings.models import Settings
 from . import times
-from .arrow_types import decoded, flags, flatten, item_type
+from .arrow_types import flatten, item_type
 from .layout import FOLDER_DATE, Layout
 from .names import Names
 from .scalars import as_booleans, as_names, as_numbers, as_text

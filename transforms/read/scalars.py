@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array
-from .arrow_types import ShapeError, decoded, flags, is_text, text_buffers
+from ..core.arrays import Array, decoded, flags, text_buffers
+from ..core.hashing import hash_texts
+from .arrow_types import ShapeError, is_mixed, is_text
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan)$"
 _TRUTHS = {
@@ -76,6 +77,8 @@ def as_numbers(array: pa.Array, column: str) -> Array:
     """Floats, with NaN where none is given and infinity for text that is no number."""
     array = decoded(array)
     kind = array.type
+    if is_mixed(kind):
+        return np.asarray(np.fmax.reduce([as_numbers(part, column) for part in array.flatten()]))
     if is_text(kind):
         texts, broken = as_text(array, column)
         readable = pc.match_substring_regex(texts, _NUMBER)
@@ -123,3 +126,8 @@ def as_distinct(array: pa.Array, column: str) -> tuple[pa.Array, Array, Array | 
         codes = np.append(np.where(valid, np.cumsum(valid) - 1, -1), -1).astype(np.int32)[codes]
         texts = texts.drop_null()
     return texts, codes, broken
+
+
+def hash_ids(ids: pa.Array) -> Array:
+    """Hash ids of any type by their text, so that the integer 7 and the text `7` are one id."""
+    return hash_texts(ids if ids.type == pa.string() else as_text(ids, "document_id")[0])

@@ -5,16 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
+from ..core.arrays import Array, contains, flags
 from ..core.days import Days
+from ..core.hashing import hash_texts
 from . import times
-from .arrow_types import flags, run_starts
-from .ids import IdFilter, hash_ids
+from .arrow_types import changed_rows
 from .layout import KEY_ROLES, Layout
 from .records import Dating
 from .scalars import as_text
 
 Keys = dict[str, pa.Array]  # by role
+
+
+@dataclass(frozen=True)
+class IdFilter:
+    """Keeps records with one of these ids or with none, and perhaps labels of the run's days."""
+
+    hashes: Array  # uint64, sorted
+    dated_labels: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,14 +39,14 @@ class Selection:
     def id_hashes(self, rows: pa.RecordBatch, layout: Layout) -> Array:
         """The hashes of the kept rows' ids, in no order and perhaps repeated."""
         keys, _ = _runs(rows, layout)
-        return hash_ids(_ids(keys, layout).filter(self._keep(keys, layout)).drop_null())
+        return hash_texts(_ids(keys, layout).filter(self._keep(keys, layout)).drop_null())
 
     def _keep(self, keys: Keys, layout: Layout) -> Array:
         """Rows with no id, and predictions with no day, stay so that they can be rejected."""
         kept = np.ones(len(keys["document_id"]), np.bool_)
         if self.only:
             ids = _ids(keys, layout)
-            kept = self.only.holds(hash_ids(ids)) | flags(ids.is_null())
+            kept = contains(self.only.hashes, hash_texts(ids)) | flags(ids.is_null())
             if self.only.dated_labels and layout.side == "ground_truth":
                 kept |= times.within(self.dating.read(keys, layout)[0], self.days)
         if layout.side == "predictions" and self.days.bounded:
@@ -56,6 +64,6 @@ def _runs(rows: pa.RecordBatch, layout: Layout) -> tuple[Keys, Array | int]:
     keys = {role: rows.column(name) for role, name in layout.columns.items() if role in KEY_ROLES}
     if not layout.value_rows:
         return keys, 1
-    starts = run_starts(list(keys.values()), len(rows))
+    starts = changed_rows(list(keys.values()), len(rows))
     taken = {role: column.take(starts) for role, column in keys.items()}
     return taken, np.diff(starts, append=len(rows))

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array
+from ..core.arrays import Array, decoded, filled, flags
 from ..core.days import Days
-from .arrow_types import ShapeError, decoded, flags, integers, is_text
+from .arrow_types import ShapeError, is_text
 from .scalars import as_distinct
 
 MISSING = np.iinfo(np.int64).min
@@ -30,6 +30,13 @@ def day_number(day: date) -> int:
 FIRST_DAY, LAST_DAY = day_number(date(1900, 1, 1)), day_number(date(2999, 12, 31))
 
 
+class DayFilter(NamedTuple):
+    """The days whose rows are wanted."""
+
+    days: Days
+    timezone: str
+
+
 class Moments(NamedTuple):
     micros: Array  # int64 since 1970 in UTC, or MISSING or UNREADABLE
     is_date: Array  # a plain date names its day in every time zone
@@ -43,7 +50,7 @@ def read_moments(array: pa.Array, column: str) -> Moments:
     array, is_date = decoded(array), np.full(len(array), pa.types.is_date(kind))
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         micros = array.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
-        return Moments(integers(micros.view(pa.int64()), MISSING), is_date)
+        return Moments(filled(micros.view(pa.int64()), MISSING), is_date)
     if not flags(array.is_null(nan_is_null=True)).all():
         raise ShapeError(
             f"column `{column}` holds {kind}. Write it as a timestamp, a date or ISO text."
@@ -64,7 +71,7 @@ def _parse_all(texts: pa.Array) -> Array:
     for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
         try:
             texts[:1].cast(kind)  # a cast that fails on every row is slow
-            return integers(texts.cast(kind).view(pa.int64()), MISSING)
+            return filled(texts.cast(kind).view(pa.int64()), MISSING)
         except pa.ArrowInvalid:
             continue
     return np.array([_parse_one(text) for text in texts.to_pylist()], np.int64)

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import NO_LINE_ITEM, Array
+from ..core.arrays import Array, filled, flags
+from ..core.batch import NO_LINE_ITEM
 from ..core.fields import ENTITIES
-from .arrow_types import flags, integers, run_starts
-from .ids import hash_ids
+from ..core.hashing import hash_texts
+from .arrow_types import changed_rows
 from .layout import Layout
 from .packing import DROPPED, CellPacker, Values
 from .scalars import as_distinct, as_names, as_numbers, as_text
@@ -38,7 +39,7 @@ def find_records(
 
 def _group(columns: list[pa.Array]) -> tuple[Array, Array]:
     rows = len(columns[0])
-    starts = run_starts(columns, rows)
+    starts = changed_rows(columns, rows)
     lengths = np.diff(starts, append=rows)
     record, count = _number(columns[0].take(starts))
     if count < len(starts):  # a document's rows are scattered, or differ in another column
@@ -100,7 +101,7 @@ def _line_items(packer: CellPacker, labels: pa.Array, column: str, record: Array
     if pa.types.is_signed_integer(labels.type):
         low, high = pc.min_max(labels).values()
         if low.is_valid and low.as_py() >= 0 and high.as_py() < _SMALL:
-            return integers(labels, NO_LINE_ITEM).astype(np.int32, copy=False)
+            return filled(labels, NO_LINE_ITEM).astype(np.int32, copy=False)
     texts, indices, broken = as_distinct(labels, column)
     if broken is not None:
         packer.reasons.add(
@@ -108,7 +109,7 @@ def _line_items(packer: CellPacker, labels: pa.Array, column: str, record: Array
         )
     small = flags(pc.match_substring_regex(texts, _SMALL_INTEGER))
     own = pc.if_else(small, texts, "0").cast(pa.int32()).to_numpy()
-    hashes = hash_ids(texts)
+    hashes = hash_texts(texts)
     numbers = np.where(small, own - (own < 0), _as_line_item(hashes))
     line_item = np.append(numbers, np.int32(NO_LINE_ITEM))[indices]
     if not small.all():

@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.batch import NO_LINE_ITEM, Array
+from ..core.arrays import Array
+from ..core.batch import NO_LINE_ITEM
 from ..core.fields import SECTIONS, Field
-from .arrow_types import ShapeError, flatten, item_type
+from .arrow_types import ShapeError, flatten, is_mixed, item_type
 from .layout import Layout
 from .packing import DROPPED, CellPacker, Values
 from .scalars import as_numbers
@@ -34,6 +35,9 @@ def add_cells(
         confidences = None
     if not pa.types.is_nested(kind):
         packer.add(values, cells, keep_absent)
+    elif is_mixed(kind):
+        for one_type in cells.flatten():
+            packer.add(values, one_type)
     elif repeated:
         items, lengths = flatten(cells)
         if keep_absent:

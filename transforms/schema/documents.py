@@ -2,6 +2,9 @@
 
 from .table import COUNT, FIELD, FLAG, MODEL, NUMBER, TEXT, Column, Table
 
+STATUSES = ("scored", "unlabeled", "no_prediction")
+SCORED, UNLABELED, NO_PREDICTION = range(3)
+
 _DOCUMENT_ID = Column("document_id", TEXT, "The document's id, as text.")
 
 DOCUMENTS = Table(

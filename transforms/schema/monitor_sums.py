@@ -1,8 +1,8 @@
 """The sums that only the monitor needs. In each of them the document is the unit."""
 
-from .sum_kind import GROUP, SumKind, fraction_columns, moment_columns
+from .sum_kind import SumKind, fraction_columns, moment_columns
 from .sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from .table import COUNT, FIELD, NUMBER, Column
+from .table import COUNT, FIELD, GROUP, NUMBER, Column
 
 HIGH_CONFIDENCE = 0.99
 

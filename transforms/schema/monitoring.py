@@ -1,10 +1,6 @@
 """The tables that compare a day with earlier ones."""
 
-import pyarrow as pa
-
-from .table import COUNT, FIELD, MODEL, NUMBER, SLICE, TEXT, Column, Table
-
-DATE = pa.date32()
+from .table import COUNT, DATE, FIELD, MODEL, NUMBER, SLICE, TEXT, Column, Table
 
 OK, DRIFTING = "ok", "drift"
 TOO_FEW_DOCUMENTS = "too_few_documents"

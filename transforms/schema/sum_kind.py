@@ -5,13 +5,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from .table import MODEL, NUMBER, SLICE, TEXT, Column
-
-GROUP = (*MODEL, *SLICE)
-MODEL_KEYS = tuple(column.name for column in MODEL)
-GROUP_KEYS = tuple(column.name for column in GROUP)
-
-CODED_TEXT = pa.dictionary(pa.int32(), TEXT)
+from ..stats.group_by import CODED_TEXT
+from .table import NUMBER, TEXT, Column
 
 
 @dataclass(frozen=True, eq=False)

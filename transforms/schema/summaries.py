@@ -4,15 +4,47 @@ from collections.abc import Iterator
 
 from . import monitor_sums as monitor_kinds
 from . import sums as kinds
-from .sum_kind import GROUP, GROUP_KEYS, MODEL_KEYS, SumKind
-from .table import COUNT, FIELD, FLAG, MODEL, NUMBER, TEXT, Column, Table
+from .metrics import (
+    ACTUAL_AUTOMATION_RATE,
+    ACTUAL_SILENT_ERROR_RATE,
+    ANLS,
+    AUTOMATION_RATE,
+    BRIER,
+    CONFIDENCE,
+    ESTIMATED_Q,
+    F1,
+    PERFECT_RATE,
+    PRECISION,
+    Q_HEADER,
+    Q_LINE_ITEMS,
+    RATES,
+    RECALL,
+    SAFE_AUTOMATION_RATE,
+    SILENT_ERROR_RATE,
+    Metric,
+    Q,
+)
+from .sum_kind import SumKind
+from .table import (
+    COUNT,
+    FIELD,
+    FLAG,
+    GROUP,
+    GROUP_KEYS,
+    MODEL,
+    MODEL_KEYS,
+    NUMBER,
+    TEXT,
+    Column,
+    Table,
+)
 
 SUM_KINDS: tuple[SumKind, ...] = (*kinds.KINDS, *monitor_kinds.KINDS)
 
 _SETTINGS_HASH = Column("settings_hash", TEXT, "Changes with any setting that moves the figures.")
 
 
-def _figure(name: str, description: str, band: str = "95% interval") -> tuple[Column, ...]:
+def _with_interval(name: str, description: str, band: str = "95% interval") -> tuple[Column, ...]:
     return (
         Column(name, NUMBER, description),
         Column(f"{name}_low", NUMBER, f"The lower end of its {band}."),
@@ -20,15 +52,18 @@ def _figure(name: str, description: str, band: str = "95% interval") -> tuple[Co
     )
 
 
-_PRECISION, _RECALL, _F1 = "TP ÷ (TP + FP).", "TP ÷ (TP + FN).", "2 TP ÷ (2 TP + FP + FN)."
-_ANLS = Column("anls", NUMBER, "`anls_numerator` ÷ `recall_denominator`: mean text similarity.")
+def _figures(*chosen: Metric) -> Iterator[Column]:
+    for metric in chosen:
+        columns = _with_interval(metric.name, metric.description)
+        yield from columns if getattr(metric, "has_interval", True) else columns[:1]
+
+
 _CORRECTIONS = Column("corrections", NUMBER, "Wrong + missing + spurious: edits to make, weighted.")
 _ECE = (
     Column("ece", NUMBER, "Expected calibration error over 10 bins."),
     Column("ece_numerator", NUMBER, "Sum over the bins of |confidence − correct|, weighted."),
     kinds.ECE_DENOMINATOR,
 )
-_SAFE_AUTOMATION = "`automation_rate` × (1 − `silent_error_rate`)."
 
 # These columns of `quality` also depend on earlier days.
 WINDOW_COLUMNS = (
@@ -37,9 +72,11 @@ WINDOW_COLUMNS = (
     Column("window_labeled", COUNT, "Labelled predictions in those days, unweighted."),
 )
 ESTIMATE_COLUMNS = (
-    *_figure("estimated_q", "Q of all documents, estimated from their confidences.", "band"),
-    *_figure("estimated_precision", "Precision, estimated likewise.", "band"),
-    *_figure("estimated_silent_error_rate", "The silent error rate, estimated likewise.", "band"),
+    *_with_interval(ESTIMATED_Q.name, ESTIMATED_Q.description, "band"),
+    *_with_interval("estimated_precision", "Precision, estimated likewise.", "band"),
+    *_with_interval(
+        "estimated_silent_error_rate", "The silent error rate, estimated likewise.", "band"
+    ),
 )
 
 QUALITY = Table(
@@ -49,31 +86,19 @@ QUALITY = Table(
     (
         *GROUP,
         *kinds.DOCUMENT_SUMS.measures[:2],
-        *_figure("q", "Mean Q."),
-        Column("q_header", NUMBER, "Mean of the header's part."),
-        Column("q_line_items", NUMBER, "Mean of the line items' part."),
-        *_figure("precision", _PRECISION),
-        *_figure("recall", _RECALL),
-        *_figure("f1", _F1),
+        *_figures(Q, Q_HEADER, Q_LINE_ITEMS, PRECISION, RECALL, F1),
         Column("macro_f1", NUMBER, "Mean F1 of the fields; for several days, use `fields`."),
-        _ANLS,
+        *_figures(ANLS),
         _CORRECTIONS,
         *_ECE,
         Column("max_calibration_gap", NUMBER, "The largest |confidence − accuracy| of the bins."),
-        *_figure("brier", "Mean of (confidence − correct)²."),
+        *_figures(BRIER),
         Column("auroc", NUMBER, "The chance that a correct value is more confident than an error."),
         Column("auroc_error_bound", NUMBER, "The most that binning can have moved `auroc`."),
         Column("threshold", NUMBER, "The threshold of the settings."),
-        *_figure("automation_rate", "`automated` ÷ `documents`."),
-        *_figure("silent_error_rate", "The share of automated documents that are not perfect."),
-        *_figure("safe_automation_rate", _SAFE_AUTOMATION),
-        *_figure("perfect_rate", "The share of documents with no error in a critical field."),
-        Column(
-            "actual_automation_rate",
-            NUMBER,
-            "`auto_processed` ÷ (`routed` + `no_prediction`); null if `routed` is 0.",
-        ),
-        *_figure("actual_silent_error_rate", "The share of those that are not perfect."),
+        *_figures(AUTOMATION_RATE, SILENT_ERROR_RATE, SAFE_AUTOMATION_RATE, PERFECT_RATE),
+        Column(ACTUAL_AUTOMATION_RATE.name, NUMBER, ACTUAL_AUTOMATION_RATE.description),
+        *_figures(ACTUAL_SILENT_ERROR_RATE),
         Column("recommended_threshold", NUMBER, "The lowest shown to meet `target_error_rate`."),
         Column("recommended_automation_rate", NUMBER, "The automation rate at that threshold."),
         *WINDOW_COLUMNS,
@@ -84,6 +109,7 @@ QUALITY = Table(
         _SETTINGS_HASH,
         *kinds.DOCUMENT_SUMS.measures[2:],
         Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),
+        *_figures(*RATES),  # any that have no place above
     ),
 )
 
@@ -95,7 +121,7 @@ FIELDS = Table(
         *kinds.FIELD_SUMS.keys,
         Column("precision", NUMBER, "`correct` ÷ (`correct` + `wrong` + `spurious`)."),
         Column("recall", NUMBER, "`correct` ÷ (`correct` + `wrong` + `missing`)."),
-        *_figure("f1", _F1),
+        *_figures(F1),
         Column("anls", NUMBER, "`anls_numerator` ÷ (`correct` + `wrong` + `missing`)."),
         _CORRECTIONS,
         *_ECE,
@@ -124,7 +150,7 @@ CALIBRATION = Table(
         Column("count", NUMBER, "Predicted values that a label covers, weighted."),
         Column("confidence_sum", NUMBER, "Sum of their confidences, weighted."),
         Column("correct", NUMBER, "The correct ones, weighted."),
-        Column("mean_confidence", NUMBER, "`confidence_sum` ÷ `count`."),
+        Column("mean_confidence", NUMBER, CONFIDENCE.description),
         Column("accuracy", NUMBER, "`correct` ÷ `count`."),
         Column("predicted", COUNT, "Predicted values, in labelled documents or not."),
     ),
@@ -139,13 +165,13 @@ AUTOMATION = Table(
         Column("threshold", NUMBER, "In steps of 0.01, and of 0.001 above 0.99."),
         Column("documents", COUNT, "Documents, labelled or not."),
         Column("automated", COUNT, "Documents that this threshold automates."),
-        Column("automation_rate", NUMBER, "`automated` ÷ `documents`."),
-        *_figure("silent_error_rate", "The share of automated documents that are not perfect."),
-        Column("safe_automation_rate", NUMBER, _SAFE_AUTOMATION),
+        Column("automation_rate", NUMBER, AUTOMATION_RATE.description),
+        *_figures(SILENT_ERROR_RATE),
+        Column("safe_automation_rate", NUMBER, SAFE_AUTOMATION_RATE.description),
         Column("values_to_review", COUNT, "Critical values below it, or with no confidence."),
         Column("critical_values", COUNT, "All predicted values of critical fields."),
         Column("meets_target", FLAG, "Shown to meet `target_error_rate`, allowing for the search."),
-        *kinds.rate_columns("silent_error_rate"),
+        *kinds.rate_columns(SILENT_ERROR_RATE),
     ),
 )
 

@@ -1,36 +1,17 @@
 """The sums from which the summary tables follow. "Weighted" means by `sample_weight`."""
 
-from .sum_kind import GROUP, SumKind, fraction_columns, moment_columns
-from .table import COUNT, FIELD, MODEL, NUMBER, TEXT, Column
-
-# Each rate over labelled documents: what stands above and below its line.
-FRACTIONS = {
-    "q": ("Sum of Q", "Documents that have a Q"),
-    "q_header": ("Sum of the header's Q", "Documents that have one"),
-    "q_line_items": ("Sum of the line items' Q", "Documents that have one"),
-    "precision": ("TP", "TP + FP"),
-    "recall": ("TP", "TP + FN"),
-    "f1": ("2 TP", "2 TP + FP + FN"),
-    "brier": ("Sum of (confidence − correct)²", "Checked values that have a confidence"),
-    "silent_error_rate": (
-        "Automated documents that are not perfect",
-        "Automated, fully checked documents",
-    ),
-    "actual_silent_error_rate": (
-        "`auto_processed` documents that are not perfect",
-        "`auto_processed`, fully checked documents",
-    ),
-    "perfect_rate": ("Perfect documents", "Fully checked documents"),
-}
-WITH_INTERVAL = tuple(name for name in FRACTIONS if not name.startswith("q_"))
+from .metrics import RATES, Rate
+from .sum_kind import SumKind, fraction_columns, moment_columns
+from .table import COUNT, FIELD, GROUP, MODEL, NUMBER, TEXT, Column
 
 
-def rate_columns(name: str) -> tuple[Column, ...]:
-    moments = moment_columns(name) if name in WITH_INTERVAL else ()
-    return (*fraction_columns(name, *FRACTIONS[name]), *moments)
+def rate_columns(rate: Rate) -> tuple[Column, ...]:
+    """Return the columns in which a rate's sums are stored."""
+    moments = moment_columns(rate.name) if rate.has_interval else ()
+    return (*fraction_columns(rate.name, rate.numerator, rate.denominator), *moments)
 
 
-OUTCOME_COUNTS = (
+_OUTCOMES = (
     Column("correct", NUMBER, "Predicted values equal to the true one, weighted."),
     Column("wrong", NUMBER, "Predicted values that differ from the true one, weighted."),
     Column("missing", NUMBER, "True values that were not predicted, weighted."),
@@ -61,8 +42,8 @@ DOCUMENT_SUMS = SumKind(
         Column("routed", COUNT, "Documents whose prediction gives `auto_processed`."),
         _AUTO_PROCESSED,
         *_WEIGHTS,
-        *OUTCOME_COUNTS,
-        *(column for name in FRACTIONS for column in rate_columns(name)),
+        *_OUTCOMES,
+        *(column for rate in RATES for column in rate_columns(rate)),
     ),
 )
 
@@ -104,7 +85,7 @@ FIELD_SUMS = SumKind(
         Column("blocked_documents", COUNT, "Documents that it alone keeps from automation."),
         Column("labeled_values", COUNT, "True values that were scored, unweighted."),
         Column("labeled_documents", COUNT, "Documents that have such a value, unweighted."),
-        *OUTCOME_COUNTS,
+        *_OUTCOMES,
         Column("confident_errors", NUMBER, "Wrong or spurious, meeting the threshold, weighted."),
         Column("doubtful_errors", NUMBER, "The same below it, or with no confidence."),
         Column("doubtful_correct", NUMBER, "Correct below it or with no confidence, weighted."),
@@ -155,7 +136,7 @@ CONFUSION_SUMS = SumKind(
     (Column("count", NUMBER, "Values, weighted."), _UNWEIGHTED_COUNT),
 )
 
-SPELLING_SUMS = SumKind(
+SUGGESTION_SUMS = SumKind(
     "spellings",
     "Wrong values, and in a sample of them the setting under which they would be correct.",
     (
@@ -181,6 +162,6 @@ KINDS = (
     CONFIDENCE_SUMS,
     FIELD_CALIBRATION_SUMS,
     CONFUSION_SUMS,
-    SPELLING_SUMS,
+    SUGGESTION_SUMS,
     REJECT_SUMS,
 )

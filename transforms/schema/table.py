@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from ..stats.group_by import CODED_TEXT
+
 FORMAT_VERSION = 1
 
-TEXT, COUNT, NUMBER, FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
+TEXT, COUNT, NUMBER, FLAG, DATE = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.date32()
 
 
 class Column(NamedTuple):
@@ -23,11 +25,26 @@ class Table:
     name: str
     description: str
     key: tuple[str, ...]  # within one day
-    columns: tuple[Column, ...]
+    columns: tuple[Column, ...]  # one that is given twice keeps its first place
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", tuple(dict.fromkeys(self.columns)))
 
     @functools.cached_property
     def schema(self) -> pa.Schema:
         return pa.schema([(column.name, column.type) for column in self.columns])
+
+    @property
+    def coded_names(self) -> list[str]:
+        """The text columns whose values repeat, and are therefore kept as dictionaries."""
+        return [c.name for c in self.columns if c.type == TEXT and c.name != "document_id"]
+
+    @functools.cached_property
+    def coded_schema(self) -> pa.Schema:
+        coded = self.coded_names
+        return pa.schema(
+            [(c.name, CODED_TEXT if c.name in coded else c.type) for c in self.columns]
+        )
 
     def build(self, columns: Mapping[str, Any]) -> pa.Table:
         """Make rows from exactly the declared columns. NaN in a NumPy array becomes null."""
@@ -55,3 +72,10 @@ FIELD = (
     Column("section", TEXT, "`header`, `line_items` or `entities`."),
     Column("field", TEXT, "The field's name, or the entity's type."),
 )
+
+
+GROUP = (*MODEL, *SLICE)
+MODEL_KEYS = ("model_version", "shadow")
+SLICE_KEYS = ("slice_name", "slice_value")
+FIELD_KEYS = ("section", "field")
+GROUP_KEYS = (*MODEL_KEYS, *SLICE_KEYS)

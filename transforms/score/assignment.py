@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.compiled import kernel
 
 _LARGE = 100  # rows from which SciPy's time outweighs that of preparing the matrix

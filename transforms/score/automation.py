@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..core.batch import MICROS, NO_CONFIDENCE, Array, Cells, read_only
+from ..core.arrays import Array, read_only
+from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import kernel
 from ..core.fields import LINE_ITEMS
 from .groups import FIRST_ROW

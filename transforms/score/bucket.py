@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array, Batch
+from ..core.arrays import Array
+from ..core.batch import Batch
 from ..core.days import EVERY_DAY, Days
 from ..join.joined import Joined, join
+from ..schema.documents import UNLABELED
 from ..settings.models import Settings
 from .automation import weigh_confidences
 from .groups import Groups, arrange, number_groups
@@ -16,7 +18,7 @@ from .line_items import RowPairs, assign_rows
 from .outcomes import judge
 from .quality import quality
 from .rules import field_rules
-from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, UNLABELED, Scored
+from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
 
@@ -65,7 +67,7 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
         joined.predicted, predicted_groups, outcomes, rules, settings.automation.threshold, units
     )
     _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
-    sizes = segments.lengths(joined.predicted.first) * (units["status"] != UNLABELED)
+    sizes = np.diff(joined.predicted.first) * (units["status"] != UNLABELED)
     judged = (units["correct"] + units["wrong"] + units["spurious"]).sum()
     tally = dataclasses.replace(joined.tally, unchecked_values=int(sizes.sum() - judged))
     sides = joined.truth, joined.predicted

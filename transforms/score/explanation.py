@@ -10,11 +10,12 @@ from typing import Any
 from ..core.batch import MICROS, Cells
 from ..core.fields import SECTIONS, Section
 from ..join.joined import Joined
+from ..schema.documents import STATUSES, UNLABELED
 from ..settings.models import Settings
 from .bucket import Assignment, score
 from .groups import Groups
 from .line_items import RowPairs
-from .scored import OUTCOMES, STATUSES, UNLABELED, Scored
+from .scored import OUTCOMES, Scored
 
 
 @dataclass(frozen=True)

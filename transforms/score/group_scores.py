@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array, allocate
+from ..core.arrays import Array, allocate
 from ..core.compiled import helper, kernel
 from .groups import FIRST_ROW, Groups
 from .similarity import similarities
@@ -88,7 +88,7 @@ def _lone_texts(side: Groups, groups: Array) -> tuple[Array, Array]:
     values = side.values[first[0] : first[-1]]
     last = values["repeats"] == 1
     lone = (values["levenshtein"] & last & np.append(True, last[:-1])).nonzero()[0]
-    return first[0] + lone, segments.owners(segments.lengths(first))[lone]
+    return first[0] + lone, segments.owners(np.diff(first))[lone]
 
 
 @helper

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ..core.batch import MICROS, NO_CONFIDENCE, Array, Cells, allocate, read_only
+from ..core.arrays import Array, allocate, read_only
+from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import helper, kernel
 from ..core.fields import ENTITIES, HEADER
 from ..core.hashing import hash_cells, mix
@@ -31,6 +32,8 @@ VALUE = np.dtype(
     align=True,
 )
 
+# An entry of the open-addressing table that numbers the line items of one record.
+_SLOT = np.dtype([("record", "i8"), ("label", "i8"), ("row", "i8")])
 _INDEX_BITS = np.uint64(24)  # holds the position of a cell within its document
 
 
@@ -58,7 +61,7 @@ class Groups:
 def number_groups(cells: Cells, rules: Array) -> tuple[Array, Array]:
     """Give each cell its group within its record, and each record its number of line items."""
     longest = int((cells.first[1:] - cells.first[:-1]).max(initial=0))
-    slots = np.full((2 << longest.bit_length(), 3), -1, np.int64)
+    slots = np.full(2 << longest.bit_length(), -1, _SLOT)
     return _number_groups(read_only(cells.first), read_only(cells.cells), rules, slots)
 
 
@@ -112,15 +115,15 @@ def _number_groups(first: Array, cells: Array, rules: Array, slots: Array) -> tu
             elif section == ENTITIES:
                 groups[cell] = ENTITY_GROUP
             else:
-                # Open addressing: a slot holds its record, a line item's label and its group.
                 label = cells[cell]["line_item"]
                 slot = (label + (label >> 10) * 7919) & mask
-                while slots[slot, 0] == record and slots[slot, 1] != label:
+                while slots[slot]["record"] == record and slots[slot]["label"] != label:
                     slot = (slot + 1) & mask
-                if slots[slot, 0] != record:
-                    slots[slot, 0], slots[slot, 1], slots[slot, 2] = record, label, count
+                if slots[slot]["record"] != record:
+                    slots[slot]["record"], slots[slot]["label"] = record, label
+                    slots[slot]["row"] = count
                     count += 1
-                groups[cell] = FIRST_ROW + slots[slot, 2]
+                groups[cell] = FIRST_ROW + slots[slot]["row"]
         rows[record] = count
     return groups, rows
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array
+from ..core.arrays import Array
 from .assignment import Shapes, best_assignments, first_choices
 from .group_scores import agreement, bound_rows, score_groups
 from .groups import FIRST_ROW, Groups

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.compiled import kernel
 from .groups import ENTITY_GROUP, HEADER_GROUP, Groups
 from .line_items import RowPairs
@@ -107,7 +107,7 @@ def _shared_runs(true_keys: Array, predicted_keys: Array) -> Array:
     bounds = segments.equal_segments(true_keys)
     keys = true_keys[bounds[:-1]]
     blocks = np.empty(len(keys), BLOCK)
-    blocks["true"], blocks["true_count"] = bounds[:-1], segments.lengths(bounds)
+    blocks["true"], blocks["true_count"] = bounds[:-1], np.diff(bounds)
     blocks["predicted"] = predicted_keys.searchsorted(keys)
     blocks["predicted_count"] = predicted_keys.searchsorted(keys, "right") - blocks["predicted"]
     return blocks.compress(blocks["predicted_count"] > 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from .group_scores import score_groups
 from .groups import HEADER_GROUP, Groups
 from .line_items import RowPairs

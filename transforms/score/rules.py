@@ -5,7 +5,7 @@ import hashlib
 
 import numpy as np
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.fields import SECTIONS, Field
 from ..settings.models import Settings
 

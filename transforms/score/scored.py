@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array, Cells
+from ..core.arrays import Array
+from ..core.batch import Cells
 from ..core.fields import Field
 from ..join.tally import Tally
 
 OUTCOMES = ("correct", "wrong", "missing", "spurious", "unchecked")
 CORRECT, WRONG, MISSING, SPURIOUS, UNCHECKED = range(5)
 
-STATUSES = ("scored", "unlabeled", "no_prediction")
-SCORED, UNLABELED, NO_PREDICTION = range(3)
 
 UNIT = np.dtype(
     [

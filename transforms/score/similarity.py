@@ -4,7 +4,7 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.compiled import kernel
 from .groups import Groups
 

@@ -1,16 +1,18 @@
-"""The rows of the `documents` and `errors` tables."""
+"""The rows of the `documents`, `errors` and `rejects` tables."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import MICROS, Array, Cells, slice_column
-from ..schema.documents import DOCUMENTS, ERRORS
+from ..core.arrays import Array, nullable
+from ..core.batch import MICROS, Cells, slice_column
+from ..schema.documents import DOCUMENTS, ERRORS, REJECTS, STATUSES, UNLABELED
 from ..settings.models import Settings
-from .scored import OUTCOMES, STATUSES, UNLABELED, WRONG, Scored
+from .scored import OUTCOMES, WRONG, Scored
 
 _KEYS = ("document_id", "model_version", "shadow")
 _NEED_A_LABEL = (
@@ -27,6 +29,16 @@ _NEED_A_LABEL = (
 )
 
 
+def document_tables(scored: Scored, settings: Settings) -> Iterator[tuple[str, pa.Table]]:
+    """Yield the name and the rows of each table, with a column `date`, in order of that date."""
+    days = scored.keys["day"]
+    error_days = days.take(np.ascontiguousarray(scored.errors["unit"]))
+    yield DOCUMENTS.name, document_rows(scored, settings).append_column("date", days)
+    yield ERRORS.name, error_rows(scored, settings).append_column("date", error_days)
+    rejects = scored.rejects.take(pc.sort_indices(scored.rejects["day"]))
+    yield REJECTS.name, rejects.rename_columns({"day": "date"})
+
+
 def document_rows(scored: Scored, settings: Settings) -> pa.Table:
     units = scored.units
     unlabeled = units["status"] == UNLABELED
@@ -35,9 +47,9 @@ def document_rows(scored: Scored, settings: Settings) -> pa.Table:
         columns[name] = np.ascontiguousarray(units[name])
     columns["fully_checked"] = np.ascontiguousarray(units["fully_checked"])
     for name in _NEED_A_LABEL:
-        columns[name] = _nullable(units[name], unlabeled)
+        columns[name] = nullable(units[name], unlabeled)
     for name in ("perfect", "auto_processed"):
-        columns[name] = _nullable(units[name] == 1, units[name] < 0)
+        columns[name] = nullable(units[name] == 1, units[name] < 0)
     columns["status"] = pa.array(STATUSES).take(np.ascontiguousarray(units["status"]))
     columns["min_confidence"] = _confidences(units["min_confidence"])
     columns["slices"] = _slices(scored.keys, settings)
@@ -55,11 +67,11 @@ def error_rows(scored: Scored, settings: Settings) -> pa.Table:
     columns: dict[str, Any] = {name: scored.keys[name].take(unit) for name in _KEYS} | {
         "section": pa.array(sections, pa.string()).take(field),
         "field": pa.array([name for _, name in scored.fields], pa.string()).take(field),
-        "line_item": _nullable(np.where(true < 0, predicted_row, true_row), outside_rows),
-        "predicted_line_item": _nullable(predicted_row, outside_rows | (guess < 0)),
+        "line_item": nullable(np.where(true < 0, predicted_row, true_row), outside_rows),
+        "predicted_line_item": nullable(predicted_row, outside_rows | (guess < 0)),
         "outcome": pa.array(OUTCOMES).take(np.ascontiguousarray(errors["outcome"])),
         "confidence": _confidences(_of_cells(scored.predicted, "confidence", guess)),
-        "similarity": _nullable(errors["similarity"], errors["outcome"] != WRONG),
+        "similarity": nullable(errors["similarity"], errors["outcome"] != WRONG),
     }
     columns["span_start"] = columns["span_end"] = pa.nulls(len(errors))
     if entity.any():
@@ -75,12 +87,8 @@ def error_rows(scored: Scored, settings: Settings) -> pa.Table:
     return ERRORS.build(columns)
 
 
-def _nullable(values: Array, null: Array) -> pa.Array:
-    return pa.array(np.ascontiguousarray(values), mask=null if null.any() else None)
-
-
 def _confidences(micros: Array) -> pa.Array:
-    return _nullable(micros / MICROS, micros < 0)
+    return nullable(micros / MICROS, micros < 0)
 
 
 def _of_cells(cells: Cells, name: str, chosen: Array) -> Array:
@@ -91,7 +99,7 @@ def _of_cells(cells: Cells, name: str, chosen: Array) -> Array:
 
 
 def _texts(cells: Cells, chosen: Array, wanted: Array) -> pa.Array:
-    return cells.texts.take(_nullable(chosen, (chosen < 0) | ~wanted))
+    return cells.texts.take(nullable(chosen, (chosen < 0) | ~wanted))
 
 
 def _slices(keys: pa.RecordBatch, settings: Settings) -> pa.Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import segments
-from ..core.batch import Array
+from ..core.arrays import Array
 from ..core.compiled import kernel
 from .assignment import Shapes, best_assignments
 

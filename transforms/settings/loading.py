@@ -12,8 +12,7 @@ from pydantic_core import ErrorDetails
 from .. import storage
 from ..core.errors import UsageError
 from ..core.fields import SECTIONS
-from ..core.text import closest
-from ..store.records import read_record
+from ..core.text import closest, indented, shortened
 from .models import Settings
 from .toml import toml_key, toml_value
 
@@ -21,7 +20,6 @@ Path = tuple[str, ...]
 
 _ANY_FIELD = "FIELD"
 _LONGEST_QUOTE = 100
-_RUN_RECORD = re.compile(r"\b\d{6,}\.json$")
 _EXPECTED = {
     "bool": "true or false",
     "date": "a day such as 2026-03-04",
@@ -47,12 +45,8 @@ _SYNTAX_HINTS = {
 }
 
 
-def load_settings(path: str | None) -> Settings:
-    """The settings in a TOML file or in a run's record, or the defaults if there is no path."""
-    if path is None:
-        return Settings()
-    if _RUN_RECORD.search(path) and (record := read_record(storage.absolute(path))):
-        return parse_settings(record.settings, source=f"the settings in {path}")
+def read_settings_file(path: str) -> Settings:
+    """Read and validate a TOML file. Any fault in it raises a `UsageError`."""
     try:
         text = storage.read_bytes(storage.absolute(path)).decode("utf-8-sig")
         return parse_settings(tomllib.loads(text), source=f"the settings in {path}")
@@ -74,7 +68,7 @@ def parse_settings(given: Mapping[str, Any], source: str = "the settings") -> Se
     except pydantic.ValidationError as error:
         faults = [_fault(details) for details in error.errors()]
     lines = [fault if fault.endswith("?") else f"{fault}." for fault in faults]
-    listed = f" {lines[0]}" if len(lines) == 1 else "".join(f"\n  {line}" for line in lines)
+    listed = f" {lines[0]}" if len(lines) == 1 else indented(lines, len(lines))
     raise UsageError(f"Cannot use {source}:{listed}")
 
 
@@ -87,14 +81,15 @@ def _syntax_fault(message: str, text: str) -> str:
     else:
         hints = (hint for pattern, hint in _SYNTAX_HINTS.items() if re.search(pattern, line))
         hint = next(hints, "The file must be TOML.")
-    return f"{message}: `{_shorten(line.strip())}`. {hint}"
+    return f"{message}: `{shortened(line.strip(), _LONGEST_QUOTE)}`. {hint}"
 
 
 def _fault(details: ErrorDetails) -> str:
     path, kind, value = tuple(map(str, details["loc"])), details["type"], details["input"]
     context = details.get("ctx", {})
     is_table = isinstance(value, Mapping)
-    subject = f"[{toml_key(*path)}]" if is_table else f"{toml_key(*path)} = {_quote(value)}"
+    given = shortened(toml_value(value), _LONGEST_QUOTE)
+    subject = f"[{toml_key(*path)}]" if is_table else f"{toml_key(*path)} = {given}"
     if kind == "value_error":
         return f"{subject}{':' * is_table} {context['error']}" if path else str(context["error"])
     if kind == "extra_forbidden":
@@ -139,11 +134,3 @@ def _keys(model: type[pydantic.BaseModel], table: Path = ()) -> Iterator[Path]:
             path, inner = (*path, _ANY_FIELD), typing.get_args(inner)[1]
         if isinstance(inner, type) and issubclass(inner, pydantic.BaseModel):
             yield from _keys(inner, path)
-
-
-def _quote(value: object) -> str:
-    return _shorten(toml_value(value))
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "…"

@@ -3,22 +3,20 @@
 import hashlib
 import json
 import zoneinfo
-from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 from typing import Annotated, Any, Literal
 
 import pydantic
 
 from ..core.fields import ALL, SECTIONS, Field, Side
 from ..core.text import closest
-from .monitor import MonitorSettings
-from .toml import toml_key, toml_value
+from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
 
 ValueType = Literal["auto", "text", "number", "date"]
 Comparison = Literal["levenshtein", "exact"]
-Share = Annotated[float, pydantic.Field(ge=0, le=1)]
-Positive = Annotated[float, pydantic.Field(gt=0)]
 
+LONGEST_REFERENCE = 92  # days; the reference is held in memory
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
 _VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type")
 _OWN_COLUMNS: dict[Side, tuple[str, ...]] = {
@@ -27,24 +25,78 @@ _OWN_COLUMNS: dict[Side, tuple[str, ...]] = {
 }
 
 
-class _Section(pydantic.BaseModel):
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+Positive = Annotated[float, pydantic.Field(gt=0)]
+
+
+class _Table(pydantic.BaseModel):
+    """It refuses unknown keys, since a misspelt one would otherwise have no effect."""
+
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class QualitySettings(_Section):
+class QualitySettings(_Table):
     beta: Share = 0.5
     alpha: Share = 0.8
     gamma: Annotated[float, pydantic.Field(ge=0)] = 2
 
 
-class AutomationSettings(_Section):
+class AutomationSettings(_Table):
     threshold: Share = 0.8
     target_error_rate: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
     audit_rate: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
     window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
 
 
-class InputSettings(_Section):
+class EffectSizes(_Table):
+    """The smallest change that is worth an alert. The last three are shares of the reference."""
+
+    q: Positive = 0.01
+    f1: Positive = 0.03
+    overconfidence: Positive = 0.02
+    silent_error_rate: Positive = 0.02
+    estimate_gap: Positive = 0.01
+    automation_rate: Positive = 0.05
+    confidence: Positive = 0.02
+    confidence_share: Positive = 0.1
+    presence: Positive = 0.05
+    characters: Positive = 0.1
+    script: Positive = 0.02
+    mix: Positive = 0.1
+    no_prediction_rate: Positive = 0.01
+    reject_rate: Positive = 0.005
+    length: Positive = 0.2
+    line_items: Positive = 0.2
+    volume: Positive = 0.5
+
+
+class MonitorSettings(_Table):
+    reference_days: Annotated[int, pydantic.Field(ge=3, le=LONGEST_REFERENCE)] = 28
+    reference_start: date | None = None
+    reference_end: date | None = None
+    min_days: Annotated[int, pydantic.Field(ge=3)] = 7
+    history_start: date | None = None
+    significance: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
+    effects: EffectSizes = EffectSizes()
+
+    @pydantic.model_validator(mode="after")
+    def _usable_reference(self) -> "MonitorSettings":
+        if self.min_days > self.reference_days:
+            raise ValueError(f"min_days ({self.min_days}) must not exceed reference_days")
+        first, last = self.reference_start, self.reference_end
+        if (first is None) != (last is None):
+            raise ValueError("a fixed reference needs both reference_start and reference_end")
+        if first and last and not self.min_days <= (last - first).days + 1 <= LONGEST_REFERENCE:
+            raise ValueError(
+                f"reference_start to reference_end must span {self.min_days} (min_days) "
+                f"to {LONGEST_REFERENCE} days"
+            )
+        if first and self.history_start and first < self.history_start:
+            raise ValueError("reference_start lies before history_start")
+        return self
+
+
+class InputSettings(_Table):
     """`columns` and `fields` map docscore's name to the name in this side's files."""
 
     columns: dict[str, str] = {}
@@ -55,7 +107,7 @@ class InputSettings(_Section):
     @pydantic.field_validator("columns", "fields", mode="before")
     @classmethod
     def _join_dotted_names(cls, given: Any) -> Any:
-        return _once_each(_dotted_values(given)) if isinstance(given, dict) else given
+        return once_each(dotted_values(given)) if isinstance(given, dict) else given
 
     @pydantic.field_validator("fields")
     @classmethod
@@ -70,7 +122,7 @@ class InputSettings(_Section):
         return names
 
 
-class FieldSettings(_Section):
+class FieldSettings(_Table):
     type: ValueType | None = None
     compare: Comparison | None = None
     weight: Positive = 1
@@ -103,7 +155,7 @@ class FieldRule:
 _UNNAMED = FieldSettings()
 
 
-class Settings(_Section):
+class Settings(_Table):
     timezone: str = "UTC"
     locale: str | None = None
     slices: tuple[str | tuple[str, str], ...] = ()
@@ -169,7 +221,7 @@ class Settings(_Section):
     @pydantic.field_validator(*SECTIONS, mode="before")
     @classmethod
     def _join_dotted_fields(cls, given: Any) -> Any:
-        return _once_each(_dotted_tables(given)) if isinstance(given, dict) else given
+        return once_each(dotted_tables(given)) if isinstance(given, dict) else given
 
     @pydantic.model_validator(mode="after")
     def _known_columns(self) -> "Settings":
@@ -253,34 +305,3 @@ def _unknown_column(name: str, theirs: str, known: tuple[str, ...]) -> str:
         f"names no column that docscore reads. Use one of {', '.join(map(toml_key, known))}; "
         "list a slice under `slices` first, and rename a field under `fields`"
     )
-
-
-def _dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads an unquoted `menu.price` as nested tables; here it is one name."""
-    for name, value in table.items():
-        if isinstance(value, dict):
-            yield from _dotted_values(value, f"{prefix}{name}.")
-        else:
-            yield f"{prefix}{name}", value
-
-
-def _dotted_tables(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Likewise `[header.total.cash]` is the field `total.cash`, with or without a `total`."""
-    for name, table in tables.items():
-        if not isinstance(table, dict):
-            yield f"{prefix}{name}", table
-            continue
-        inner = {key: value for key, value in table.items() if isinstance(value, dict)}
-        own = {key: value for key, value in table.items() if key not in inner}
-        if own or not inner:
-            yield f"{prefix}{name}", own
-        yield from _dotted_tables(inner, f"{prefix}{name}.")
-
-
-def _once_each(entries: Iterator[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for name, value in entries:
-        if name in table:
-            raise ValueError(f"names {toml_value(name)} both with and without quotes. Keep one")
-        table[name] = value
-    return table

@@ -1,8 +1,9 @@
-"""Keys and values as TOML writes them, on one line, with users' names kept as text."""
+"""Writing keys and values as TOML, and reading a name with dots in it as one name."""
 
 import datetime
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
@@ -32,3 +33,34 @@ def _escape(character: str) -> str:
         return character
     code = ord(character)
     return f"\\u{code:04X}" if code <= 0xFFFF else f"\\U{code:08X}"
+
+
+def dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """TOML reads an unquoted `menu.price` as nested tables; here it is one name."""
+    for name, value in table.items():
+        if isinstance(value, dict):
+            yield from dotted_values(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
+
+
+def dotted_tables(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Likewise `[header.total.cash]` is the field `total.cash`, with or without a `total`."""
+    for name, table in tables.items():
+        if not isinstance(table, dict):
+            yield f"{prefix}{name}", table
+            continue
+        inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+        own = {key: value for key, value in table.items() if key not in inner}
+        if own or not inner:
+            yield f"{prefix}{name}", own
+        yield from dotted_tables(inner, f"{prefix}{name}.")
+
+
+def once_each(entries: Iterator[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for name, value in entries:
+        if name in table:
+            raise ValueError(f"names {toml_value(name)} both with and without quotes. Keep one")
+        table[name] = value
+    return table

@@ -1,18 +1,19 @@
 """Grouping, adding and looking up rows by key, on integers and without Arrow's query engine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.batch import Array
-from ..schema.sum_kind import CODED_TEXT
+from ..core.arrays import Array
+
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def numbers(table: pa.Table, name: str) -> Array:
-    values: Array = table[name].to_numpy()
-    return values
+    return np.asarray(table[name].to_numpy())
 
 
 def coded(texts: Sequence[str], index: Array) -> pa.DictionaryArray:
@@ -22,12 +23,19 @@ def coded(texts: Sequence[str], index: Array) -> pa.DictionaryArray:
     )
 
 
+def with_columns(table: pa.Table, columns: Mapping[str, Any]) -> pa.Table:
+    """Replace or append columns. NaN in a NumPy array becomes null."""
+    arrays = {
+        name: pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
+        for name, values in columns.items()
+    }
+    return pa.table(dict(zip(table.column_names, table.columns, strict=True)) | arrays)
+
+
 def with_constant(table: pa.Table, **texts: str) -> pa.Table:
-    """The table with the named text columns set to one value each."""
-    for name, text in texts.items():
-        column = coded([text], np.zeros(len(table), np.int32))
-        table = table.set_column(table.schema.get_field_index(name), name, column)
-    return table
+    """Replace or append text columns that each hold one value."""
+    zeros = np.zeros(len(table), np.int32)
+    return with_columns(table, {name: coded([text], zeros) for name, text in texts.items()})
 
 
 def equals(table: pa.Table, name: str, text: str) -> Array:
@@ -44,12 +52,13 @@ def group_rows(table: pa.Table, keys: Sequence[str]) -> tuple[Array, pa.Table]:
         ranks, count = _ranks(column)
         if count > 1:
             if size * count >= 2**62:
-                combined, size = close_gaps(combined, size)
+                combined, distinct = distinct_codes(combined, size)
+                size = len(distinct)
             combined *= count
             combined += ranks
             size *= count
-    index, size = close_gaps(combined, size)
-    member = np.empty(size, np.int64)
+    index, distinct = distinct_codes(combined, size)
+    member = np.empty(len(distinct), np.int64)
     member[index] = np.arange(len(index))
     return index, pa.table([column.take(member) for column in columns], names=list(keys))
 
@@ -90,10 +99,22 @@ def distinct_codes(codes: Array, size: int) -> tuple[Array, Array]:
     return renumbered[codes], used
 
 
-def close_gaps(codes: Array, size: int) -> tuple[Array, int]:
-    """The same, with the number of distinct codes."""
-    index, distinct = distinct_codes(codes, size)
-    return index, len(distinct)
+def total_by_pair(
+    group: Array, key: Array, measures: Mapping[str, Array]
+) -> tuple[Array, Array, dict[str, Array]]:
+    """Return the distinct pairs of group and key, in order, and each measure's sum for each."""
+    keys = int(key.max(initial=0)) + 1
+    index, distinct = distinct_codes(group * keys + key, (int(group.max(initial=0)) + 1) * keys)
+    totals = {name: total(index, values, len(distinct)) for name, values in measures.items()}
+    return distinct // keys, distinct % keys, totals
+
+
+def split_by(rows: pa.Table, name: str) -> Iterator[tuple[Any, pa.Table]]:
+    """Yield each stretch of rows that share a value of the column: the value, and the rest."""
+    stretches, rest = pc.run_end_encode(rows[name].combine_chunks()), rows.drop_columns(name)
+    ends = stretches.run_ends.to_pylist()
+    for value, start, end in zip(stretches.values.to_pylist(), [0, *ends], ends, strict=False):
+        yield value, rest.slice(start, end - start)
 
 
 def _one_array(column: pa.ChunkedArray) -> pa.Array:

@@ -1,31 +1,76 @@
-"""Ratios of sums with their 95% intervals. The document is the unit, and weights count."""
+"""Weighted ratios of sums over documents, with their variances and 95% intervals.
 
-from dataclasses import dataclass
+Every rate is Σ weight·numerator ÷ Σ weight·denominator. Its variance is that of the linearised
+ratio (the delta method), with the document as the unit: the sum of the squared residuals
+weight·(numerator − rate·denominator), divided by the squared denominator. `Terms` holds each
+document's numerator and denominator, and `Ratio` holds the five sums that can stand in for them.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ..core.batch import Array
-from .group_by import numbers
+from ..core.arrays import Array
 
 Z = 1.959963984540054
 FEW_EFFECTIVE_LABELS = 500
-
-# This share of a document's variance is added above and below the line. Where no spread has been
-# seen, the sample size is then the number of documents, and not 0 ÷ 0.
+# This share of one document's variance is added to both parts of the effective sample size. Where
+# no spread has been seen, that size is then the number of documents, and not 0 ÷ 0.
 PRIOR = 0.01
 
 
-def divide(numerator: Array, denominator: Array) -> Array:
-    """NaN, which tables store as null, where nothing is under the line."""
-    quotient = np.full(np.broadcast(numerator, denominator).shape, np.nan)
+def divide(numerator: Array, denominator: Array, empty: float = np.nan) -> Array:
+    """Divide, giving `empty` where the denominator is 0. Tables store NaN as null."""
+    quotient = np.full(np.broadcast(numerator, denominator).shape, empty, float)
     np.divide(numerator, denominator, out=quotient, where=denominator > 0)
     return quotient
 
 
-@dataclass(frozen=True)
-class Ratio:
-    """Σ numerator ÷ Σ denominator, between 0 and 1, with the sums of the documents' products."""
+def share(part: Array, whole: Array) -> Array:
+    """Divide, giving 0 where there is no whole."""
+    return divide(part, whole, 0)
+
+
+def effective(weights: Array) -> float:
+    """Return how many documents of equal weight these weights are worth: (Σw)² ÷ Σw²."""
+    return float(weights.sum() ** 2 / (weights @ weights or 1))
+
+
+class Terms(NamedTuple):
+    """What each document adds to the numerator and to the denominator of a rate, unweighted."""
+
+    numerator: Array
+    denominator: Array
+
+    @classmethod
+    def of_mean(cls, values: Array) -> "Terms":
+        """Return the terms of a mean, which leaves out NaN."""
+        given = ~np.isnan(values)
+        return cls(np.where(given, values, 0.0), given)
+
+    def take(self, documents: Array) -> "Terms":
+        return Terms(self.numerator[documents], self.denominator[documents])
+
+    def value(self, weights: Array) -> float:
+        """Return the rate, or NaN if its denominator is 0."""
+        return float(weights @ self.numerator) / (float(weights @ self.denominator) or math.nan)
+
+    def influence(self, weights: Array) -> Array:
+        """Return how far each document pulls the rate. The squares add up to its variance."""
+        residuals = weights * (self.numerator - self.value(weights) * self.denominator)
+        return np.divide(residuals, float(weights @ self.denominator) or math.nan)
+
+    def weighted(self, weights: Array) -> "Ratio":
+        """Return each document's part of the five sums."""
+        n, d = weights * self.numerator, weights * self.denominator
+        return Ratio(n, d, n * n, n * d, d * d)
+
+
+class Ratio(NamedTuple):
+    """The sums of the weighted numerators (n), denominators (d) and their products, by group."""
 
     numerator: Array
     denominator: Array
@@ -34,15 +79,19 @@ class Ratio:
     dd: Array
 
     @classmethod
-    def of(cls, table: pa.Table, name: str) -> "Ratio":
-        parts = ("numerator", "denominator", "nn", "nd", "dd")
-        return cls(*(numbers(table, f"{name}_{part}") for part in parts))
+    def of(cls, sums: pa.Table | Mapping[str, Array], name: str) -> "Ratio":
+        """Read the columns that `sums` gives."""
+        return cls(*(np.asarray(sums[f"{name}_{part}"]) for part in cls._fields))
 
     @classmethod
     def of_counts(cls, hits: Array, trials: Array) -> "Ratio":
-        """A share of documents that each count once."""
+        """Return a share of documents that each count once."""
         hits, trials = hits.astype(float), trials.astype(float)
         return cls(hits, trials, hits, hits, trials)
+
+    def sums(self, name: str) -> dict[str, Array]:
+        """Return the five sums as columns, such as `q_numerator` and `q_nn`."""
+        return {f"{name}_{part}": values for part, values in self._asdict().items()}
 
     @property
     def value(self) -> Array:
@@ -52,15 +101,16 @@ class Ratio:
     def effective_documents(self) -> Array:
         return divide(self.denominator**2, self.dd)
 
+    def squared_residuals(self, value: Array) -> Array:
+        """Return Σ (n − value·d)²."""
+        return np.asarray(self.nn - 2 * value * self.nd + value**2 * self.dd).clip(0)
+
     @property
     def variance(self) -> Array:
-        """Of `value`, by linearisation."""
-        value = self.value
-        residuals = self.nn - 2 * value * self.nd + value**2 * self.dd
-        return divide(np.maximum(residuals, 0), self.denominator**2)
+        return divide(self.squared_residuals(self.value), self.denominator**2)
 
     def interval(self) -> tuple[Array, Array]:
-        """Wilson's interval, for as many independent trials as would give this variance."""
+        """Return Wilson's interval, for as many independent trials as would give this variance."""
         value, documents = self.value, self.effective_documents
         trials = (value * (1 - value) + PRIOR / documents) / (self.variance + PRIOR / documents**2)
         # A variance that rests on a few bad documents is itself unsure, as with Student's t.
@@ -72,25 +122,7 @@ class Ratio:
         reach = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
         return np.clip(centre - reach, 0, value), np.clip(centre + reach, value, 1)
 
-    def columns(self, name: str) -> dict[str, Array]:
+    def figures(self, name: str) -> dict[str, Array]:
+        """Return the rate and the two ends of its interval as columns."""
         low, high = self.interval()
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
-
-
-def safe_automation(automation_rate: Array, silent_error_rate: Array) -> Array:
-    """With nothing automated it is 0, although the silent error rate is null."""
-    return np.where(automation_rate == 0, 0, automation_rate * (1 - silent_error_rate))
-
-
-def safe_automation_columns(automation: Ratio, silent_errors: Ratio) -> dict[str, Array]:
-    """The product's interval adds the two factors' distances to their ends in quadrature."""
-    rate, (rate_low, rate_high) = automation.value, automation.interval()
-    errors, (errors_low, errors_high) = silent_errors.value, silent_errors.interval()
-    safe = safe_automation(rate, errors)
-    down = np.hypot((rate - rate_low) * (1 - errors), rate * (errors_high - errors))
-    up = np.hypot((rate_high - rate) * (1 - errors), rate * (errors - errors_low))
-    return {
-        "safe_automation_rate": safe,
-        "safe_automation_rate_low": np.where(rate == 0, 0, np.maximum(safe - down, 0)),
-        "safe_automation_rate_high": np.where(rate == 0, rate_high, np.minimum(safe + up, 1)),
-    }

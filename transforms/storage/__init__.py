@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
@@ -12,6 +14,10 @@ from . import local
 from .files import Files
 from .files import StoredFile as StoredFile
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_REQUESTS_AT_ONCE = 32
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
 
 
@@ -80,6 +86,21 @@ def move(source: str, target: str) -> None:
 def delete_folder(folder: str) -> None:
     """Delete everything below `folder`, while others may be doing the same."""
     _files(folder).delete_folder(folder)
+
+
+def in_parallel(
+    location: str, function: Callable[[Item], Result], items: Iterable[Item], local: int = 1
+) -> Iterator[Result]:
+    """Map `function` over `items` in order, with many at once if `location` is a remote one.
+
+    Requests to a bucket are mostly waiting. On local disk, `local` threads are used.
+    """
+    threads = _REQUESTS_AT_ONCE if is_remote(location) else local
+    if threads == 1:
+        yield from map(function, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(function, items)
 
 
 def _files(location: str) -> Files:

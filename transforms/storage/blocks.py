@@ -2,13 +2,15 @@
 
 import threading
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import pyarrow as pa
 
 from .. import storage
 
+Key = TypeVar("Key")
 Handle = bytes | tuple[str, int, int]  # the block itself, or its file, offset and length
 
 
@@ -21,18 +23,17 @@ class BlockStore:
 
     folder: str | None = None
 
-    def put(self, blocks: Sequence[pa.Buffer | bytes]) -> list[Handle]:
+    def put(self, blocks: Mapping[Key, pa.Buffer]) -> dict[Key, Handle]:
+        """Store the blocks, and return a handle for each under the same key."""
         if self.folder is None or not blocks:
-            return [bytes(block) for block in blocks]
+            return {key: bytes(block) for key, block in blocks.items()}
         # A fresh name per call, so that a retried bundle never touches its first attempt's file.
         path = storage.join(self.folder, f"{uuid.uuid4().hex}.arrows")
-        handles: list[Handle] = []
-        offset = 0
+        handles: dict[Key, Handle] = {}
         with storage.open_output(path) as file:
-            for block in blocks:
+            for key, block in blocks.items():
+                handles[key] = path, file.tell(), len(block)
                 file.write(block)
-                handles.append((path, offset, len(block)))
-                offset += len(block)
         return handles
 
     def get(self, handle: Handle) -> pa.Buffer:
@@ -47,3 +48,15 @@ class BlockStore:
         """Delete the blocks in the background, since that is mostly waiting for the disk."""
         if self.folder is not None:
             threading.Thread(target=storage.delete_folder, args=(self.folder,)).start()
+
+
+def to_block(rows: pa.Table | pa.RecordBatch, compression: str | None = None) -> pa.Buffer:
+    """Encode rows as Arrow IPC. Beam's default coder would copy all that a slice was cut from."""
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression=compression)
+    with pa.ipc.new_stream(sink, rows.schema, options=options) as writer:
+        writer.write(rows)
+    return sink.getvalue()
+
+
+def from_block(block: pa.Buffer) -> pa.Table:
+    return pa.ipc.open_stream(block).read_all()

@@ -3,15 +3,14 @@
 import json
 import re
 from datetime import date, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import pydantic
 
 from .. import storage
 from ..core.errors import DocscoreError, UsageError
+from ..core.fields import Row
 from ..schema.table import FORMAT_VERSION
-
-Row = dict[str, Any]
 
 _RECORD_NAME = re.compile(r"(\d{6,})\.json")
 
@@ -86,3 +85,9 @@ def read_record(path: str) -> RunRecord | None:
         raise DocscoreError(
             f"{path} is not a run record that docscore wrote. Restore it, or delete it."
         ) from None
+
+
+def stored_timezone(output: str) -> str:
+    """Return the time zone of the newest run, in which `yesterday` is to be understood."""
+    record = None if storage.exists(output) else newest_record(output)  # a file holds no runs
+    return str(record.settings["timezone"]) if record else "UTC"

@@ -1,26 +1,19 @@
-"""Additive state: parts merge into a day, days into any range, and division comes last."""
+"""A day's sums in memory, and the two ways in which they are stored: as a block and as Parquet."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ..aggregate.suggestion_sample import forget_unsampled
-from ..core.errors import UsageError
 from ..core.fields import ALL
-from ..core.limits import MAX_SLICE_VALUES
-from ..schema.sum_kind import CODED_TEXT, SumKind
+from ..schema.sum_kind import SumKind
 from ..schema.summaries import SUM_KINDS, SUMS
-from ..schema.sums import DOCUMENT_SUMS, SPELLING_SUMS
-from ..stats.group_by import add_up, equals, group_rows
+from ..stats.group_by import CODED_TEXT, equals, with_columns
 
 _KIND_NAMED = {kind.name: kind for kind in SUM_KINDS}
-_ROWS_BEFORE_ADDING = 100_000
 _ROW_GROUP, _SMALLEST_ROW_GROUP = 250_000, 20_000  # each costs milliseconds, however short
-_TEXT = [column.name for column in SUMS.columns if column.type == pa.string()]
 
 
 @dataclass(frozen=True)
@@ -66,54 +59,11 @@ class Sums:
         return Sums.from_ipc, (self.to_ipc(),)
 
 
-def merge(parts: Iterable[Sums]) -> Sums:
-    """Add parts as they come, holding about twice the result at most. Rows come in key order."""
-    waiting: dict[SumKind, list[pa.Table]] = {}
-    for part in parts:
-        for kind, table in part.tables.items():
-            tables = waiting.setdefault(kind, [])
-            tables.append(table)
-            if sum(map(len, tables[1:])) > max(len(tables[0]), _ROWS_BEFORE_ADDING):
-                tables[:] = [add_tables(kind, tables)]
-    return Sums({kind: add_tables(kind, waiting.pop(kind)) for kind in list(waiting)})
-
-
-def merge_day(parts: Iterable[Sums]) -> Sums:
-    """Merge the parts of one day, and stop as soon as a slice has too many values."""
-
-    def checked() -> Iterable[Sums]:
-        slices = DOCUMENT_SUMS.schema.empty_table().select(["slice_name", "slice_value"])
-        for part in parts:
-            slices = pa.concat_tables([slices, part[DOCUMENT_SUMS].select(slices.column_names)])
-            if len(slices) > MAX_SLICE_VALUES:
-                slices = group_rows(slices, slices.column_names)[1]
-                index, names = group_rows(slices, ["slice_name"])
-                for name, values in zip(names[0].to_pylist(), np.bincount(index), strict=True):
-                    check_slice_size(name, values)
-            yield part
-
-    return merge(checked())
-
-
-def check_slice_size(name: str, values_in_a_day: int) -> None:
-    if values_in_a_day > MAX_SLICE_VALUES:
-        raise UsageError(
-            f"The slice {name!r} has over {MAX_SLICE_VALUES:,} values in one day. "
-            "Take it out of `slices`, or slice by a coarser column."
-        )
-
-
-def add_tables(kind: SumKind, tables: Sequence[pa.Table]) -> pa.Table:
-    rows = pa.concat_tables(tables)
-    if kind is SPELLING_SUMS:
-        rows = forget_unsampled(rows)
-    return add_up(rows, kind.key_names, kind.measure_names)
-
-
 def write_sums(sums: Sums, settings_hash: str, file: Any) -> None:
     """Write the `sums` table as Parquet, in order of kind, so that a kind is read on its own."""
+    texts = SUMS.coded_names
     with pq.ParquetWriter(
-        file, SUMS.schema, compression="zstd", use_dictionary=_TEXT, write_statistics=_TEXT
+        file, SUMS.schema, compression="zstd", use_dictionary=texts, write_statistics=texts
     ) as writer:
         waiting: list[pa.Table] = []
         for kind in sorted(sums.tables, key=lambda kind: kind.name):
@@ -126,36 +76,31 @@ def write_sums(sums: Sums, settings_hash: str, file: Any) -> None:
             writer.write_table(pa.concat_tables(waiting))
 
 
-def read_sums(
-    file: Any, kinds: Sequence[SumKind] | None = None, settings_hash: str | None = None
-) -> Sums:
-    """Read what `write_sums` wrote. Given a hash, sums made under other settings read as empty."""
-    parquet = pq.ParquetFile(file, read_dictionary=_TEXT, pre_buffer=True)
-    if settings_hash not in (None, _settings_hash(parquet)):
-        return Sums()
+def read_sums(parquet: pq.ParquetFile, kinds: Sequence[SumKind] = SUM_KINDS) -> Sums:
+    """Read some kinds from a file that `write_sums` wrote, opened with its texts coded."""
+
     spans = [_statistics(parquet, number, "kind") for number in range(parquet.num_row_groups)]
     tables = {}
-    for kind in SUM_KINDS if kinds is None else kinds:
+    for kind in kinds:
         row_groups = [n for n, span in enumerate(spans) if span.min <= kind.name <= span.max]
         if row_groups:
             columns = ["kind", *kind.schema.names]
             rows = parquet.read_row_groups(row_groups, columns, use_threads=False).combine_chunks()
-            if len(own := np.flatnonzero(equals(rows, "kind", kind.name))):
-                tables[kind] = rows.drop_columns("kind").take(own)
+            if len(rows := rows.filter(equals(rows, "kind", kind.name))):
+                # A measure that was declared after the file was written adds nothing.
+                absent = (c for c in kind.measures if c.name not in rows.column_names)
+                zeros = {c.name: pa.repeat(0, len(rows)).cast(c.type) for c in absent}
+                tables[kind] = with_columns(rows, zeros).select(kind.schema.names)
     return Sums(tables)
 
 
-def read_settings_hash(file: Any) -> str | None:
-    """The hash of the settings under which the sums were made; None if there are no sums."""
-    return _settings_hash(pq.ParquetFile(file))
-
-
-def _settings_hash(parquet: pq.ParquetFile) -> str | None:
-    return _statistics(parquet, 0, "settings_hash").min if parquet.num_row_groups else None
+def read_settings_hash(parquet: pq.ParquetFile) -> str:
+    """Return the hash of the settings under which the sums were made, or "" if there are none."""
+    return _statistics(parquet, 0, "settings_hash").min if parquet.num_row_groups else ""
 
 
 def _statistics(parquet: pq.ParquetFile, row_group: int, name: str) -> Any:
-    position = SUMS.schema.get_field_index(name)
+    position = parquet.schema.names.index(name)
     return parquet.metadata.row_group(row_group).column(position).statistics
 
 

@@ -1,20 +1,24 @@
-"""Reading the tables of an output folder."""
+"""The one reader of the tables in an output folder."""
 
-import contextlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import storage
-from ..core.days import Days
-from ..core.errors import DocscoreError
-from ..schema.table import Table
+from ..core.days import EVERY_DAY, Days, span
+from ..core.errors import DocscoreError, UsageError
+from ..schema.summaries import QUALITY
+from ..schema.table import COUNT, Table
 
-_PARTITION = re.compile(r"/date=(\d{4}-\d\d-\d\d)/data\.parquet")
+Result = TypeVar("Result")
+
+_DAY_FILE = re.compile(r"/date=(\d{4}-\d\d-\d\d)/data\.parquet")
+_LOCAL_THREADS = 4
 
 
 def day_path(output: str, table: str, day: date) -> str:
@@ -25,49 +29,97 @@ def report_path(output: str) -> str:
     return storage.join(output, "report.html")
 
 
-def stored_days(output: str, table: Table, days: Days | None = None) -> list[date]:
-    folder = storage.join(output, table.name)
-    matches = (_PARTITION.fullmatch(f.path, len(folder)) for f in storage.list_files(folder))
-    found = sorted(date.fromisoformat(match[1]) for match in matches if match)
-    return [day for day in found if days is None or day in days]
+class Store:
+    """Reads the tables below `output`. It lists the days of each table only once."""
+
+    def __init__(self, output: str) -> None:
+        self.output = output
+        self._days: dict[str, list[date]] = {}
+
+    def days(self, table: Table = QUALITY) -> list[date]:
+        """Return the days that the table has a file for, in order."""
+        if table.name not in self._days:
+            folder = storage.join(self.output, table.name)
+            found = (_DAY_FILE.fullmatch(f.path, len(folder)) for f in storage.list_files(folder))
+            self._days[table.name] = sorted(date.fromisoformat(m[1]) for m in found if m)
+        return self._days[table.name]
+
+    def days_within(self, days: Days = EVERY_DAY) -> list[date]:
+        """Return the stored days that a command was asked about, or raise if there are none."""
+        if not self.days():
+            raise UsageError(f"{self.output} holds no tables. Give the --output of `docscore run`.")
+        if not (chosen := [day for day in self.days() if day in days]):
+            raise UsageError(f"{self.output} has none of those days. It has {span(self.days())}.")
+        return chosen
+
+    def path(self, table: Table, day: date) -> str:
+        return day_path(self.output, table.name, day)
+
+    @contextmanager
+    def open(self, table: Table, day: date, *, coded: bool = True) -> Iterator[pq.ParquetFile]:
+        """Open a day's file. With `coded`, texts other than ids are read as dictionaries."""
+        path = self.path(table, day)
+        with storage.open_input(path) as file:
+            try:
+                footer = pq.read_metadata(file)
+                stored = set(footer.schema.names)
+                if not stored >= {table.columns[0].name, *table.key}:
+                    raise OSError(f"it does not have the columns of `{table.name}`.")
+                texts = [name for name in table.coded_names if coded and name in stored]
+                yield pq.ParquetFile(file, metadata=footer, read_dictionary=texts, pre_buffer=True)
+            except (pa.ArrowInvalid, OSError) as error:
+                raise DocscoreError(
+                    f"Cannot read {path}: {error}\n"
+                    "If the file is damaged, score its day again with --replace."
+                ) from None
+
+    def load(
+        self, table: Table, days: Sequence[date], read: Callable[[pq.ParquetFile], Result]
+    ) -> dict[date, Result]:
+        """Apply `read` to the file of each day, several at a time."""
+
+        def load_day(day: date) -> Result | None:
+            try:
+                with self.open(table, day) as parquet:
+                    return read(parquet)
+            except (DocscoreError, OSError):
+                if not self.may_skip(table, day):
+                    raise
+                return None
+
+        results = zip(
+            days, storage.in_parallel(self.output, load_day, days, _LOCAL_THREADS), strict=True
+        )
+        return {day: result for day, result in results if result is not None}
+
+    def may_skip(self, table: Table, day: date) -> bool:
+        """Decide whether `load` goes on without a file that is missing or damaged."""
+        return False
+
+    def rows(
+        self, table: Table, days: Sequence[date], columns: Sequence[str] = (), where: Any = None
+    ) -> pa.Table:
+        """Return the rows that meet the Arrow expression `where`, with each one's ordinal `day`."""
+        schema = pa.schema(map(table.coded_schema.field, columns or table.schema.names))
+
+        def read(parquet: pq.ParquetFile) -> pa.Table:
+            rows = _read(parquet, schema)
+            return rows if where is None else rows.filter(where)
+
+        parts = [schema.empty_table().append_column("day", pa.nulls(0, COUNT))]
+        for day, rows in self.load(table, days, read).items():
+            parts.append(rows.append_column("day", pa.repeat(day.toordinal(), len(rows))))
+        return pa.concat_tables(parts).combine_chunks()
+
+    def whole_day(self, table: Table, day: date) -> pa.Table:
+        """Return a day's rows in the table's declared schema."""
+        with self.open(table, day, coded=False) as parquet:
+            return _read(parquet, table.schema)
 
 
-@contextlib.contextmanager
-def open_stored(path: str) -> Iterator[pa.NativeFile]:
-    """Open a table's file, so that a failure to decode it names it."""
-    with storage.open_input(path) as file:
-        try:
-            yield file
-        except (pa.ArrowInvalid, OSError) as error:
-            raise DocscoreError(
-                f"Cannot read {path}: {error}\n"
-                "If the file is damaged, score its day again with --replace."
-            ) from None
-
-
-def read_file(path: str, columns: Sequence[str] | None = None) -> pa.Table:
-    with open_stored(path) as file:
-        return pq.ParquetFile(file, pre_buffer=True).read(columns=columns)
-
-
-def read_day(
-    output: str, table: Table, day: date, columns: Sequence[str] | None = None
-) -> pa.Table:
-    return read_file(day_path(output, table.name, day), columns)
-
-
-def read_days(
-    output: str,
-    table: Table,
-    days: Days | None = None,
-    columns: Sequence[str] | None = None,
-    where: Any = None,
-) -> pa.Table:
-    """The stored rows that meet the Arrow expression `where`, with a `date` column added."""
-    empty = table.schema.empty_table().select(columns or table.schema.names)
-    parts = [empty.append_column("date", pa.array([], pa.date32()))]
-    for day in stored_days(output, table, days):
-        rows = read_day(output, table, day, empty.column_names)
-        rows = rows if where is None else rows.filter(where)
-        parts.append(rows.append_column("date", pa.repeat(day, len(rows))))
-    return pa.concat_tables(parts)
+def _read(parquet: pq.ParquetFile, schema: pa.Schema) -> pa.Table:
+    """A column that was declared after the file was written is null."""
+    rows = parquet.read(schema.names, use_threads=False)
+    stored = dict(zip(rows.column_names, rows.columns, strict=True))
+    columns = [stored[c.name] if c.name in stored else pa.nulls(len(rows), c.type) for c in schema]
+    return pa.table(columns, schema=schema)

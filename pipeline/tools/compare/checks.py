@@ -6,28 +6,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from docscore.transforms.schema.metrics import (
+    BRIER,
+    F1,
+    SAFE_AUTOMATION_RATE,
+    SILENT_ERROR_RATE,
+    Metric,
+    Q,
+)
 from docscore.transforms.stats.paired import Difference
-from docscore.transforms.stats.ratio import Ratio
+from docscore.transforms.stats.ratio import Ratio, effective
 
-from .measures import Scores, difference, effective
-from .result import Change, Check, Finding, Status
-from .tolerances import BRIER, F1, SAFE_AUTOMATION, SILENT_ERRORS, Measure, Q
+from .measures import Scores, difference
+from .result import Change, Check, HarmTest, Status
 
 RISK = 0.05
 UNLIMITED = 1  # no figure can move further, so this tolerance turns its check off
 
 
-def check(measure: Measure, before: Scores, after: Scores, paired: bool, tolerance: float) -> Check:
-    found = difference(measure, before, after, paired)
+def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance: float) -> Check:
+    found = difference(metric, before, after, paired)
     low, high = found.interval(1 - 2 * RISK)
-    least, most = sorted((harm(measure, low), harm(measure, high)))
+    least, most = sorted((harm(metric, low), harm(metric, high)))
     status: Status
     reason: str | None
     if tolerance >= UNLIMITED:
         status, reason = "not_checked", "its tolerance turns the check off"
     elif math.isnan(found.value):
-        status, reason = _without_figure(measure, found, before, after, tolerance)
-    elif measure == SAFE_AUTOMATION and not (before.automated.any() or after.automated.any()):
+        status, reason = _without_figure(metric, found, before, after, tolerance)
+    elif metric == SAFE_AUTOMATION_RATE and not (before.automated.any() or after.automated.any()):
         status, reason = "not_checked", "neither model automates a document"
     elif math.isnan(most):
         status, reason = "inconclusive", "too few documents stand behind it"
@@ -39,15 +46,15 @@ def check(measure: Measure, before: Scores, after: Scores, paired: bool, toleran
     else:
         status = "inconclusive"
         reason = f"it may be worse by {most:.4f}, where {tolerance:g} is tolerated"
-        expected = harm(measure, found.value)
+        expected = harm(metric, found.value)
         if expected < tolerance:
             times = ((most - expected) / (tolerance - expected)) ** 2
             reason += f"; about {math.ceil(times):,} times the labels could settle it" * (
                 times < 100
             )
     return Check(
-        **vars(_change(measure, found)),
-        worst_case=known(low if measure.higher_is_better else high),
+        **vars(_change(metric, found)),
+        worst_case=known(low if metric.higher_is_better else high),
         tolerance=tolerance,
         status=status,
         reason=reason,
@@ -55,58 +62,58 @@ def check(measure: Measure, before: Scores, after: Scores, paired: bool, toleran
 
 
 def _without_figure(
-    measure: Measure, found: Difference, before: Scores, after: Scores, tolerance: float
+    metric: Metric, found: Difference, before: Scores, after: Scores, tolerance: float
 ) -> tuple[Status, str | None]:
     """Judge a figure that one model, or both, has nothing under the line of."""
     had, has = not math.isnan(found.before), not math.isnan(found.after)
-    if measure == BRIER:
+    if metric == BRIER:
         if had:
             return "inconclusive", "the baseline gives confidences and the candidate none"
         return "not_checked", f"{'the baseline gives no' if has else 'there are no'} confidences"
-    if measure == Q:
+    if metric == Q:
         return "not_checked", "the labels have no header values or line items"
-    if measure == F1:
+    if metric == F1:
         return "inconclusive", "the labels have no values"
-    if measure == SILENT_ERRORS and not after.automated.any():
+    if metric == SILENT_ERROR_RATE and not after.automated.any():
         return "not_checked", "the candidate automates no document"
-    if measure == SILENT_ERRORS and has:
+    if metric == SILENT_ERROR_RATE and has:
         # With no rate to hold it against, it is no worse only if it is within the tolerance of 0.
-        labels = np.array(effective(after.weight * after.terms[measure].denominator))
+        labels = np.array(effective(after.weight * after.terms[metric].denominator))
         highest = float(Ratio.of_counts(found.after * labels, labels).interval()[1])
         if highest <= tolerance:
             return "pass", None
         return "inconclusive", (
             f"the baseline has none to compare with, and the candidate's may be {highest:.4f}"
         )
-    if not any(own.terms[SILENT_ERRORS].denominator.any() for own in (before, after)) and any(
+    if not any(own.terms[SILENT_ERROR_RATE].denominator.any() for own in (before, after)) and any(
         own.weight @ own.automated for own in (before, after)
     ):
         return "not_checked", "no automated document has a label for all its critical fields"
     return "inconclusive", "no label covers the documents that a model automates"
 
 
-def findings(tests: Sequence[tuple[Measure, Difference, float]]) -> list[Finding]:
+def harm_tests(tests: Sequence[tuple[Metric, Difference, float]]) -> list[HarmTest]:
     """Test each for harm beyond its tolerance, with Holm's correction over them all."""
     p_values = np.array([_p_value(*test) for test in tests])
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(tests), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return [
-        Finding(**vars(_change(measure, found)), adjusted_p_value=known(p), harmed=p < RISK)
-        for (measure, found, _), p in zip(tests, np.minimum(adjusted, 1).tolist(), strict=True)
+        HarmTest(**vars(_change(metric, found)), adjusted_p_value=known(p), harmed=p < RISK)
+        for (metric, found, _), p in zip(tests, np.minimum(adjusted, 1).tolist(), strict=True)
     ]
 
 
-def _p_value(measure: Measure, found: Difference, tolerance: float) -> float:
+def _p_value(metric: Metric, found: Difference, tolerance: float) -> float:
     if tolerance >= UNLIMITED:
         return math.nan
-    beyond = dataclasses.replace(found, before=tolerance, after=harm(measure, found.value))
+    beyond = dataclasses.replace(found, before=tolerance, after=harm(metric, found.value))
     return beyond.p_value / 2 if beyond.value > 0 else 1 - beyond.p_value / 2
 
 
-def _change(measure: Measure, found: Difference) -> Change:
+def _change(metric: Metric, found: Difference) -> Change:
     low, high = found.interval()
-    ends = harm(measure, low), harm(measure, high)
+    ends = harm(metric, low), harm(metric, high)
     return Change(
         baseline=known(found.before),
         candidate=known(found.after),
@@ -118,8 +125,8 @@ def _change(measure: Measure, found: Difference) -> Change:
     )
 
 
-def harm(measure: Measure, change: float) -> float:
-    return -change if measure.higher_is_better else change
+def harm(metric: Metric, change: float) -> float:
+    return -change if metric.higher_is_better else change
 
 
 def known(figure: float) -> float | None:

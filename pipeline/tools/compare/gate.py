@@ -8,21 +8,23 @@ import numpy as np
 from docscore.transforms.core.days import EVERY_DAY, Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
+from docscore.transforms.core.text import counted
+from docscore.transforms.schema.metrics import F1, Metric, Q
 from docscore.transforms.stats.paired import Difference
-from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
+from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, effective
 
-from .checks import check, findings
+from .checks import check, harm_tests
 from .inventory import Inventory, take_inventory
 from .losses import worst_documents
-from .measures import Scores, difference, effective
+from .measures import GATED, Scores, difference
 from .paired_fields import paired_fields
 from .pairing import paired_sample
-from .result import Check, Comparison, Coverage, FieldChange, Finding, Reason, SliceChange
-from .sample import Sample, counted
+from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Reason, SliceChange
+from .sample import Sample
 from .slices import members, slicings
 from .split import split_sample
 from .split_fields import split_fields
-from .tolerances import F1, MEASURES, Q
+from .tolerances import TOLERANCES
 
 FEWEST_LABELS = 30  # effective ones; with fewer the gate never passes, and a slice is marked thin
 
@@ -36,11 +38,10 @@ def compare(
     paired: bool = True,
     tolerances: Mapping[str, float] | None = None,
 ) -> Comparison:
-    """Compare two model versions. `tolerances` replaces defaults, by the names in `MEASURES`."""
+    """Compare two model versions. `tolerances` replaces defaults, by the names in `GATED`."""
     if baseline == candidate:
         raise UsageError(f"--baseline and --candidate are both {baseline!r}. Name two versions.")
-    limits = {name: measure.tolerance for name, measure in MEASURES.items()}
-    limits.update(tolerances or {})
+    limits = {**TOLERANCES, **(tolerances or {})}
     inventory = take_inventory(output, days)
     inventory.check_model(baseline)
     inventory.check_model(candidate)
@@ -48,7 +49,7 @@ def compare(
     inventory.check_settings(sample.days)
 
     before, after = map(Scores.of, sample.arms)
-    checks = {name: check(m, before, after, paired, limits[name]) for name, m in MEASURES.items()}
+    checks = {name: check(m, before, after, paired, limits[name]) for name, m in GATED.items()}
     field_differences, field_notes = _field_differences(inventory, sample)
     slices, fields = _breakdown(inventory, sample, (before, after), field_differences, limits)
     coverage = _coverage(sample, 0), _coverage(sample, 1)
@@ -83,7 +84,7 @@ def _field_differences(
         return {}, []
     if not sample.paired:
         return split_fields(inventory, sample), []
-    differences, exact = paired_fields(inventory.output, sample)
+    differences, exact = paired_fields(inventory.store, sample)
     note = (
         "The fields' F1 is estimated: their errors are counted exactly, but the tables give their "
         "true values only for all of a model's documents of a day."
@@ -98,6 +99,7 @@ def _breakdown(
     by_field: dict[Field, Difference],
     limits: dict[str, float],
 ) -> tuple[list[SliceChange], list[FieldChange]]:
+    tests: list[tuple[Metric, Difference, float]]
     tests = [(F1, found, limits[F1.name]) for found in by_field.values()]
     sizes = []
     for slicing in slicings(inventory, sample.rows):
@@ -106,18 +108,16 @@ def _breakdown(
             labeled = min(int(np.count_nonzero(arm.weight)) for arm in arms)
             thin = _too_few(min(effective(arm.weight) for arm in arms))
             sizes.append((slicing.name, value, labeled, thin))
-            tests += [
-                (m, difference(m, *arms, sample.paired), limits[n]) for n, m in MEASURES.items()
-            ]
+            tests += [(m, difference(m, *arms, sample.paired), limits[n]) for n, m in GATED.items()]
 
-    results = iter(findings(tests))
+    results = iter(harm_tests(tests))
     fields = [
         FieldChange(section, name, _too_few(found.effective_documents), found.harmed, found)
         for (section, name), found in zip(by_field, results, strict=False)
     ]
     slices = []
     for size in sizes:
-        measures = {name: next(results) for name in MEASURES}
+        measures = {name: next(results) for name in GATED}
         slices.append(SliceChange(*size, any(m.harmed for m in measures.values()), measures))
     slices.sort(key=lambda s: _urgency(s, s.measures[Q.name], s.measures[F1.name]))
     fields.sort(key=lambda f: _urgency(f, f.f1))
@@ -128,7 +128,7 @@ def _too_few(effective_labels: float) -> bool:
     return round(effective_labels, 6) < FEWEST_LABELS
 
 
-def _urgency(part: SliceChange | FieldChange, *figures: Finding) -> tuple[bool, bool, bool, float]:
+def _urgency(part: SliceChange | FieldChange, *figures: HarmTest) -> tuple[bool, bool, bool, float]:
     """The harmed, then losses, then gains. Among each, the thin come last: they move by chance."""
     gain = next((found.difference for found in figures if found.difference is not None), 0)
     return not part.harmed, gain >= 0, part.thin, gain
@@ -142,7 +142,7 @@ def _coverage(sample: Sample, side: int) -> Coverage:
         labeled=int(np.count_nonzero(arm.weight)),
         unanswered=int(np.count_nonzero(arm.weight[~arm.answered])),
         effective_labels=effective(arm.weight),
-        labels_representative=not sample.leaning[side],
+        labels_representative=not sample.biased[side],
     )
 
 
@@ -171,13 +171,13 @@ def _doubts_about_labels(coverage: tuple[Coverage, Coverage], labels: float) -> 
 def _reasons(checks: dict[str, Check], status: str) -> Iterator[Reason]:
     for name, result in checks.items():
         if result.status == status:
-            yield Reason("measure", MEASURES[name].title, str(result.reason))
+            yield Reason("measure", GATED[name].title, str(result.reason))
 
 
 def _harmed(slices: list[SliceChange], fields: list[FieldChange]) -> Iterator[Reason]:
-    def losses(measures: dict[str, Finding]) -> str:
+    def losses(measures: dict[str, HarmTest]) -> str:
         return ", ".join(
-            f"{MEASURES[name].title} worse by {abs(found.difference or 0):.4f}"
+            f"{GATED[name].title} worse by {abs(found.difference or 0):.4f}"
             for name, found in measures.items()
             if found.harmed
         )

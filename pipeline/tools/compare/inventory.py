@@ -2,27 +2,22 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.days import Days
+from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE
-from docscore.transforms.core.text import closest
+from docscore.transforms.core.text import closest, indented
 from docscore.transforms.schema.summaries import QUALITY
-from docscore.transforms.store import tables as stored
+from docscore.transforms.store.tables import Store
 
 _COLUMNS = ("model_version", "slice_name", "documents", "labeled", "weight", "settings_hash")
 _MODELS_NAMED = 30
-_DAYS_AT_ONCE = 4
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -38,7 +33,7 @@ class StoredDay:
 
 @dataclass(frozen=True)
 class Inventory:
-    output: str
+    store: Store
     asked: Days
     days: dict[date, StoredDay]
 
@@ -53,15 +48,14 @@ class Inventory:
             return
         present = sorted({name for held in self.days.values() for name in held.documents} - {NONE})
         meant = closest(model, present, cutoff=0.8)
+        when = " on those days" if self.asked.bounded else ""
         lines = [
-            f"{self.output} has no model version {model!r}{' on those days' * self.asked.bounded}."
+            f"{self.store.output} has no model version {model!r}{when}."
             + (f" Did you mean {meant!r}?" if meant else ""),
             "It has:" if present else "It has no predictions at all.",
-            *(f"  {name!r}: {span(self.days_of(name))}" for name in present[:_MODELS_NAMED]),
         ]
-        if len(present) > _MODELS_NAMED:
-            lines.append(f"  and {len(present) - _MODELS_NAMED:,} more")
-        raise UsageError("\n".join(lines))
+        spans = [f"{name!r}: {span(self.days_of(name))}" for name in present]
+        raise UsageError("\n".join(lines) + indented(spans, _MODELS_NAMED))
 
     def check_settings(self, days: Collection[date]) -> None:
         """Figures made under different settings, such as two thresholds, do not add up."""
@@ -78,25 +72,11 @@ class Inventory:
 
 
 def take_inventory(output: str, days: Days) -> Inventory:
-    every_day = stored.stored_days(output, QUALITY)
-    if not every_day:
-        raise UsageError(f"{output} holds no tables. Give the --output of a `docscore run`.")
-    wanted = [day for day in every_day if day in days]
-    if not wanted:
-        raise UsageError(f"{output} has none of those days. It has {span(every_day)}.")
-    found = each_day(
-        lambda day: _summarise(stored.read_day(output, QUALITY, day, _COLUMNS)), wanted
+    store = Store(output)
+    found = store.load(
+        QUALITY, store.days_within(days), lambda file: _summarise(file.read(_COLUMNS))
     )
-    return Inventory(output, days, dict(zip(wanted, found, strict=True)))
-
-
-def each_day(read: Callable[[date], T], days: Iterable[date]) -> list[T]:
-    with ThreadPoolExecutor(_DAYS_AT_ONCE) as threads:
-        return list(threads.map(read, days))
-
-
-def span(days: Collection[date]) -> str:
-    return str(min(days)) if min(days) == max(days) else f"{min(days)} to {max(days)}"
+    return Inventory(store, days, found)
 
 
 def _summarise(quality: pa.Table) -> StoredDay:

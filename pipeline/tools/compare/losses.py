@@ -3,11 +3,11 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.schema.metrics import corrections
 
 from .checks import known
 from .result import Loss
-from .rows import corrections
 from .sample import Sample
 
 LISTED = 10

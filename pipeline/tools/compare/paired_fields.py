@@ -8,34 +8,33 @@ touches the interval only, unless the totals cover other documents than the comp
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array, filled
 from docscore.transforms.core.fields import ALL, SECTIONS, Field
 from docscore.transforms.schema.documents import ERRORS
+from docscore.transforms.schema.metrics import ERROR_COUNTS, F1, OUTCOME_COUNTS, true_values
 from docscore.transforms.schema.summaries import FIELDS
 from docscore.transforms.stats.group_by import distinct_codes, equals, group_rows, numbers
-from docscore.transforms.stats.paired import Difference, Terms, score
+from docscore.transforms.stats.paired import Difference
+from docscore.transforms.stats.ratio import Terms, effective
+from docscore.transforms.store.tables import Store
 
-from .inventory import each_day
-from .measures import effective, with_doubt
-from .rows import Columns, filled, read_coded, true_values
+from .measures import with_prior
+from .rows import Columns, day_positions
 from .sample import Sample
 
 _ERROR_COLUMNS = ("document_id", "model_version", "shadow", "section", "field", "outcome")
 _TOTAL_COLUMNS = ("model_version", "slice_name", "section", "field", "correct")
-_OUTCOMES = ("wrong", "missing", "spurious")
 
 
-def paired_fields(output: str, sample: Sample) -> tuple[dict[Field, Difference], bool]:
+def paired_fields(store: Store, sample: Sample) -> tuple[dict[Field, Difference], bool]:
     """The differences, and whether the figures themselves are exact."""
-    sides = [_Side(output, sample, side) for side in (0, 1)]
+    sides = [_Side(store, sample, side) for side in (0, 1)]
     tally = _Tally(sample, sides)
-    errors = dict(_errors(output, sample))
+    errors = dict(_errors(store, sample))
     fields = sorted({*sides[0].correct, *sides[1].correct, *errors})
     none = np.zeros(0, np.int64)
     return {f: tally.compare(f, *errors.get(f, (none, none))) for f in fields}, tally.exact
@@ -50,7 +49,7 @@ def _sizes(columns: Columns) -> dict[str, Array]:
 class _Side:
     """One model's totals over all its labelled rows of the compared days."""
 
-    def __init__(self, output: str, sample: Sample, side: int) -> None:
+    def __init__(self, store: Store, sample: Sample, side: int) -> None:
         rows, arm = sample.rows, sample.arms[side]
         used = np.bincount(arm.columns["day"][arm.answered], minlength=len(rows.days)) > 0
         stored = rows["sample_weight"] * ((rows["model"] == side) & used[rows["day"]])
@@ -62,11 +61,10 @@ class _Side:
         self.coverage = compared.sum() / (stored.sum() or 1)
         self.correct: dict[Field, float] = {}
         days = [rows.days[day] for day in np.flatnonzero(used)]
-        for totals in each_day(lambda day: read_coded(output, FIELDS, day, _TOTAL_COLUMNS), days):
-            own = equals(totals, "model_version", rows.models[side])
-            for row in totals.filter(own & equals(totals, "slice_name", ALL)).to_pylist():
-                field = Field(row["section"], row["field"])
-                self.correct[field] = self.correct.get(field, 0) + row["correct"]
+        whole = (pc.field("model_version") == rows.models[side]) & (pc.field("slice_name") == ALL)
+        for row in store.rows(FIELDS, days, _TOTAL_COLUMNS, whole).to_pylist():
+            field = Field(row["section"], row["field"])
+            self.correct[field] = self.correct.get(field, 0) + row["correct"]
 
     def correct_in(self, field: Field, size: float) -> float:
         """The weighted correct values in documents of this weighted size."""
@@ -74,21 +72,15 @@ class _Side:
         return self.correct.get(field, 0) * size / whole if whole else 0
 
 
-def _errors(output: str, sample: Sample) -> Iterator[tuple[Field, tuple[Array, Array]]]:
+def _errors(store: Store, sample: Sample) -> Iterator[tuple[Field, tuple[Array, Array]]]:
     """For each field, its errors' places in the arms, and their kinds: 3 × side + outcome."""
-    rows, days = sample.rows, sample.days
-
-    def read(day: date) -> pa.Table:
-        errors = read_coded(output, ERRORS, day, _ERROR_COLUMNS)
-        return errors.append_column("day", pa.repeat(rows.days.index(day), len(errors)))
-
-    errors = pa.concat_tables(each_day(read, days))
+    rows, errors = sample.rows, store.rows(ERRORS, sample.days, _ERROR_COLUMNS)
     if not len(errors):
         return
     place_of = np.full(len(rows.ids) + 1, -1)
     place_of[sample.arms[0].columns["document"]] = np.arange(len(sample.arms[0].weight))
-    place = place_of[filled(pc.index_in(errors["document_id"], rows.ids), -1, np.int32)]
-    day, shadow = numbers(errors, "day"), numbers(errors, "shadow")
+    place = place_of[filled(pc.index_in(errors["document_id"], rows.ids), -1)]
+    day, shadow = day_positions(errors, rows.days), numbers(errors, "shadow")
     kind = np.full(len(errors), -1, np.int8)
     for side, arm in enumerate(sample.arms):
         own = equals(errors, "model_version", rows.models[side]) & (place >= 0)
@@ -133,7 +125,7 @@ class _Tally:
     def compare(self, field: Field, places: Array, kinds: Array) -> Difference:
         index, listed = distinct_codes(np.concatenate([places, self.unanswered]), len(self.weight))
         counts = np.bincount(kinds * len(listed) + index[: len(places)], None, 6 * len(listed))
-        errors = counts.reshape(2, len(_OUTCOMES), len(listed))
+        errors = counts.reshape(2, len(ERROR_COUNTS), len(listed))
         weight, size = self.weight[listed], self.sizes[field.section][listed]
         answered = [own[listed] for own in self.answered]
         whole = self.whole[field.section]
@@ -144,19 +136,17 @@ class _Tally:
         weight, terms = np.append(weight, 1), []
         for (wrong, missing, spurious), own in zip(errors, answered, strict=True):
             missing = np.where(own, missing, true)
-            parts = Terms.of_f1(true - wrong - missing, wrong, missing, spurious)
+            outcomes = true - wrong - missing, wrong, missing, spurious
+            parts = F1.terms(dict(zip(OUTCOME_COUNTS, outcomes, strict=True)))
             terms.append(Terms(*(np.append(part, 2 * per_size * rest.size) for part in parts)))
-        f1 = [score(own, weight) for own in terms]
-        before, after = (
-            weight * (own.numerator - value * own.denominator) / (weight @ own.denominator or 1)
-            for own, value in zip(terms, f1, strict=True)
-        )
+        f1 = [side.value(weight) for side in terms]
+        before, after = (side.influence(weight) for side in terms)
         pull = after - before
         pull[-1] *= math.sqrt(max(rest.squares, 0)) / rest.size if rest.size > 1e-9 else 0
         values = max(weight @ own.denominator for own in terms) / 2
         documents = self.documents * min(1, values / self.weight.sum())
         plain = Difference(f1[0], f1[1], math.sqrt(pull @ pull), documents)
-        return with_doubt(plain, documents, documents, 1 / 2)
+        return with_prior(plain, documents, documents, 1 / 2)
 
     def _true_values(
         self,
@@ -187,7 +177,9 @@ class _Tally:
         room = np.maximum(size - true, 0)
         for side in (0, 1):
             own = ~answered[1 - side]
-            true[own] += _deal(alone[side] - weight[own] @ true[own], room[own], weight[own])
+            true[own] += _spread_in_whole_values(
+                alone[side] - weight[own] @ true[own], room[own], weight[own]
+            )
         both = answered[0] & answered[1]
         if weight[both] @ room[both] + rest.size < 1e-9:
             room = np.ones(len(room))
@@ -197,7 +189,7 @@ class _Tally:
         return true + both * room * per_size, per_size
 
 
-def _deal(total: float, room: Array, weight: Array) -> Array:
+def _spread_in_whole_values(total: float, room: Array, weight: Array) -> Array:
     """Spread a weighted total in about whole values, since thin shares would hide its variance."""
     if total < 1e-9 or not len(room):
         return np.zeros(len(room))

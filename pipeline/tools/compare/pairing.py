@@ -1,28 +1,22 @@
 """Pairing two models' answers by document, and deciding whose failure a missing answer is."""
 
 from collections.abc import Iterator
-from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.days import span
 from docscore.transforms.core.errors import UsageError
+from docscore.transforms.core.text import counted
 from docscore.transforms.schema.documents import DOCUMENTS
+from docscore.transforms.schema.metrics import as_unanswered, true_values
 
-from .inventory import Inventory, each_day, span
-from .rows import (
-    BASELINE,
-    CANDIDATE,
-    NO_MODEL,
-    Rows,
-    as_rows,
-    read_coded,
-    read_documents,
-    true_values,
-)
-from .sample import LEAST_OVERLAP, Arm, Sample, counted, labels_lean
+from .inventory import Inventory
+from .rows import BASELINE, CANDIDATE, NO_MODEL, Rows, as_rows, read_documents
+from .sample import LEAST_OVERLAP, Arm, Sample, has_label_bias
 
 _SIDES = (BASELINE, CANDIDATE)
 _ROLES = ("baseline", "candidate")
@@ -32,7 +26,7 @@ _ONE_BAD_DAY = 10  # times the other days' rate of missing answers
 
 
 def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample:
-    pairs = _Pairs(as_rows(_read(inventory, baseline, candidate), baseline, candidate))
+    pairs = _Pairs(_read(inventory, baseline, candidate))
     rows, labeled, both = pairs.rows, pairs.weight > 0, pairs.both
 
     due = [pairs.due(side, inventory.asked.bounded) for side in _SIDES]
@@ -50,9 +44,9 @@ def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample
     weight = pairs.weight[kept]
     volume = np.ones(len(kept)) if counts_volume else weight
 
-    def leans(side: int) -> bool:
+    def is_biased(side: int) -> bool:
         own = in_scope & (pairs.row[side] >= 0)
-        return labels_lean(rows, pairs.row[side][own], pairs.weight[own])
+        return has_label_bias(rows, pairs.row[side][own], pairs.weight[own])
 
     arms = pairs.arm(BASELINE, kept, weight, volume), pairs.arm(CANDIDATE, kept, weight, volume)
     notes = [*_unanswered_notes(rows, arms), *pairs.notes(inventory, in_scope)]
@@ -61,29 +55,29 @@ def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample
             "The models did not both answer the unlabelled documents, so safe automation comes "
             "from the weighted labels alone."
         )
-    return Sample(rows, arms, True, (leans(BASELINE), leans(CANDIDATE)), tuple(notes))
+    return Sample(rows, arms, True, (is_biased(BASELINE), is_biased(CANDIDATE)), tuple(notes))
 
 
-def _read(inventory: Inventory, *models: str) -> dict[date, pa.Table]:
+def _read(inventory: Inventory, *models: str) -> Rows:
     """The days that can hold a pair. The larger model's other days are only searched for ids."""
-    output, held = inventory.output, inventory.days
+    store, held = inventory.store, inventory.days
     smaller, larger = sorted(models, key=lambda m: sum(day.documents[m] for day in held.values()))
     own = inventory.days_of(smaller)
     near = [day for day in inventory.days_of(larger) if own[0] <= day <= own[-1]]
-    tables = read_documents(output, sorted({*own, *near}))
-    far = [day for day in inventory.days_of(larger) if day not in tables]
-    if not far:
-        return tables
-    loaded = pa.concat_tables(tables.values())
-    wanted = _ids(loaded, smaller)
-    wanted = wanted.filter(pc.invert(pc.is_in(wanted, _ids(loaded, larger))))
+    days = {*own, *near}
+    table = read_documents(store, days)
+    if far := [day for day in inventory.days_of(larger) if day not in days]:
+        wanted = _ids(table, smaller)
+        wanted = wanted.filter(pc.invert(pc.is_in(wanted, _ids(table, larger))))
 
-    def holds_wanted(day: date) -> bool:
-        ids = _ids(read_coded(output, DOCUMENTS, day, ["document_id", "model_version"]), larger)
-        return bool(pc.any(pc.is_in(ids, wanted)).as_py())
+        def holds_wanted(file: pq.ParquetFile) -> bool:
+            ids = _ids(file.read(["document_id", "model_version"]), larger)
+            return bool(pc.any(pc.is_in(ids, wanted)).as_py())
 
-    found = each_day(holds_wanted, far) if len(wanted) else []
-    return tables | read_documents(output, [far[n] for n in np.flatnonzero(found)])
+        found = store.load(DOCUMENTS, far, holds_wanted) if len(wanted) else {}
+        more = {day for day, holds in found.items() if holds}
+        days, table = days | more, pa.concat_tables([table, read_documents(store, more)])
+    return as_rows(table, days, *models)
 
 
 def _ids(documents: pa.Table, model: str) -> pa.ChunkedArray:
@@ -101,9 +95,11 @@ class _Pairs:
         self.both = self.answered[BASELINE] & self.answered[CANDIDATE]
         self.repeated = any(len(own[s]) > self.answered[s].sum() for s in _SIDES)
         if self.repeated:
-            visits = [rows["document"][r] * np.int64(len(rows.days)) + rows["day"][r] for r in own]
+            document_days = [
+                rows["document"][r] * np.int64(len(rows.days)) + rows["day"][r] for r in own
+            ]
             self.row = [
-                rows.best_of_each_document(own[s], np.isin(visits[s], visits[1 - s]))
+                rows.best_of_each_document(own[s], np.isin(document_days[s], document_days[1 - s]))
                 for s in _SIDES
             ]
         self.day = [rows["day"][row] for row in self.row]
@@ -154,11 +150,8 @@ class _Pairs:
         answered = self.answered[side][kept]
         columns = self.rows.take(np.where(answered, self.row[side][kept], self.row[1 - side][kept]))
         empty = np.flatnonzero(~answered)
-        missing = true_values(columns)[empty]
-        for name in ("correct", "wrong", "spurious", "brier_sum", "brier_count", "automated"):
-            columns[name][empty] = 0
-        columns["missing"][empty] = missing
-        columns["q"][empty] *= np.where(missing > 0, 0, np.nan)
+        for name, values in as_unanswered({n: c[empty] for n, c in columns.items()}).items():
+            columns[name][empty] = values
         return Arm(columns, answered, weight, volume)
 
     def notes(self, inventory: Inventory, in_scope: Array) -> Iterator[str]:
@@ -192,10 +185,10 @@ class _Pairs:
 def _check_overlap(
     inventory: Inventory, rows: Rows, both: Array, in_scope: Array, labeled: Array
 ) -> None:
-    judged, noun = in_scope & labeled, "labelled document"
-    if not judged.any():
-        judged, noun = in_scope, "document"
-    shared, total = (both & judged).sum(), judged.sum()
+    compared, noun = in_scope & labeled, "labelled document"
+    if not compared.any():
+        compared, noun = in_scope, "document"
+    shared, total = (both & compared).sum(), compared.sum()
     if shared and shared >= LEAST_OVERLAP * total:
         return
     baseline, candidate = rows.models[:2]

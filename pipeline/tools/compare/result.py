@@ -31,7 +31,7 @@ class Check(Change):
 
 
 @dataclass(frozen=True)
-class Finding(Change):
+class HarmTest(Change):
     """A slice's or field's figure, which fails only if it is shown to be beyond its tolerance."""
 
     adjusted_p_value: float | None
@@ -45,7 +45,7 @@ class SliceChange:
     labeled: int  # in the smaller arm
     thin: bool
     harmed: bool
-    measures: dict[str, Finding]
+    measures: dict[str, HarmTest]
 
     @property
     def title(self) -> str:
@@ -58,7 +58,7 @@ class FieldChange:
     field: str
     thin: bool
     harmed: bool
-    f1: Finding
+    f1: HarmTest
 
     @property
     def title(self) -> str:

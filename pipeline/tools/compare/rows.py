@@ -1,32 +1,26 @@
 """Rows of the `documents` table as NumPy columns, with every text turned into a number."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import NONE
 from docscore.transforms.schema.documents import DOCUMENTS
-from docscore.transforms.schema.table import Table
-from docscore.transforms.store import tables as stored
-
-from .inventory import each_day
+from docscore.transforms.schema.slices import slices_of
+from docscore.transforms.stats.group_by import numbers
+from docscore.transforms.store.documents import SCORE_COLUMNS, score_columns
+from docscore.transforms.store.tables import Store
 
 Columns = dict[str, Array]
 
 BASELINE, CANDIDATE, NO_MODEL = range(3)  # other models follow
 
-_REPEATING = ("model_version", "slices", "section", "field", "outcome")
-_COUNTS = ("correct", "wrong", "missing", "spurious", "true_line_items", "brier_count")
-_FLAGS = ("shadow", "complete", "automated", "auto_processed", "fully_checked", "perfect")
-_WHEN_NULL = {"q": np.nan, "min_confidence": -1.0, "sample_weight": 0.0, "brier_sum": 0.0}
-_COLUMNS = ("document_id", "model_version", "slices", *_COUNTS, *_FLAGS, *_WHEN_NULL)
+_COLUMNS = ("document_id", "model_version", "slices", *SCORE_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -37,7 +31,7 @@ class Rows:
     ids: pa.Array
     models: tuple[str, ...]
     days: tuple[date, ...]
-    slices: tuple[dict[str, str], ...]
+    slices: tuple[dict[str, str], ...]  # from `slice_name` to `slice_value`
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -58,54 +52,28 @@ class Rows:
         return np.where(best < 0, -1, best % size)
 
 
-def read_coded(output: str, table: Table, day: date, columns: Sequence[str]) -> pa.Table:
-    """A day's rows, with the texts that repeat left dictionary-coded."""
-    with stored.open_stored(stored.day_path(output, table.name, day)) as file:
-        repeating = [name for name in columns if name in _REPEATING]
-        return pq.ParquetFile(file, read_dictionary=repeating, pre_buffer=True).read(columns)
+def read_documents(store: Store, days: Iterable[date]) -> pa.Table:
+    return store.rows(DOCUMENTS, sorted(days), _COLUMNS)
 
 
-def read_documents(output: str, days: Sequence[date]) -> dict[date, pa.Table]:
-    tables = each_day(lambda day: read_coded(output, DOCUMENTS, day, _COLUMNS), days)
-    return dict(zip(days, tables, strict=True))
-
-
-def as_rows(tables: dict[date, pa.Table], baseline: str, candidate: str) -> Rows:
-    days = tuple(sorted(tables))
-    table = pa.concat_tables(tables[day] for day in days)
-    model, names = codes(table["model_version"])
+def as_rows(table: pa.Table, days: Iterable[date], baseline: str, candidate: str) -> Rows:
+    """Number the texts of what `read_documents` gave for these days."""
+    days = tuple(sorted(days))
+    model, slices = (table[name].combine_chunks() for name in ("model_version", "slices"))
+    names = model.dictionary.to_pylist()
     models = tuple(dict.fromkeys([baseline, candidate, NONE, *names]))
-    slices, texts = codes(table["slices"])
     ids = pc.dictionary_encode(table["document_id"]).combine_chunks()
-    columns = {
+    columns = score_columns(table) | {
         "document": ids.indices.to_numpy(),
-        "model": np.array([models.index(name) for name in names], np.int32)[model],
-        "day": np.arange(len(days), dtype=np.int32).repeat([len(tables[day]) for day in days]),
-        "slices": slices,
-        **{name: filled(table[name], 0, np.int32) for name in _COUNTS},
-        **{name: filled(table[name], False, np.bool_) for name in _FLAGS},
-        **{name: filled(table[name], null, np.float64) for name, null in _WHEN_NULL.items()},
+        "model": np.array([models.index(name) for name in names], np.int32)[model.indices],
+        "day": day_positions(table, days),
+        "slices": slices.indices.to_numpy(),
     }
-    return Rows(columns, ids.dictionary, models, days, tuple(map(json.loads, texts)))
+    by_name = tuple(map(slices_of, slices.dictionary.to_pylist()))
+    return Rows(columns, ids.dictionary, models, days, by_name)
 
 
-def codes(column: pa.ChunkedArray) -> tuple[Array, list[str]]:
-    """Each row's index into the distinct texts of a dictionary-coded column, and those texts."""
-    whole = column.combine_chunks()
-    return whole.indices.to_numpy(), whole.dictionary.to_pylist()
-
-
-def filled(column: pa.ChunkedArray, null: float, kind: type) -> Array:
-    chunks = (chunk.fill_null(null) if chunk.null_count else chunk for chunk in column.chunks)
-    parts = [chunk.to_numpy(zero_copy_only=False) for chunk in chunks]
-    return np.concatenate([np.zeros(0, kind), *parts], dtype=kind, casting="unsafe")
-
-
-def true_values(columns: Columns) -> Array:
-    total: Array = columns["correct"] + columns["wrong"] + columns["missing"]
-    return total
-
-
-def corrections(columns: Columns) -> Array:
-    total: Array = columns["wrong"] + columns["missing"] + columns["spurious"]
-    return total
+def day_positions(table: pa.Table, days: Sequence[date]) -> Array:
+    """Return where each row's day stands among `days`, which are in order."""
+    ordinals = [day.toordinal() for day in days]
+    return np.searchsorted(ordinals, numbers(table, "day")).astype(np.int32)

@@ -6,9 +6,9 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.aggregate.curves import curves_of
+from docscore.transforms.aggregate.curves import curves_of, highest_threshold, threshold_terms
 from docscore.transforms.aggregate.representative import representative
-from docscore.transforms.core.batch import MICROS, NO_CONFIDENCE, Array
+from docscore.transforms.core.arrays import Array
 
 from .rows import Columns, Rows
 
@@ -32,7 +32,7 @@ class Sample:
     rows: Rows
     arms: tuple[Arm, Arm]
     paired: bool
-    leaning: tuple[bool, bool]  # the labels are not a fair sample of that model's documents
+    biased: tuple[bool, bool]  # the labels are not a fair sample of that model's documents
     notes: tuple[str, ...]
 
     @property
@@ -41,28 +41,11 @@ class Sample:
         return [self.rows.days[day] for day in np.flatnonzero(used)]
 
 
-def labels_lean(rows: Rows, chosen: Array, weight: Array) -> bool:
+def has_label_bias(rows: Rows, chosen: Array, weight: Array) -> bool:
     """Whether the weighted labels clearly differ from these rows in confidence or routing."""
     if weight.all():
         return False
-    confidence = rows["min_confidence"][chosen]
-    usable = rows["complete"][chosen] & (confidence >= 0)
-    unreviewed = rows["auto_processed"][chosen]
-    measures = {
-        "documents": np.ones(len(chosen)),
-        "labeled": np.sign(weight),
-        "weight": weight,
-        "weight_squared": weight**2,
-        "auto_processed": unreviewed.astype(float),
-        "auto_processed_weight": unreviewed * weight,
-        "auto_processed_squared": unreviewed * weight**2,
-    }
-    table = pa.table(
-        {"bin": np.where(usable, np.rint(confidence * MICROS), NO_CONFIDENCE)} | measures
-    )
-    curves = curves_of(table, np.zeros(len(chosen), np.int64), 1, list(measures))
+    documents = rows.take(chosen) | {"sample_weight": weight}
+    table = pa.table({"bin": highest_threshold(documents), **threshold_terms(documents)})
+    curves = curves_of(table, np.zeros(len(chosen), np.int64), 1)
     return bool(representative(curves)[0] == 0)
-
-
-def counted(count: float, noun: str = "labelled document") -> str:
-    return f"{int(count):,} {noun}{'s' * bool(count != 1)}"

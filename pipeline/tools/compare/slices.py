@@ -1,13 +1,11 @@
 """Sorting the compared documents into the slices that the run was given."""
 
-import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from docscore.transforms.aggregate.groups import PAIR_SEPARATOR, pair_value
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 
 from .inventory import Inventory
 from .rows import Rows
@@ -22,15 +20,12 @@ class Slicing(NamedTuple):
 
 def slicings(inventory: Inventory, rows: Rows) -> list[Slicing]:
     names = {name for day in rows.days for name in inventory.days[day].slice_names}
-    columns = list(dict.fromkeys(column for slices in rows.slices for column in slices))
     found = []
-    for entry in (*zip(columns), *itertools.permutations(columns, 2)):
-        if PAIR_SEPARATOR.join(entry) in names:
-            texts = [_value(slices, entry) for slices in rows.slices]
-            values = sorted({text for text in texts if text is not None})
-            number: dict[str | None, int] = {text: n for n, text in enumerate(values)}
-            value = np.array([number.get(text, -1) for text in texts], np.int32)
-            found.append(Slicing(PAIR_SEPARATOR.join(entry), values, value))
+    for name in dict.fromkeys(name for slices in rows.slices for name in slices if name in names):
+        texts = [slices.get(name) for slices in rows.slices]
+        values = sorted({text for text in texts if text is not None})
+        number: dict[str | None, int] = {text: n for n, text in enumerate(values)}
+        found.append(Slicing(name, values, np.array([number.get(t, -1) for t in texts], np.int32)))
     return found
 
 
@@ -48,9 +43,3 @@ def members(sample: Sample, slicing: Slicing) -> Iterator[tuple[str, Array, Arra
     for value, own, other in zip(slicing.values, before, after, strict=True):
         if sample.arms[0].weight[own].any():
             yield value, own, other
-
-
-def _value(slices: dict[str, str], columns: tuple[str, ...]) -> str | None:
-    if not all(column in slices for column in columns):
-        return None
-    return slices[columns[0]] if len(columns) == 1 else pair_value([slices[c] for c in columns])

@@ -5,13 +5,15 @@ from datetime import date
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.days import span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import NONE
+from docscore.transforms.core.text import counted
 
-from .inventory import Inventory, span
+from .inventory import Inventory
 from .rows import BASELINE, CANDIDATE, NO_MODEL, Rows, as_rows, read_documents
-from .sample import LEAST_OVERLAP, Arm, Sample, counted, labels_lean
+from .sample import LEAST_OVERLAP, Arm, Sample, has_label_bias
 from .slices import slicings
 
 _MOST_ROUNDS = 50
@@ -26,7 +28,7 @@ def split_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample:
             f"({span(inventory.days_of(candidate))}) share no day, so a change of model cannot be "
             "told from a change in the documents. Run them side by side."
         )
-    rows = as_rows(read_documents(inventory.output, days), baseline, candidate)
+    rows = as_rows(read_documents(inventory.store, days), days, baseline, candidate)
     best = [rows.best_of_each_document(rows.of_model(m)) for m in (BASELINE, CANDIDATE, NO_MODEL)]
     *everything, lost = (row[row >= 0] for row in best)
     strata = [rows["day"], *(s.value[rows["slices"]] + 1 for s in slicings(inventory, rows))]
@@ -38,7 +40,7 @@ def split_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample:
     # With no unlabelled documents, the weights alone say what the traffic was.
     counts = [own if own.all() else np.ones(len(own)) for own in labels]
     volumes = _standardise(counts, chosen, strata)
-    leaning = [labels_lean(rows, own, rows["sample_weight"][own]) for own in chosen]
+    biased = [has_label_bias(rows, own, rows["sample_weight"][own]) for own in chosen]
 
     if shared := ((best[BASELINE] >= 0) & (best[CANDIDATE] >= 0)).sum():
         notes.append(
@@ -65,7 +67,7 @@ def split_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample:
         Arm(rows.take(own), rows["model"][own] != NO_MODEL, weight, volume)
         for own, weight, volume in zip(chosen, weights, volumes, strict=True)
     )
-    return Sample(rows, (first, second), False, (leaning[0], leaning[1]), tuple(notes))
+    return Sample(rows, (first, second), False, (biased[0], biased[1]), tuple(notes))
 
 
 def _common_ground(rows: Rows, arms: list[Array], strata: Sequence[Array]) -> list[Array]:

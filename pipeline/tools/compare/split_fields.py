@@ -1,23 +1,22 @@
 """Each field's F1 in the two arms of a traffic split, from the `fields` table's sums."""
 
 import math
-from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.aggregate.field_tables import field_f1
-from docscore.transforms.core.batch import Array
+from docscore.transforms.aggregate.rates import field_f1
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import ALL, Field
 from docscore.transforms.schema.summaries import FIELDS
-from docscore.transforms.stats.group_by import equals, group_rows, numbers, total
+from docscore.transforms.stats.group_by import equals, group_rows, total
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import Ratio, divide
 
-from .inventory import Inventory, each_day
-from .measures import with_doubt
-from .rows import BASELINE, CANDIDATE, NO_MODEL, read_coded
+from .inventory import Inventory
+from .measures import with_prior
+from .rows import BASELINE, CANDIDATE, NO_MODEL, day_positions
 from .sample import Arm, Sample
 from .slices import Slicing, slicings
 
@@ -30,18 +29,16 @@ _COLUMNS = (
 def split_fields(inventory: Inventory, sample: Sample) -> dict[Field, Difference]:
     rows = sample.rows
     slicing = _most_telling(inventory, sample)
-    values = pa.array(slicing.values)
+    values = pa.array(slicing.values, pa.string())
 
-    def read(day: date) -> pa.Table:
-        sums = read_coded(inventory.output, FIELDS, day, _COLUMNS)
-        known = pc.is_in(sums["slice_value"], values)
-        sums = sums.filter(equals(sums, "slice_name", slicing.name) & known.to_numpy())
-        return sums.append_column("day", pa.repeat(rows.days.index(day), len(sums)))
-
-    sums = pa.concat_tables(each_day(read, sample.days))
+    in_slicing = (pc.field("slice_name") == slicing.name) & pc.field("slice_value").isin(values)
+    sums = inventory.store.rows(FIELDS, sample.days, _COLUMNS, in_slicing)
     if not len(sums):
         return {}
-    cell = numbers(sums, "day") * len(values) + pc.index_in(sums["slice_value"], values).to_numpy()
+    cell = (
+        day_positions(sums, rows.days) * len(values)
+        + pc.index_in(sums["slice_value"], values).to_numpy()
+    )
     field, names = group_rows(sums, ["section", "field"])
     stored = field_f1(sums)
 
@@ -58,7 +55,7 @@ def split_fields(inventory: Inventory, sample: Sample) -> dict[Field, Difference
     figures = before.value, after.value, before.variance + after.variance
     sizes = np.nan_to_num([before.effective_documents, after.effective_documents]).T
     return {
-        Field(name["section"], name["field"]): with_doubt(
+        Field(name["section"], name["field"]): with_prior(
             Difference(float(old), float(new), math.sqrt(variance), min(size)), size[0], size[1], 1
         )
         for name, old, new, variance, size in zip(

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from docscore.transforms.core import segments
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 
 from . import story
 from .orders import Orders, make_orders

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms.core import segments
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 
 from . import story
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array, decoded
 from docscore.transforms.read import times
-from docscore.transforms.read.arrow_types import decoded, is_text
+from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.layout import key_column
 from docscore.transforms.read.names import fold
 from docscore.transforms.read.scalars import as_booleans, as_numbers, as_text
@@ -18,7 +18,7 @@ from .sample import Rows
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SampledColumn:
     name: str
     values: pa.Array
     in_path: bool  # a hive key
@@ -78,13 +78,13 @@ class Column:
         return found
 
 
-def columns_of(sample: Iterable[Rows]) -> dict[str, Column]:
+def columns_of(sample: Iterable[Rows]) -> dict[str, SampledColumn]:
     """Each column by its folded name, from the shape of file in which it has the most values."""
-    columns: dict[str, Column] = {}
+    columns: dict[str, SampledColumn] = {}
     for rows in sample:
         keys = {key_column(key): key for key in rows.shape.keys}
         for name, values in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
-            column = Column(keys.get(name, name), decoded(values), name in keys, rows)
+            column = SampledColumn(keys.get(name, name), decoded(values), name in keys, rows)
             other = columns.get(fold(column.name))
             if name.startswith("__index_level_") or (other and other.rows is rows):
                 continue
@@ -93,5 +93,5 @@ def columns_of(sample: Iterable[Rows]) -> dict[str, Column]:
     return columns
 
 
-def _count(column: Column) -> int:
+def _count(column: SampledColumn) -> int:
     return int(len(column.values) - column.values.null_count)

@@ -1,10 +1,11 @@
 """Which columns describe a whole document: its model, its flags and its times."""
 
+from docscore.transforms.core.fields import side_name
 from docscore.transforms.read import times
 from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.names import fold
 
-from .columns import Column
+from .columns import SampledColumn
 from .draft import quoted
 from .roles import Roles
 from .words import LIKELY, SURE, best_named, fit
@@ -62,7 +63,7 @@ def date_labels(labels: Roles, predictions: Roles) -> None:
             labels.guess("labeled_at", column.name, "its times are not those of the predictions")
 
 
-def _days(column: Column, roles: Roles) -> dict[str | None, set[int]]:
+def _days(column: SampledColumn, roles: Roles) -> dict[str | None, set[int]]:
     if column.micros is None:
         return {}
     day_of = dict(zip(column.texts, (column.micros // times.DAY).tolist(), strict=True))
@@ -70,11 +71,11 @@ def _days(column: Column, roles: Roles) -> dict[str | None, set[int]]:
     return {key: {day_of[text] for text in own if text} for key, own in texts.items() if any(own)}
 
 
-def _is_time(column: Column) -> bool:
+def _is_time(column: SampledColumn) -> bool:
     return column.micros is not None
 
 
-def _is_processing_time(column: Column, roles: Roles) -> bool:
+def _is_processing_time(column: SampledColumn, roles: Roles) -> bool:
     """In a flat file, a plain date is more likely one that stands on the document."""
     if not _is_time(column) or roles.has_confidence(column):
         return False
@@ -82,7 +83,7 @@ def _is_processing_time(column: Column, roles: Roles) -> bool:
     return bool(named or column.in_path or column.has_time_of_day or not roles.flat)
 
 
-def _can_name_models(column: Column) -> bool:
+def _can_name_models(column: SampledColumn) -> bool:
     return not column.nested and len(column.distinct) <= _MOST_MODELS
 
 
@@ -90,7 +91,7 @@ def explain_copies(roles: Roles) -> None:
     """Find the spare column that tells apart rows which would otherwise clash or be pooled."""
     ids = roles.columns[fold(roles.names["document_id"])]
 
-    def count(*columns: Column | None) -> int:
+    def count(*columns: SampledColumn | None) -> int:
         own = [column.texts for column in columns if column and column.rows is ids.rows]
         return len({*zip(*own, strict=True)})
 
@@ -111,7 +112,7 @@ def explain_copies(roles: Roles) -> None:
             roles.guess("model_version", column.name, "it tells a document's copies apart")
         elif unordered or not column.numeric:
             roles.draft.doubts.append(
-                f"Documents recur in the {roles.side.replace('_', ' ')} with another "
+                f"Documents recur in the {side_name(roles.side)} with another "
                 f"{quoted(column.name)}. If it names models, map it to `model_version`; if it "
                 "numbers revisions, export the last or a time; if it numbers line items, write "
                 "value rows with a `line_item` column."

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from docscore.transforms.core.batch import MICROS
-from docscore.transforms.core.fields import ALL, Side
+from docscore.transforms.core.fields import ALL, Side, side_name
 from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.names import fold
 
-from .columns import Column
+from .columns import SampledColumn
 from .draft import Draft, quoted
 from .observed import Observed
 from .roles import Roles
@@ -59,7 +59,7 @@ def propose_revisions(side: Side, seen: Observed, draft: Draft) -> None:
         ):
             versions[key][time].append({*values[first[row] : first[row + 1]]})
 
-    name = side.replace("_", " ")
+    name = side_name(side)
     time_role = "processed_at" if side == "predictions" else "labeled_at"
     revised = [times for times in versions.values() if len(times) > 1]
     if not any(layout.value_rows for layout in seen.layouts):
@@ -99,7 +99,7 @@ def _restated(times: Mapping[int | None, list[set[Key]]]) -> float:
     return len(earliest & latest) / len(earliest) if earliest else 1
 
 
-def can_slice(column: Column, roles: Roles) -> bool:
+def can_slice(column: SampledColumn, roles: Roles) -> bool:
     """Whether a column has one of a few values for each document."""
     if column.nested or column.micros is not None or fold(column.name) == ALL:
         return False
@@ -114,7 +114,7 @@ def can_slice(column: Column, roles: Roles) -> bool:
 
 def propose_slices(roles: Mapping[Side, Roles], fields: set[str], draft: Draft) -> None:
     """`fields` are the folded names of the top-level columns that are scored."""
-    found: dict[str, Column] = {}
+    found: dict[str, SampledColumn] = {}
     for side, own in roles.items():
         for column in own.spare():
             # Unlabelled documents have no value for a column of the ground truth alone.

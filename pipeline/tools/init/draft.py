@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from docscore.transforms.core.fields import SECTIONS
+from docscore.transforms.core.text import printable
 from docscore.transforms.settings.loading import parse_settings
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.settings.toml import toml_key, toml_value
@@ -57,7 +58,7 @@ class Draft:
             lines += ["#", f"# {title}"] if notes else []
             for note in notes:
                 wrapped = textwrap.wrap(
-                    _printable(note),
+                    printable(note),
                     _WIDTH,
                     initial_indent="- ",
                     subsequent_indent="  ",
@@ -80,8 +81,4 @@ def quoted(*names: str) -> str:
 
 
 def _commented(line: str, comment: str) -> str:
-    return f"{line}  # {_printable(comment)}" if comment else line
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return f"{line}  # {printable(comment)}" if comment else line

@@ -8,11 +8,11 @@ import pyarrow as pa
 from docscore.transforms.core.fields import SECTIONS, Field, Side
 from docscore.transforms.core.text import closest
 from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
-from docscore.transforms.normalize.values import normalise
+from docscore.transforms.normalize.values import normalize
 from docscore.transforms.read.arrow_types import is_map, item_type
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold, tidy
 
-from .columns import Column
+from .columns import SampledColumn
 from .documents import can_slice
 from .draft import Draft, quoted
 from .observed import Both, Values
@@ -62,7 +62,7 @@ def flat_candidates(roles: Mapping[Side, Roles], draft: Draft) -> list[str]:
     ]
 
 
-def _can_be_field(column: Column) -> bool:
+def _can_be_field(column: SampledColumn) -> bool:
     if column.in_path or not tidy(column.name) or not is_cell(column.values.type):
         return False
     return column.nested or bool(column.distinct)  # bytes that are no text have no values
@@ -191,7 +191,7 @@ def _readings(values: Values, shared: set[str]) -> tuple[int, set[tuple[str, str
     keys = set()
     for kind in ("number", "date"):
         for locale in (None, *TRIAL_LOCALES):
-            read = normalise(texts, type=kind, ignore_case=True, locale=locale).to_pylist()
+            read = normalize(texts, type=kind, ignore_case=True, locale=locale).to_pylist()
             keys |= {
                 (document, new, text) for (document, text), new in zip(pairs, read, strict=True)
             }

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.core.fields import SECTIONS, Field
 from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
-from docscore.transforms.normalize.values import normalise
+from docscore.transforms.normalize.values import normalize
 from docscore.transforms.settings.models import Settings, ValueType
 
 from .draft import Draft, quoted
@@ -63,7 +63,7 @@ def _kind(field: Field, texts: list[str]) -> Kind:
 
 def _parsed(texts: list[str], type: ValueType, pattern: str) -> float:
     array = pa.array(texts, pa.string())
-    readings = (normalise(array, type=type, ignore_case=False, locale=one) for one in TRIAL_LOCALES)
+    readings = (normalize(array, type=type, ignore_case=False, locale=one) for one in TRIAL_LOCALES)
     parsed = functools.reduce(pc.or_, (pc.match_substring_regex(one, pattern) for one in readings))
     return float(parsed.true_count / len(texts))
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import pyarrow as pa
 
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.core.fields import Side
-from docscore.transforms.read.layout import listed
+from docscore.transforms.core.fields import Side, side_name
+from docscore.transforms.core.text import listed
 
-from .columns import Column
+from .columns import SampledColumn
 from .roles import Roles
 from .words import SURE, best_named, fit, words
 
@@ -20,7 +20,7 @@ def find_ids(roles: Mapping[Side, Roles]) -> None:
     """The pair of columns that is best named and shares the most values."""
     candidates = {side: _id_candidates(own) for side, own in roles.items()}
 
-    def merit(pair: tuple[tuple[Column, float], ...]) -> float:
+    def merit(pair: tuple[tuple[SampledColumn, float], ...]) -> float:
         (one, first), (other, second) = pair
         shared = len(one.distinct & other.distinct) / min(len(one.distinct), len(other.distinct))
         return first + second + 3 * shared + (words(one.name) == words(other.name)) / 2
@@ -33,7 +33,7 @@ def find_ids(roles: Mapping[Side, Roles]) -> None:
             own.guess("document_id", column.name, "it is the most like an id that both sides share")
 
 
-def _id_candidates(roles: Roles) -> list[tuple[Column, float]]:
+def _id_candidates(roles: Roles) -> list[tuple[SampledColumn, float]]:
     if own := roles.columns.get("document_id"):
         if own.nested or not own.distinct:
             raise UsageError(f"`document_id` in the {roles.side} must hold a text or an integer.")
@@ -49,7 +49,7 @@ def _id_candidates(roles: Roles) -> list[tuple[Column, float]]:
     )
     if not columns:
         raise UsageError(
-            f"No column of the {roles.side.replace('_', ' ')} can be a document's id. There are "
+            f"No column of the {side_name(roles.side)} can be a document's id. There are "
             f"{listed([column.name for column in roles.columns.values()])}."
         )
     most = max(len(column.distinct) for column in columns)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array, Batch
-from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import Field, Side
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.batch import Batch
+from docscore.transforms.core.days import EVERY_DAY
+from docscore.transforms.core.fields import SIDES, Field, Side
 from docscore.transforms.read.arrow_types import naming
 from docscore.transforms.read.checks import choose_dating
 from docscore.transforms.read.convert import Converter
-from docscore.transforms.read.layout import Layout, lay_out, learn_vocabulary
+from docscore.transforms.read.layout import Layout, lay_out_all
 from docscore.transforms.settings.models import Settings
 
 from .sample import Rows
@@ -70,17 +71,12 @@ class Both(NamedTuple):
 
 def observe(sample: Sample, settings: Settings) -> Both:
     shapes = {side: [rows.shape for rows in own] for side, own in sample.items()}
-    vocabulary = learn_vocabulary(shapes, settings)
-    seen = {side: Observed() for side in sample}
-    for side, own in sample.items():
-        for rows in own:
-            with naming(rows.path):
-                seen[side].layouts.append(lay_out(rows.shape, side, settings, vocabulary))
-    dated = any(layout.dated for layout in seen["predictions"].layouts)
-    converter = Converter(settings, choose_dating(dated, settings, Days()))
+    layouts = lay_out_all(shapes, settings)
+    seen = {side: Observed(layouts[side]) for side in SIDES}
+    converter = Converter(settings, choose_dating(layouts["predictions"], settings, EVERY_DAY))
     for side, own in sample.items():
         for rows, layout in zip(own, seen[side].layouts, strict=True):
-            with naming(rows.path):
+            with naming(rows.shape.path):
                 files = np.zeros(len(rows.batch), np.int32)
                 _add(seen[side], converter.to_batch(rows.batch, files, layout))
     return Both(seen["ground_truth"], seen["predictions"])

@@ -3,8 +3,8 @@
 import functools
 from collections.abc import Mapping
 
-from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import SECTIONS, Field, Side
+from docscore.transforms.core.days import EVERY_DAY
+from docscore.transforms.core.fields import SECTIONS, SIDES, Field, Side, side_name
 from docscore.transforms.read.checks import choose_dating, notes_on
 from docscore.transforms.settings.models import FieldSettings, Settings
 
@@ -17,15 +17,15 @@ from .field_rules import Kind
 from .ids import find_ids
 from .observed import Both, Sample, observe
 from .roles import Roles
-from .sample import Source, glimpse, open_source, sample_documents
+from .sample import Candidates, choose_candidates, glimpse, sample_documents
 from .structure import find_layout
 
 
 def propose_settings(ground_truth: str, predictions: str) -> Draft:
     """Each step reads the sample under what the steps before it have proposed."""
     draft = Draft()
-    locations: dict[Side, str] = {"ground_truth": ground_truth, "predictions": predictions}
-    sources = {side: open_source(location) for side, location in locations.items()}
+    locations = zip(SIDES, (ground_truth, predictions), strict=True)
+    sources = {side: choose_candidates(location) for side, location in locations}
     roles, sample = _propose_columns(sources, draft)
     _propose_names(roles, sample, draft)
     _propose_fields(sample, draft)
@@ -34,7 +34,7 @@ def propose_settings(ground_truth: str, predictions: str) -> Draft:
 
 
 def _propose_columns(
-    sources: Mapping[Side, Source], draft: Draft
+    sources: Mapping[Side, Candidates], draft: Draft
 ) -> tuple[dict[Side, Roles], Sample]:
     roles = {side: Roles(side, columns_of(glimpse(own)), draft) for side, own in sources.items()}
     find_ids(roles)
@@ -88,10 +88,10 @@ def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:
     return settings.model_copy(update=sections)
 
 
-def _report(sources: Mapping[Side, Source], seen: Both, draft: Draft) -> None:
+def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> None:
     lines = []
     for (side, source), own in zip(sources.items(), seen, strict=True):
-        name = side.replace("_", " ")
+        name = side_name(side)
         if not own.values:
             draft.doubts.insert(
                 0,
@@ -123,8 +123,5 @@ def _report(sources: Mapping[Side, Source], seen: Both, draft: Draft) -> None:
         )
     settings = draft.settings()
     layouts_by_side = {side: own.layouts for side, own in zip(sources, seen, strict=True)}
-    dated = any(layout.dated for layout in seen.predictions.layouts)
-    draft.seen[:0] = [
-        *lines,
-        *notes_on(layouts_by_side, settings, choose_dating(dated, settings, Days())),
-    ]
+    dating = choose_dating(seen.predictions.layouts, settings, EVERY_DAY)
+    draft.seen[:0] = [*lines, *notes_on(layouts_by_side, settings, dating)]

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from docscore.transforms.core.fields import Side
+from docscore.transforms.core.fields import Side, side_name
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold
 
-from .columns import Column
+from .columns import SampledColumn
 from .draft import Draft, quoted
 from .words import best_named
 
@@ -13,7 +13,7 @@ from .words import best_named
 class Roles:
     """One side's columns by the role that they play. Each choice is written to the draft."""
 
-    def __init__(self, side: Side, columns: Mapping[str, Column], draft: Draft) -> None:
+    def __init__(self, side: Side, columns: Mapping[str, SampledColumn], draft: Draft) -> None:
         self.side = side
         self.columns = columns
         self.names: dict[str, str] = {}
@@ -24,13 +24,15 @@ class Roles:
         """Whether header fields can only be top-level columns."""
         return not self.names.keys() & {"header", "field"}
 
-    def column(self, role: str) -> Column | None:
+    def column(self, role: str) -> SampledColumn | None:
         return self.columns.get(fold(self.names[role])) if role in self.names else None
 
-    def has_confidence(self, column: Column) -> bool:
+    def has_confidence(self, column: SampledColumn) -> bool:
         return fold(column.name) + CONFIDENCE_SUFFIX in self.columns
 
-    def spare(self, keep: Callable[[Column], bool] = lambda column: True) -> list[Column]:
+    def spare(
+        self, keep: Callable[[SampledColumn], bool] = lambda column: True
+    ) -> list[SampledColumn]:
         taken = {*map(fold, self.names.values())}
         return [one for name, one in self.columns.items() if name not in taken and keep(one)]
 
@@ -42,10 +44,10 @@ class Roles:
     def guess(self, role: str, name: str, why: str) -> None:
         self.give(role, name, f"a guess: {why}")
         self.draft.doubts.append(
-            f"{quoted(name)} in the {self.side.replace('_', ' ')} is taken for `{role}`: {why}."
+            f"{quoted(name)} in the {side_name(self.side)} is taken for `{role}`: {why}."
         )
 
-    def by_name(self, role: str, keep: Callable[[Column], bool], least: int = 1) -> bool:
+    def by_name(self, role: str, keep: Callable[[SampledColumn], bool], least: int = 1) -> bool:
         """Give the role to the column of that name, else to the best named of those kept."""
         names = [column.name for column in self.spare(keep)]
         own = [column.name for column in self.spare() if fold(column.name) == role]

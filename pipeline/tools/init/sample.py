@@ -1,49 +1,40 @@
 """A bounded sample of both inputs, holding the same documents on both sides where it can."""
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array, contains, sorted_distinct
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.core.fields import Side
-from docscore.transforms.read.arrow_types import plain_schema
-from docscore.transforms.read.ids import IdFilter, hash_ids
+from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.read.arrow_types import as_plain
 from docscore.transforms.read.layout import Shape, key_column
-from docscore.transforms.read.listing import InputFile, list_input
+from docscore.transforms.read.listing import list_input
 from docscore.transforms.read.names import find
-from docscore.transforms.read.sources.parquet import read_footers
-from docscore.transforms.read.sources.parquet_reader import open_reader, reading
-
-SIDES: tuple[Side, ...] = ("ground_truth", "predictions")
+from docscore.transforms.read.projection import whole_columns
+from docscore.transforms.read.scalars import hash_ids
+from docscore.transforms.read.sources.formats import open_files
+from docscore.transforms.read.sources.source import Source, Split, reading
 
 MOST_FILES = 240
-MOST_PIECES = 240
-PIECE_BYTES = 16 << 20
+MOST_EXCERPTS = 240
+EXCERPT_BYTES = 16 << 20
 SIDE_BYTES = 96 << 20
 GLIMPSE_BYTES = 8 << 20
 DOCUMENTS_BYTES = 2 << 20
 FEWEST_DOCUMENTS, MOST_DOCUMENTS = 200, 2000
 
-_VALUE_BYTES = 8  # a dictionary-coded value is small in the file only
-_REQUESTS, _LOCAL_READS = 8, 2
 
-Result = TypeVar("Result")
+class Excerpt(NamedTuple):
+    """The first rows of a split."""
 
-
-class Piece(NamedTuple):
-    """The first rows of a row group."""
-
-    file: InputFile
-    footer: pq.FileMetaData
-    group: int
+    source: Source
+    split: Split
     rows: int
     size: float
 
@@ -53,62 +44,62 @@ class Rows(NamedTuple):
 
     shape: Shape
     batch: pa.RecordBatch
-    path: str
 
 
 @dataclass(frozen=True)
-class Source:
+class Candidates:
     files: int
-    pieces: tuple[Piece, ...]  # in random order
+    excerpts: tuple[Excerpt, ...]  # in random order
     notes: tuple[str, ...]
 
 
-def open_source(location: str) -> Source:
+def choose_candidates(location: str) -> Candidates:
     files, notes = list_input(location)
     shuffle = random.Random(0)
     chosen = files
     if len(files) > MOST_FILES:  # runs of neighbours, so that both sides cover the same days
         end = MOST_FILES // 4
         chosen = [*files[:end], *shuffle.sample(files[end:-end], 2 * end), *files[-end:]]
-    pieces = [piece for found in read_footers(chosen) for piece in _pieces_of(*found)]
-    if not pieces:
+    excerpts = [excerpt for source in open_files(chosen) for excerpt in _excerpts_of(source)]
+    if not excerpts:
         raise UsageError(f"The files at {location} have no rows to propose settings from.")
-    shuffle.shuffle(pieces)
-    return Source(len(files), tuple(pieces[:MOST_PIECES]), tuple(notes))
+    shuffle.shuffle(excerpts)
+    return Candidates(len(files), tuple(excerpts[:MOST_EXCERPTS]), tuple(notes))
 
 
-def glimpse(source: Source) -> list[Rows]:
+def glimpse(source: Candidates) -> list[Rows]:
     """Enough rows to tell what each column is, with every shape of file among them."""
     by_shape = {
-        (str(piece.footer.schema.names), *piece.file.keys): piece for piece in source.pieces
+        (id(excerpt.source.schema), *excerpt.source.file.keys): excerpt
+        for excerpt in source.excerpts
     }
-    pieces = list(
-        {id(piece): piece for piece in (*by_shape.values(), *source.pieces[:32])}.values()
+    excerpts = list(
+        {id(excerpt): excerpt for excerpt in (*by_shape.values(), *source.excerpts[:32])}.values()
     )
-    each = GLIMPSE_BYTES / len(pieces)
-    shortened = [p._replace(rows=max(1, int(p.rows * min(1, each / p.size)))) for p in pieces]
+    each = GLIMPSE_BYTES / len(excerpts)
+    shortened = [p._replace(rows=max(1, int(p.rows * min(1, each / p.size)))) for p in excerpts]
     return _merge(_in_threads(_read, shortened))
 
 
 def sample_documents(
-    sources: Mapping[Side, Source], id_columns: Mapping[Side, str]
+    sources: Mapping[Side, Candidates], id_columns: Mapping[Side, str]
 ) -> dict[Side, list[Rows]]:
     """The rows of documents that both sides have, and of some of each side's own."""
     ids = {side: _read_ids(source, id_columns[side]) for side, source in sources.items()}
     chosen: dict[Side, list[int]] = {}
-    held: dict[Side, Array] = {"predictions": _distinct(np.concatenate(ids["predictions"]))}
+    held: dict[Side, Array] = {"predictions": sorted_distinct(np.concatenate(ids["predictions"]))}
     for side, other in zip(SIDES, reversed(SIDES), strict=True):
-        chosen[side] = _richest(sources[side].pieces, ids[side], held[other])
-        held[side] = _distinct(np.concatenate([ids[side][index] for index in chosen[side]]))
+        chosen[side] = _richest(sources[side].excerpts, ids[side], held[other])
+        held[side] = sorted_distinct(np.concatenate([ids[side][index] for index in chosen[side]]))
     # The lowest hashes are a random choice on which both sides agree.
     shared = np.intersect1d(held["ground_truth"], held["predictions"], assume_unique=True)
     each = max(
-        sum(sources[s].pieces[i].size for i in chosen[s]) / max(1, len(held[s])) for s in SIDES
+        sum(sources[s].excerpts[i].size for i in chosen[s]) / max(1, len(held[s])) for s in SIDES
     )
     count = max(FEWEST_DOCUMENTS, min(MOST_DOCUMENTS, int(DOCUMENTS_BYTES / each)))
     return {
         side: _read_documents(
-            [source.pieces[index] for index in chosen[side]],
+            [source.excerpts[index] for index in chosen[side]],
             id_columns[side],
             np.union1d(shared[:count], held[side][: count // 4]),
         )
@@ -116,36 +107,30 @@ def sample_documents(
     }
 
 
-def _read_ids(source: Source, id_column: str) -> list[Array]:
-    def read(piece: Piece) -> Array:
-        return _distinct(_id_hashes(_read(piece, only=id_column), id_column))
+def _read_ids(source: Candidates, id_column: str) -> list[Array]:
+    def read(excerpt: Excerpt) -> Array:
+        return sorted_distinct(_id_hashes(_read(excerpt, only=id_column), id_column))
 
-    return _in_threads(read, source.pieces)
+    return _in_threads(read, source.excerpts)
 
 
-def _richest(pieces: Sequence[Piece], ids: Sequence[Array], wanted: Array) -> list[int]:
-    """The pieces with the largest share of wanted ids, as many as the budget allows."""
-    holds = IdFilter(wanted).holds
-    shares = [holds(own).sum() / max(1, len(own)) for own in ids]
-    order = sorted(range(len(pieces)), key=lambda index: -shares[index])
-    within = np.cumsum([pieces[index].size for index in order]) <= SIDE_BYTES
+def _richest(excerpts: Sequence[Excerpt], ids: Sequence[Array], wanted: Array) -> list[int]:
+    """The excerpts with the largest share of wanted ids, as many as the budget allows."""
+
+    shares = [contains(wanted, own).sum() / max(1, len(own)) for own in ids]
+    order = sorted(range(len(excerpts)), key=lambda index: -shares[index])
+    within = np.cumsum([excerpts[index].size for index in order]) <= SIDE_BYTES
     return order[: max(1, int(within.sum()))]
 
 
-def _read_documents(pieces: Sequence[Piece], id_column: str, wanted: Array) -> list[Rows]:
-    def read(piece: Piece) -> Rows:
-        rows = _read(piece)
-        kept = IdFilter(wanted).holds(_id_hashes(rows, id_column))
+def _read_documents(excerpts: Sequence[Excerpt], id_column: str, wanted: Array) -> list[Rows]:
+    def read(excerpt: Excerpt) -> Rows:
+        rows = _read(excerpt)
+        kept = contains(wanted, _id_hashes(rows, id_column))
         # A file without the id column is kept, for the reader to name.
         return rows._replace(batch=rows.batch.filter(kept) if len(kept) else rows.batch[:1])
 
-    return _merge(_in_threads(read, pieces))
-
-
-def _distinct(hashes: Array) -> Array:
-    """In order. NumPy's own `unique` takes many times as long on millions of hashes."""
-    ordered: Array = np.sort(hashes)
-    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+    return _merge(_in_threads(read, excerpts))
 
 
 def _id_hashes(rows: Rows, id_column: str) -> Array:
@@ -154,47 +139,37 @@ def _id_hashes(rows: Rows, id_column: str) -> Array:
     return hash_ids(rows.batch.column(name)) if name else np.zeros(0, np.uint64)
 
 
-def _pieces_of(file: InputFile, footer: pq.FileMetaData) -> list[Piece]:
-    pieces = []
-    groups = range(footer.num_row_groups)
-    for number in random.Random(0).sample(groups, min(len(groups), MOST_PIECES)):
-        group = footer.row_group(number)
-        values = sum(group.column(leaf).num_values for leaf in range(group.num_columns))
-        size = max(group.total_byte_size, _VALUE_BYTES * values, 1)
-        if group.num_rows:
-            rows = max(1, int(group.num_rows * min(1, PIECE_BYTES / size)))
-            pieces.append(Piece(file, footer, number, rows, min(size, PIECE_BYTES)))
-    return pieces
+def _excerpts_of(source: Source) -> Iterator[Excerpt]:
+    with reading(source.file.path):
+        splits = list(source.splits(whole_columns(source.schema, source.schema.names)))
+    for split in random.Random(0).sample(splits, min(len(splits), MOST_EXCERPTS)):
+        size = max(split.size, 1)
+        rows = max(1, int(split.rows * min(1, EXCERPT_BYTES / size)))
+        yield Excerpt(source, split, rows, min(size, EXCERPT_BYTES))
 
 
-def _read(piece: Piece, only: str | None = None) -> Rows:
-    file = piece.file
-    with reading(file.path), storage.open_input(file.path, file.size) as source:
-        reader = open_reader(source, piece.footer, stream=piece.size >= PIECE_BYTES)
-        leaves = None
-        if only is not None:
-            name = find(only, reader.schema_arrow.names)
-            leaves = [i for i, path in enumerate(reader.column_paths) if path == [name]] or [0]
-        batch = next(reader.iter_batches(piece.rows, [piece.group], leaves, use_threads=False))
-        shape = Shape(plain_schema(batch.schema), tuple(file.keys))
-        if shape.schema != batch.schema:
-            batch = batch.cast(shape.schema)
+def _read(excerpt: Excerpt, only: str | None = None) -> Rows:
+    """Read all columns, or just the one that is named `only`."""
+    file, schema = excerpt.source.file, excerpt.source.schema
+    names = schema.names if only is None else [find(only, schema.names) or schema.names[0]]
+    with reading(file.path), excerpt.source.open() as read:
+        batches = read(excerpt.split, whole_columns(schema, names).needed, excerpt.rows)
+        [batch] = as_plain([next(batches)])
+    shape = Shape(batch.schema, tuple(file.keys), file.path)
     for key, value in file.keys.items():
         batch = batch.append_column(key_column(key), pa.array([value] * len(batch), pa.string()))
-    return Rows(shape, batch, file.path)
+    return Rows(shape, batch)
 
 
 def _merge(parts: Iterable[Rows]) -> list[Rows]:
-    alike: dict[Shape, list[Rows]] = {}
+    alike: dict[tuple[object, ...], list[Rows]] = {}
     for rows in parts:
-        alike.setdefault(rows.shape, []).append(rows)
+        alike.setdefault((rows.shape.schema, rows.shape.keys), []).append(rows)
     return [
         first._replace(batch=pa.concat_batches([first.batch, *(rows.batch for rows in others)]))
         for first, *others in alike.values()
     ]
 
 
-def _in_threads(function: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
-    remote = bool(pieces) and storage.is_remote(pieces[0].file.path)
-    with ThreadPoolExecutor(_REQUESTS if remote else _LOCAL_READS) as pool:
-        return list(pool.map(function, pieces))
+def _in_threads(function: Callable[[Excerpt], Any], excerpts: Sequence[Excerpt]) -> list[Any]:
+    return list(storage.in_parallel(excerpts[0].source.file.path, function, excerpts, local=2))

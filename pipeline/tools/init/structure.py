@@ -9,7 +9,7 @@ from docscore.transforms.read.arrow_types import is_map, is_text, item_type
 from docscore.transforms.read.layout import ENTITY_ROLES, VALUE_ROLES
 from docscore.transforms.read.names import fold
 
-from .columns import Column
+from .columns import SampledColumn
 from .draft import quoted
 from .roles import Roles
 from .words import SURE, best_named, fit
@@ -47,7 +47,7 @@ def _find_value_rows(roles: Roles) -> None:
     ids = roles.columns[fold(roles.names["document_id"])]
     repeated = len(ids.values) >= _ROWS_PER_DOCUMENT * len(ids.distinct)
 
-    def varies(column: Column) -> bool:
+    def varies(column: SampledColumn) -> bool:
         found = column.by_document(ids.name).values()
         return sum(len(texts) > 1 for texts in found) > len(found) / 10
 
@@ -91,7 +91,7 @@ def _find_value_rows(roles: Roles) -> None:
             roles.guess("line_item", gappy[0].name, "it numbers some rows and is null in others")
 
 
-def _has_fractions(column: Column) -> bool:
+def _has_fractions(column: SampledColumn) -> bool:
     return column.numeric and any("." in text for text in column.distinct)
 
 
@@ -108,7 +108,7 @@ def is_cell(kind: pa.DataType) -> bool:
     return len(kind.names) == 1 or best_named("confidence", scalars, SURE) is not None
 
 
-def _section_of(column: Column) -> str | None:
+def _section_of(column: SampledColumn) -> str | None:
     kind = column.values.type
     item = item_type(kind)
     if isinstance(item, pa.StructType) and all(
@@ -128,7 +128,7 @@ def members(kind: pa.DataType) -> list[pa.Field]:
     return list(group) if isinstance(group, pa.StructType) else []
 
 
-def _cells(column: Column, roles: Roles) -> Iterator[tuple[pa.StructType, tuple[str, ...]]]:
+def _cells(column: SampledColumn, roles: Roles) -> Iterator[tuple[pa.StructType, tuple[str, ...]]]:
     kinds = [column.values.type] if roles.flat else []
     if column.name in (roles.names.get("header"), roles.names.get("line_items")):
         kinds = [member.type for member in members(column.values.type)]

@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.read.sources.parquet_reader import reading
+from docscore.transforms.read.sources.source import reading
 
 from ..shift.columns import Columns
 from ..shift.copies import ORIGINAL, SOURCE_COLUMN
@@ -129,6 +129,6 @@ def _data_url(content: Content, page: int) -> str | None:
     data = None if content.images is None else content.images[page].as_py()
     if data is None or not importlib.util.find_spec("PIL"):
         return None
-    from ..shift.images import thumbnail
+    from ..shift.image_files import thumbnail
 
     return f"data:image/jpeg;base64,{base64.b64encode(thumbnail(data)).decode()}"

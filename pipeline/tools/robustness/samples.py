@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array
-from docscore.transforms.stats.paired import Terms
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.schema.metrics import Rate
+from docscore.transforms.stats.ratio import Terms
 
-from .scores import ERROR_KINDS, MEASURES, Scores
+from .scores import STUDIED, Scores
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Sample:
     answers: int
     unanswered: int
     weights: Array
-    measures: Array
+    terms: Array  # [document, rate of STUDIED, numerator or denominator]
     answered: Array  # the documents with any prediction
     errors: Array  # of Scores.errors
     error_documents: Array
@@ -26,19 +27,10 @@ class Sample:
 
     @property
     def counted(self) -> Array:
-        return np.asarray(self.answered | self.measures.any(axis=1))
+        return np.asarray(self.answered | self.terms.any(axis=(1, 2)))
 
-    def terms(self, metric: str, documents: Array) -> Terms:
-        of = dict(zip(MEASURES, self.measures[documents].T, strict=True))
-        correct, wrong, missing, spurious = (of[name] for name in ("correct", *ERROR_KINDS))
-        return {
-            "q": Terms(of["q_sum"], of["q_count"]),
-            "f1": Terms.of_f1(correct, wrong, missing, spurious),
-            "anls": Terms(of["anls_sum"], correct + wrong + missing),
-            "accuracy": Terms(of["class_correct"], of["class_count"]),
-            "precision": Terms(correct, correct + wrong + spurious),
-            "confidence": Terms(of["confidence_sum"], of["brier_count"]),
-        }[metric]
+    def terms_of(self, rate: Rate) -> Terms:
+        return Terms(*self.terms[:, STUDIED.index(rate)].T)
 
     def count_errors(self, chosen: Array) -> Array:
         """How many of the chosen errors each document has."""
@@ -56,10 +48,7 @@ class Sampler:
         paired = np.flatnonzero(scores.source >= 0)
         # Shifts keep the number of true values, so any row of a source knows it.
         rows = paired[np.unique(scores.source[paired], return_index=True)[1]]
-        of = dict(zip(MEASURES, scores.measures[rows].T, strict=True))
-        values = of["correct"] + of["wrong"] + of["missing"]
-        empty = {"missing": values, "q_count": values > 0, "class_count": of["class_count"]}
-        self._empty = np.column_stack([empty.get(name, np.zeros(len(rows))) for name in MEASURES])
+        self._empty = scores.empty_terms[rows]
         self._weights = scores.weight[rows]
 
     def sample(self, model: int, test_set: int) -> Sample | None:
@@ -72,12 +61,12 @@ class Sampler:
         document = scores.source if paired else np.cumsum(chosen) - 1
         weights = self._weights if paired else scores.weight[rows]
         answers = np.bincount(document[rows], minlength=len(weights))
-        sums = np.zeros((len(weights), len(MEASURES)))
-        np.add.at(sums, document[rows], scores.measures[rows])
+        sums = np.zeros((len(weights), *scores.terms.shape[1:]))
+        np.add.at(sums, document[rows], scores.terms[rows])
         lacking = len(np.unique(scores.copy[rows])) - answers
         copies = answers
         if paired and not self._skip:
-            sums, copies = sums + lacking[:, None] * self._empty, answers + lacking
+            sums, copies = sums + lacking[:, None, None] * self._empty, answers + lacking
         errors = np.flatnonzero(chosen[scores.errors.row])
         erring = document[scores.errors.row[errors]]
         return Sample(
@@ -85,7 +74,7 @@ class Sampler:
             answers=len(rows),
             unanswered=int(lacking.sum()),
             weights=weights,
-            measures=sums / copies.clip(1)[:, None],
+            terms=sums / copies.clip(1)[:, None, None],
             answered=answers > 0,
             errors=errors,
             error_documents=erring,

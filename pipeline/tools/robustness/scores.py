@@ -1,28 +1,53 @@
 """Each model's latest score of each document, and which test set the document belongs to."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
-from docscore.transforms.core.days import Days
+from docscore.transforms.aggregate.rates import outcome_counts
+from docscore.transforms.core.arrays import Array, filled
+from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE, Field
 from docscore.transforms.schema.documents import DOCUMENTS, ERRORS
+from docscore.transforms.schema.metrics import (
+    ANLS,
+    CONFIDENCE,
+    ERROR_COUNTS,
+    F1,
+    OUTCOME_COUNTS,
+    PRECISION,
+    Documents,
+    Q,
+    Rate,
+    as_unanswered,
+    true_values,
+)
 from docscore.transforms.schema.summaries import FIELDS, QUALITY
-from docscore.transforms.store.tables import read_days
+from docscore.transforms.schema.table import FIELD_KEYS
+from docscore.transforms.stats.group_by import find_rows, group_rows, numbers
+from docscore.transforms.stats.ratio import Terms
+from docscore.transforms.store.documents import SCORE_COLUMNS, score_columns
+from docscore.transforms.store.tables import Store
 
 from ..shift.copies import ORIGINAL, SHIFT_COLUMN, parse_ids
 
 OTHER = "(other)"  # documents that are neither copied nor in a named set
-ERROR_KINDS = ("wrong", "missing", "spurious")
+
+_ACCURACY = Rate(
+    "accuracy",
+    "Accuracy",
+    "The share of documents whose class is right.",
+    terms=lambda d: Terms(d["class_correct"], d["has_class"]),
+)
+STUDIED = (Q, F1, ANLS, _ACCURACY, PRECISION, CONFIDENCE)
 
 _KEY = ("document_id", "model_version", "shadow")
-_SUMMED = ("correct", *ERROR_KINDS, "anls_sum", "confidence_sum", "brier_count")
-MEASURES = (*_SUMMED, "q_sum", "q_count", "class_correct", "class_count")
 
 
 @dataclass(frozen=True)
@@ -32,7 +57,7 @@ class Errors:
     fields: list[Field]
     row: Array  # of the scores
     field: Array
-    kind: Array  # in ERROR_KINDS
+    kind: Array  # in ERROR_COUNTS
 
 
 @dataclass(frozen=True)
@@ -46,51 +71,64 @@ class Scores:
     source: Array  # numbers the originals; -1 in a set of other documents
     copy: Array
     weight: Array
-    measures: Array  # a column for each of MEASURES
+    terms: Array  # [row, rate of STUDIED, numerator or denominator]
+    empty_terms: Array  # the same, had the prediction been empty
     errors: Errors
     notes: list[str]
 
 
 def read_scores(output: str, days: Days, class_field: str | None) -> Scores:
-    columns = (*_KEY, "status", "q", *_SUMMED, "sample_weight", "slices")
-    labeled = read_days(output, DOCUMENTS, days, columns, pc.field("status") != "unlabeled")
+    store = Store(output)
+    stored_days = [day for day in store.days() if day in days]
+    columns = (*_KEY[:2], "status", "slices", *SCORE_COLUMNS)
+    labeled = store.rows(DOCUMENTS, stored_days, columns, pc.field("status") != "unlabeled")
     answered = labeled.filter(pc.field("status") == "scored")
     if not len(answered):
         when = " on those days" if days.bounded else ""
         raise UsageError(f"{output} holds no scored documents{when}. Name the output of `run`.")
-    answered = answered.sort_by([("date", "descending"), ("shadow", "ascending")])
-    _, latest = np.unique(_coded(_keys(answered, *_KEY[:2]))[1], return_index=True)
-    rows = answered.take(latest)
-    errors = _read_errors(output, days, rows)
+    answered = answered.sort_by([("day", "descending"), ("shadow", "ascending")])
+    _, latest = np.unique(group_rows(answered, _KEY[:2])[0], return_index=True)
+    rows = answered.take(np.sort(latest))
+    errors = _read_errors(store, stored_days, rows)
 
-    q = rows["q"].to_numpy()
-    classes = np.zeros((2, len(rows)))
+    has_class = np.full(len(rows), class_field is not None)
+    documents = score_columns(rows) | {"has_class": has_class, "class_correct": has_class.copy()}
     if class_field is not None:
-        _check_class(output, days, class_field, labeled)
+        _check_class(store, stored_days, class_field, labeled)
         erring = np.array([field == ("header", class_field) for field in errors.fields], bool)
-        classes[:] = 1
-        classes[0, errors.row[erring[errors.field]]] = 0
-    summed = [rows[name].fill_null(0).to_numpy() for name in _SUMMED]
-    measures = np.column_stack([*summed, np.nan_to_num(q), ~np.isnan(q), *classes])
+        documents["class_correct"][errors.row[erring[errors.field]]] = False
+    unanswered = as_unanswered(documents) | {"class_correct": np.zeros_like(has_class)}
 
-    models, model = _coded(rows["model_version"].combine_chunks())
+    model, models = group_rows(rows, ["model_version"])
     names, sources, copies = _place_documents(rows)
-    sets, test_set = _coded(names)
-    source = sources.dictionary_encode().indices.fill_null(-1).to_numpy()
-    weight = rows["sample_weight"].to_numpy()
-    notes = _settings_notes(output, days, rows["date"])
-    return Scores(models, sets, model, test_set, source, copies, weight, measures, errors, notes)
+    sets = names.dictionary_encode()
+    return Scores(
+        models=models[0].to_pylist(),
+        sets=sets.dictionary.to_pylist(),
+        model=model,
+        test_set=sets.indices.to_numpy(),
+        source=filled(sources.dictionary_encode().indices, -1),
+        copy=copies,
+        weight=documents["sample_weight"],
+        terms=_terms(documents),
+        empty_terms=_terms(unanswered),
+        errors=errors,
+        notes=_settings_notes(store, [*map(date.fromordinal, rows["day"].unique().to_pylist())]),
+    )
+
+
+def _terms(documents: Documents) -> Array:
+    return np.array([rate.terms(documents) for rate in STUDIED], float).transpose(2, 0, 1)
 
 
 def _place_documents(rows: pa.Table) -> tuple[pa.Array, pa.Array, Array]:
     """Each document's set, its original if it is or has one, and its number among the copies."""
     ids = rows["document_id"].combine_chunks()
     sources, shifts, copies = parse_ids(ids)
-    texts, slices = _coded(rows["slices"].combine_chunks().fill_null("{}"))
-    labels = (json.loads(text).get(SHIFT_COLUMN) for text in texts)
-    named = pa.array([None if label == NONE else label for label in labels], pa.string()).take(
-        slices
-    )
+    slices = rows["slices"].combine_chunks()
+    labels = (json.loads(text).get(SHIFT_COLUMN) for text in slices.dictionary.to_pylist())
+    named = pa.array([None if label == NONE else label for label in labels], pa.string())
+    named = named.take(slices.indices)
     copied = pc.if_else(pc.is_in(ids, sources), ORIGINAL, None)
     names = pc.coalesce(shifts, copied, named)
     known = shifts.null_count < len(shifts) or ORIGINAL in names.unique().to_pylist()
@@ -105,24 +143,22 @@ def _place_documents(rows: pa.Table) -> tuple[pa.Array, pa.Array, Array]:
     )
 
 
-def _read_errors(output: str, days: Days, rows: pa.Table) -> Errors:
-    errors = read_days(output, ERRORS, days, (*_KEY, "section", "field", "outcome"))
-    row = pc.index_in(_keys(errors, *_KEY, "date"), _keys(rows, *_KEY, "date"))
-    errors = errors.filter(row.is_valid())
-    names, field = _coded(_keys(errors, "section", "field"))
-    fields = [Field._make(name.split("\0", 1)) for name in names]
-    kind = pc.index_in(errors["outcome"], pa.array(ERROR_KINDS)).to_numpy()
-    return Errors(fields, row.drop_null().to_numpy(), field, kind)
+def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
+    errors = store.rows(ERRORS, days, (*_KEY, *FIELD_KEYS, "outcome"))
+    row = find_rows(errors, rows, (*_KEY, "day"))
+    errors = errors.filter(row >= 0)
+    field, names = group_rows(errors, FIELD_KEYS)
+    fields = [Field(name["section"], name["field"]) for name in names.to_pylist()]
+    kind = pc.index_in(errors["outcome"], pa.array(ERROR_COUNTS)).to_numpy()
+    return Errors(fields, row[row >= 0], field, kind)
 
 
-def _check_class(output: str, days: Days, name: str, labeled: pa.Table) -> None:
+def _check_class(store: Store, days: Sequence[date], name: str, labeled: pa.Table) -> None:
     """A class is right where no error names it, which holds only if every document has one."""
     whole = (pc.field("slice_name") == ALL) & (pc.field("section") == "header")
-    counts = ("correct", "wrong", "missing")
-    header = read_days(output, FIELDS, days, ("slice_name", "section", "field", *counts), whole)
-    own = header.filter(pc.field("field") == name)
-    share = sum(own[count].to_numpy().sum() for count in counts)
-    share /= labeled["sample_weight"].to_numpy().sum()
+    header = store.rows(FIELDS, days, ("slice_name", *FIELD_KEYS, *OUTCOME_COUNTS), whole)
+    values = true_values(outcome_counts(header.filter(pc.field("field") == name))).sum()
+    share = values / numbers(labeled, "sample_weight").sum()
     if abs(share - 1) > 1e-9:
         known = ", ".join(sorted(header["field"].unique().to_pylist())) or "none"
         raise UsageError(
@@ -131,22 +167,9 @@ def _check_class(output: str, days: Days, name: str, labeled: pa.Table) -> None:
         )
 
 
-def _settings_notes(output: str, days: Days, dates: pa.ChunkedArray) -> list[str]:
-    used = dates.unique()
-    if len(used) == 1:
+def _settings_notes(store: Store, days: Sequence[date]) -> list[str]:
+    if len(days) == 1:
         return []
-    quality = read_days(output, QUALITY, days, ["settings_hash"])
-    hashes = quality["settings_hash"].filter(pc.is_in(quality["date"], used)).unique()
+    hashes = store.rows(QUALITY, days, ["settings_hash"])["settings_hash"].unique()
     warning = " Their settings differ, so the scores may not compare." if len(hashes) > 1 else ""
-    first, last = pc.min_max(used).as_py().values()
-    return [f"Each document has its latest score of {len(used)} days, {first} to {last}.{warning}"]
-
-
-def _keys(rows: pa.Table, *names: str) -> pa.Array:
-    parts = (rows[name].combine_chunks().cast(pa.string()) for name in names)
-    return pc.binary_join_element_wise(*parts, "\0")
-
-
-def _coded(texts: pa.Array) -> tuple[list[str], Array]:
-    coded = texts.dictionary_encode()
-    return coded.dictionary.to_pylist(), coded.indices.to_numpy()
+    return [f"Each document has its latest score of {len(days)} days, {span(days)}.{warning}"]

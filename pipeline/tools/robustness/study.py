@@ -7,18 +7,17 @@ from typing import Literal
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
+from docscore.transforms.schema.metrics import ERROR_COUNTS, Rate
 from docscore.transforms.stats import paired
-from docscore.transforms.stats.paired import Terms
+from docscore.transforms.stats.ratio import Terms
 
 from ..shift.copies import ORIGINAL
 from ..shift.kinds import KINDS, kind_of
 from .samples import Sample, Sampler
-from .scores import ERROR_KINDS, Scores, read_scores
-
-METRICS = ("q", "f1", "anls", "accuracy", "precision", "confidence")
+from .scores import STUDIED, Scores, read_scores
 
 Verdict = Literal["no_clear_drop", "fell", "fell_less", "held", "no_confidences"]
 
@@ -112,10 +111,10 @@ def _rank(shift: str) -> tuple[int, int, str]:
 
 
 def _result(model: str, shift: str, before: Sample | None, after: Sample, scores: Scores) -> Result:
-    def change(metric: str) -> Change:
-        return _change(before, after, lambda s: s.counted, lambda s, rows: s.terms(metric, rows))
+    def change(rate: Rate) -> Change:
+        return _change(before, after, lambda s: s.counted, lambda s: s.terms_of(rate))
 
-    metrics = {metric: change(metric) for metric in METRICS}
+    metrics = {rate.name: change(rate) for rate in STUDIED}
     return Result(
         model=model,
         shift=shift,
@@ -133,20 +132,20 @@ def _change(
     before: Sample | None,
     after: Sample,
     usable: Callable[[Sample], Array],
-    terms: Callable[[Sample, Array], Terms],
+    terms: Callable[[Sample], Terms],
 ) -> Change:
     new = usable(after)
     if before is None:
-        return Change(_figure(paired.score(terms(after, new), after.weights[new])))
+        return Change(_figure(terms(after).take(new).value(after.weights[new])))
     old = usable(before)
     if after.paired:
         both = old & new
         difference = paired.paired_difference(
-            terms(before, both), terms(after, both), after.weights[both]
+            terms(before).take(both), terms(after).take(both), after.weights[both]
         )
     else:
         difference = paired.unpaired_difference(
-            terms(before, old), before.weights[old], terms(after, new), after.weights[new]
+            terms(before).take(old), before.weights[old], terms(after).take(new), after.weights[new]
         )
     low, high = difference.interval()
     figures = (difference.after, difference.before, -difference.value, -high, -low)
@@ -172,22 +171,19 @@ def _verdict(metrics: dict[str, Change]) -> Verdict:
 def _field_errors(before: Sample | None, after: Sample, scores: Scores) -> list[FieldErrors]:
     errors = scores.errors
 
-    def per_document(field: int, kind: int | None) -> Callable[[Sample, Array], Terms]:
-        def terms(sample: Sample, documents: Array) -> Terms:
+    def change(field: int, kind: int | None = None) -> Change:
+        def terms(sample: Sample) -> Terms:
             chosen = errors.field[sample.errors] == field
             if kind is not None:
                 chosen &= errors.kind[sample.errors] == kind
-            return Terms.of_mean(sample.count_errors(chosen)[documents])
+            return Terms.of_mean(sample.count_errors(chosen))
 
-        return terms
-
-    def change(field: int, kind: int | None = None) -> Change:
-        return _change(before, after, lambda sample: sample.answered, per_document(field, kind))
+        return _change(before, after, lambda sample: sample.answered, terms)
 
     seen = after.errors if before is None else np.append(before.errors, after.errors)
     rows = []
     for field in np.unique(errors.field[seen]).tolist():
-        wrong, missing, spurious = (change(field, kind).value for kind in range(len(ERROR_KINDS)))
+        wrong, missing, spurious = (change(field, kind).value for kind in range(len(ERROR_COUNTS)))
         section, name = errors.fields[field]
         rows.append(FieldErrors(section, name, change(field), wrong, missing, spurious))
     return sorted(rows, key=lambda r: (r.errors.drop or 0, -(r.errors.value or 0), r.field))

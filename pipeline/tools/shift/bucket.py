@@ -10,13 +10,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.hashing import combine, hash_texts
 from docscore.transforms.core.progress import Progress, Step
-from docscore.transforms.read.ids import hash_ids
 
 from .copier import Copier
 from .copies import ORIGINAL, SHIFT_COLUMN, SOURCE_COLUMN, copy_ids
-from .draws import mix
 from .job import ShiftJob
 from .kinds import Shift
 from .output import GROUND_TRUTH, PAGES, Part
@@ -91,9 +90,9 @@ def _count_changes(pages: Pages, before: Content, after: Content) -> Array:
 def _digest(pages: Pages, original: Content, truth: Truth) -> int:
     """Tells whether a later run is given the same pages, however they are dealt into buckets."""
     labels = truth.of(original.texts)
-    values = hash_ids(labels["document_id"])
+    values = hash_texts(labels["document_id"])
     for name in sorted({"field", "value", "line_item"}.intersection(labels)):
-        values = mix(values, hash_ids(labels[name].cast(pa.string())))
+        values = combine(values, hash_texts(labels[name].cast(pa.string())))
     images = (hashlib.sha256(image.as_py() or b"").digest()[:8] for image in original.images or ())
-    hashes = np.concatenate([values, mix(pages.keys, pages.digests)])
+    hashes = np.concatenate([values, combine(pages.keys, pages.digests)])
     return int(hashes.sum()) + sum(map(int.from_bytes, images))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
 
 CORNERS = ("x0", "y0", "x1", "y1")

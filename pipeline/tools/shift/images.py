@@ -9,10 +9,11 @@ import pyarrow as pa
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import DocscoreError, UsageError
 
 from .draws import Draws
+from .image_files import DECODING_ERRORS, decode, encode
 from .pages import Content, Pages, lines_of
 from .warp import Warp
 
@@ -20,57 +21,10 @@ Box = tuple[int, int, int, int]
 Colour = tuple[int, ...]
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
 
-_UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 _FONT_SIZE = 48
 _FAINTEST_INK = 30  # levels away from the paper
 _MESH = 24  # straight pieces each way that stand in for the warp's curves
 _DRAWN_SIDES = (1000, 4000)  # a drawn page's longer side is brought within these pixels
-
-
-def decode(data: bytes) -> Image.Image:
-    """Upright, opaque, and grey if it was, which takes a third of the time of colour."""
-    image: Image.Image = Image.open(io.BytesIO(data))
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith("I;16"):
-        image = image.point(lambda level: level / 257).convert("L")
-    if image.has_transparency_data:
-        paper = Image.new("RGBA", image.size, "white")
-        image = Image.alpha_composite(paper, image.convert("RGBA"))
-    mode = "L" if image.mode in ("1", "L") else "RGB"
-    return image if image.mode == mode else image.convert(mode)
-
-
-def _encode(image: Image.Image) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=1)
-    return file.getvalue()
-
-
-def thumbnail(data: bytes) -> bytes:
-    """A JPEG small enough to embed in a page."""
-    image, file = decode(data), io.BytesIO()
-    image.thumbnail((900, 900))
-    image.save(file, "JPEG", quality=75)
-    return file.getvalue()
-
-
-def _open(pages: Pages, images: pa.Array, page: int) -> Image.Image:
-    try:
-        return decode(images[page].as_py())
-    except _UNREADABLE:
-        raise pages.refuse(page, "an image is not a whole PNG, JPEG, TIFF or the like.") from None
-
-
-def size_of_image(pages: Pages, page: int, reach: Array) -> tuple[int, int]:
-    """The size of a page that gives none, whose words reach as far as `reach`."""
-    size = _open(pages, pages.content.images, page).size
-    if (reach > np.multiply(size, 1.1)).any() or 0 < reach.max() <= 1:
-        raise pages.refuse(
-            page,
-            "the boxes are not in the pixels of the image. "
-            "Give `page_width` and `page_height` in the boxes' units.",
-        )
-    return size
 
 
 def _pixels(boxes: Array, size: Array, image: Image.Image) -> list[Box]:
@@ -144,7 +98,7 @@ def render(pages: Pages, font: Font) -> pa.Array:
         boxes = _pixels(pages.content.boxes[words], size, image)
         for box, text in lines_of(boxes, pages.content.texts[words].to_pylist()).items():
             _write(image, box, text, (0,), font)
-        images.append(_encode(image))
+        images.append(encode(image))
     return pa.array(images, pa.large_binary())
 
 
@@ -156,7 +110,7 @@ def _repaint(
     images = before.images.to_pylist()
     for page in np.unique(changed).tolist():
         if images[page] is not None:
-            images[page] = _encode(paint(page, _open(pages, before.images, page)))
+            images[page] = encode(paint(page, pages.open_image(before.images, page)))
     return pa.array(images, pa.large_binary())
 
 
@@ -217,7 +171,7 @@ def _photograph(path: str, size: tuple[int, int]) -> Image.Image:
     data = storage.read_bytes(path)
     try:
         return ImageOps.fit(decode(data).convert("RGB"), size, Image.Resampling.BILINEAR)
-    except _UNREADABLE:
+    except DECODING_ERRORS:
         raise DocscoreError(f"The background {path} is not a whole image.") from None
 
 

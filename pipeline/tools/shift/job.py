@@ -19,7 +19,7 @@ from .kinds import (
     parse_shifts,
 )
 from .output import Output
-from .source import ImageUse, Source, plan_source
+from .source import ImageUse, PageFiles, plan_source
 
 _PHOTOGRAPHS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 
@@ -53,7 +53,7 @@ class Request:
 class ShiftJob:
     request: Request
     shifts: tuple[Shift, ...]
-    source: Source
+    source: PageFiles
     output: Output
     photographs: tuple[str, ...]
     prediction_tasks: tuple[ReadTask, ...]

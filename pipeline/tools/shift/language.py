@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import DocscoreError
 
 from . import extras

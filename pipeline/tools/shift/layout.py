@@ -4,10 +4,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core import segments
+from docscore.transforms.core.arrays import Array
 
 from .draws import Draws
-from .pages import Pages, joint_boxes, run_starts
+from .pages import Pages, joint_boxes
 
 _GROWTH = np.array([0.5, 0.25])  # horizontal and vertical, in word heights
 _GRID = 128  # cells each way in which `move` looks for empty space
@@ -23,7 +24,7 @@ def merge(pages: Pages, strength: float, distance: tuple[float, float] | None) -
     links = coo_array((np.ones(len(one), bool), (one, other)), (len(boxes), len(boxes)))
     _, group = connected_components(links, directed=False)
     order = np.argsort(group, kind="stable")
-    merged: Array = joint_boxes(boxes[order], run_starts(group[order]))[group]
+    merged: Array = joint_boxes(boxes[order], segments.equal_starts(group[order]))[group]
     return merged
 
 
@@ -57,7 +58,7 @@ def shuffle(pages: Pages, strength: float, draws: Draws) -> Array:
     keys, page = pages.word_keys[leads], pages.page_of_word[leads]
     ring = np.flatnonzero(draws.uniform(keys, "whether") < strength)
     ring = ring[np.lexsort((draws.uniform(keys[ring], "order"), page[ring]))]
-    starts = run_starts(page[ring])
+    starts = segments.equal_starts(page[ring])
     following = np.roll(ring, -1)
     following[np.roll(starts, -1) - 1] = ring[starts]
     old = pages.entities.boxes(pages.content.boxes)
@@ -75,7 +76,7 @@ def move(pages: Pages, strength: float, draws: Draws, stable: Array) -> Array:
     where = draws.uniform(keys, "where")
     old = pages.entities.boxes(pages.content.boxes)
     new = old.copy()
-    for entities in np.split(movers, run_starts(page[movers]))[1:]:
+    for entities in np.split(movers, segments.equal_starts(page[movers]))[1:]:
         words = pages.content.boxes[pages.words_of(page[entities[0]])]
         space = _Space(pages.sizes[page[entities[0]]], words, pages.layout.whole_boxes)
         for entity in entities:

@@ -4,20 +4,20 @@ import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core import segments
+from docscore.transforms.core.arrays import Array, filled
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.read.ids import hash_ids
+from docscore.transforms.core.hashing import combine, hash_texts
 from docscore.transforms.read.scalars import as_text
 
 from . import columns
 from .columns import Columns
-from .draws import mix
 
 Place = TypeVar("Place")
 
@@ -79,19 +79,9 @@ def lines_of(boxes: Sequence[Place], texts: Sequence[str]) -> dict[Place, str]:
     return {box: " ".join(words) for box, words in lines.items()}
 
 
-def run_starts(*keys: Array) -> Array:
-    """Where any of the keys differs from the row before."""
-    changed = np.zeros(len(keys[0]), bool)
-    changed[:1] = True
-    for key in keys:
-        changed[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(changed)
-
-
 def codes(values: pa.Array) -> Array:
     """A number for each distinct value; -1 for null."""
-    numbers: Array = values.dictionary_encode().indices.fill_null(-1).to_numpy()
-    return numbers
+    return filled(values.dictionary_encode().indices, -1)
 
 
 class Pages:
@@ -104,21 +94,21 @@ class Pages:
         if layout.row_per_page:
             self.first_rows = np.arange(len(rows))
             lengths = pc.list_value_length(rows["words"]).fill_null(0).to_numpy()
-            self.first = np.concatenate([[0], np.cumsum(lengths)])
+            self.first = segments.offsets(lengths)
             self.words = columns.members(rows["words"].flatten())
         else:
-            self.first_rows = run_starts(documents, numbers)
+            self.first_rows = segments.equal_starts(documents, numbers)
             self.first = np.append(self.first_rows, len(rows))
             self.words = dict(zip(rows.schema.names, rows.columns, strict=True))
 
         self.ids = rows["document_id"].take(self.first_rows)
         self.document_of_page = documents[self.first_rows]
-        self.first_pages = run_starts(self.document_of_page)
-        self.page_of_word = np.repeat(np.arange(len(self)), np.diff(self.first))
+        self.first_pages = segments.equal_starts(self.document_of_page)
+        self.page_of_word = segments.owners(np.diff(self.first))
         place = np.arange(len(self)) - self.first_pages[self.document_of_page]
-        self.keys = mix(hash_ids(self.ids), place)
+        self.keys = combine(hash_texts(self.ids), place)
         place = np.arange(self.first[-1]) - self.first[self.page_of_word]
-        self.word_keys = mix(self.keys[self.page_of_word], place)
+        self.word_keys = combine(self.keys[self.page_of_word], place)
 
         self.fields = self._word_labels("field")
         self.line_items = self._word_labels("line_item")
@@ -133,6 +123,28 @@ class Pages:
     def words_of(self, page: int) -> slice:
         return slice(self.first[page], self.first[page + 1])
 
+    def open_image(self, images: pa.Array, page: int) -> Any:
+        """Decode one of the pages' images, or of their shifted ones."""
+        from .image_files import DECODING_ERRORS, decode  # Pillow is an extra
+
+        try:
+            return decode(images[page].as_py())
+        except DECODING_ERRORS:
+            raise self.refuse(
+                page, "an image is not a whole PNG, JPEG, TIFF or the like."
+            ) from None
+
+    def _size_of_image(self, page: int, reach: Array) -> tuple[int, int]:
+        """Return the size of a page that gives none, and whose words reach as far as `reach`."""
+        size: tuple[int, int] = self.open_image(self.content.images, page).size
+        if (reach > np.multiply(size, 1.1)).any() or 0 < reach.max() <= 1:
+            raise self.refuse(
+                page,
+                "the boxes are not in the pixels of the image. "
+                "Give `page_width` and `page_height` in the boxes' units.",
+            )
+        return size
+
     def refuse(self, page: int, problem: str) -> UsageError:
         return UsageError(f"Document {self.ids[int(page)].as_py()!r}: {problem}")
 
@@ -142,11 +154,11 @@ class Pages:
         keys = (fields, numbers, codes(self.line_items), self.page_of_word)
         words = np.lexsort(keys)
         words = words[(fields[words] >= 0) | (numbers[words] >= 0)]
-        starts = run_starts(*(key[words] for key in keys))
+        starts = segments.equal_starts(*(key[words] for key in keys))
         # Codes depend on the other pages of the batch; the place of the first word does not.
         leads = Entities(words, np.append(starts, len(words))).spread(words[starts])
         order = np.argsort(leads, kind="stable")
-        return Entities(words[order], np.append(run_starts(leads[order]), len(words)))
+        return Entities(words[order], np.append(segments.equal_starts(leads[order]), len(words)))
 
     @functools.cached_property
     def sizes(self) -> Array:
@@ -160,19 +172,17 @@ class Pages:
         reach = np.zeros((len(self), 2))
         np.maximum.at(reach, self.page_of_word, self.content.boxes[:, 2:])
         if self.content.images is not None:
-            from .images import size_of_image
-
             pictured = self.content.images.is_valid().to_numpy(zero_copy_only=False)
             for page in np.flatnonzero(np.isnan(sizes).any(axis=1) & pictured).tolist():
-                sizes[page] = size_of_image(self, page, reach[page])
+                sizes[page] = self._size_of_image(page, reach[page])
         return np.where(np.isnan(sizes), np.where(reach > 0, reach, 1), sizes)
 
     @functools.cached_property
     def digests(self) -> Array:
         """A hash of each page's words, boxes and labels."""
-        hashes = hash_ids(self.content.texts) ^ mix(hash_ids(self.fields.fill_null("")), 0)
+        hashes = hash_texts(self.content.texts) ^ combine(hash_texts(self.fields.fill_null("")), 0)
         for corner in self.content.boxes.T:
-            hashes = mix(hashes, np.ascontiguousarray(corner).view(np.uint64))
+            hashes = combine(hashes, np.ascontiguousarray(corner).view(np.uint64))
         digests = np.zeros(len(self), np.uint64)
         np.add.at(digests, self.page_of_word, hashes)
         return digests
@@ -229,7 +239,7 @@ class Pages:
     def _check_repeats(self, numbers: Array) -> None:
         numbered = "page" in self.rows.schema.names
         pages = np.flatnonzero(numbered | (np.diff(self.first) > 0))
-        marks = mix(hash_ids(self.ids), numbers if numbered else self.digests)[pages]
+        marks = combine(hash_texts(self.ids), numbers if numbered else self.digests)[pages]
         _, firsts, counts = np.unique(marks, return_index=True, return_counts=True)
         if (counts > 1).any():
             raise self.refuse(

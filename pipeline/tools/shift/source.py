@@ -1,32 +1,33 @@
 """Finding and reading the pages, and dealing their rows into buckets by document."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core import segments
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.read.ids import hash_ids
-from docscore.transforms.read.listing import InputFile, list_input
+from docscore.transforms.join.partition import bucket_order
+from docscore.transforms.read.listing import list_input
+from docscore.transforms.read.projection import whole_columns
 from docscore.transforms.read.scalars import as_text
-from docscore.transforms.read.sources.parquet import read_footers
-from docscore.transforms.read.sources.parquet_reader import reading
+from docscore.transforms.read.sources.formats import open_files
+from docscore.transforms.read.sources.source import InputFile, Source, Split, reading
+from docscore.transforms.storage.blocks import to_block
 
 from .columns import Columns, plain_type
 from .copies import SHIFT_COLUMN, SOURCE_COLUMN, parse_ids
 from .output import GROUND_TRUTH, PAGES, Output
-from .pages import Pages, run_starts
+from .pages import Pages
 
 _TASK_BYTES = 64 << 20
 _BUCKET_BYTES = 8 << 20
-_VALUE_BYTES = 8  # what a value takes once decoded, however well it is packed
 _SMALL_BUCKET_BYTES, _SMALL_BUCKETS = 256 << 10, 8  # so that few pages still use several workers
 _PICTURED_PAGES, _PICTURED_WORDS = 16, 1000  # a bucket; a shifted image may far outgrow its scan
 _MAX_BUCKETS = 99_999
@@ -35,20 +36,18 @@ _MAX_BUCKETS = 99_999
 ImageUse = Literal["keep", "drop", "render"]
 
 
-class RowGroup(NamedTuple):
-    file: InputFile
-    number: int
-    rows: int
-    size: int
+class _Group(NamedTuple):
+    source: Source
+    split: Split
 
 
 @dataclass(frozen=True)
-class Source:
+class PageFiles:
     """The number of buckets follows from the files alone, so any runner writes the same files."""
 
     columns: Columns
     pictured: bool
-    tasks: tuple[tuple[RowGroup, ...], ...]
+    tasks: tuple[tuple[_Group, ...], ...]
     buckets: int
     notes: tuple[str, ...]
 
@@ -61,7 +60,7 @@ class Source:
             )
 
 
-def plan_source(location: str, output: Output, images: ImageUse) -> Source:
+def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
     listed, notes = list_input(location)
     files = [file for file in listed if output.shift_of(file.path) is None]
     places = tuple(storage.join(output.folder, side, "") for side in (PAGES, GROUND_TRUTH))
@@ -69,41 +68,32 @@ def plan_source(location: str, output: Output, images: ImageUse) -> Source:
         raise UsageError(f"The copies would be written beside {clash.path}. Change --output.")
 
     schemas, groups = [], []
-    for file, metadata in read_footers(files):
-        with reading(file.path):
-            stored = metadata.schema.to_arrow_schema()
-        types = {key: pa.string() for key in file.keys}
-        types |= {column.name: plain_type(column.type) for column in stored}
+    unwanted = () if images == "keep" else ("image",)
+    for opened in open_files(files):
+        types = {key: pa.string() for key in opened.file.keys}
+        types |= {column.name: plain_type(column.type) for column in opened.schema}
         if "document_id" in types:
             types["document_id"] = pa.string()
-        unwanted = () if images == "keep" else ("image",)
         schemas.append(pa.schema([pair for pair in types.items() if pair[0] not in unwanted]))
-        for number in range(metadata.num_row_groups):
-            group = metadata.row_group(number)
-            groups.append(RowGroup(file, number, group.num_rows, _decoded_size(group, unwanted)))
-    groups = [group for group in groups if group.rows]
+        with reading(opened.file.path):
+            leaves = whole_columns(opened.schema, schemas[-1].names)
+            groups += [_Group(opened, split) for split in opened.splits(leaves)]
     if not groups:
         raise UsageError(f"{location} holds no pages.")
 
     columns = Columns(_unify(schemas))
     pictured = columns.has_images or images == "render"
-    size, rows = sum(group.size for group in groups), sum(group.rows for group in groups)
+    size, rows = (
+        sum(group.split.size for group in groups),
+        sum(group.split.rows for group in groups),
+    )
     wanted = max(
         size / _BUCKET_BYTES,
         min(_SMALL_BUCKETS, size / _SMALL_BUCKET_BYTES),
         pictured * rows / (_PICTURED_PAGES if columns.row_per_page else _PICTURED_WORDS),
     )
     buckets = min(_MAX_BUCKETS, math.ceil(wanted) or 1)
-    return Source(columns, pictured, tuple(_tasks(groups)), buckets, tuple(notes))
-
-
-def _decoded_size(group: pq.RowGroupMetaData, unwanted: Sequence[str]) -> int:
-    chunks = (group.column(index) for index in range(group.num_columns))
-    return sum(
-        max(chunk.total_uncompressed_size, _VALUE_BYTES * chunk.num_values)
-        for chunk in chunks
-        if chunk.path_in_schema.partition(".")[0] not in unwanted
-    )
+    return PageFiles(columns, pictured, tuple(_tasks(groups)), buckets, tuple(notes))
 
 
 def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -120,25 +110,22 @@ def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
     )
 
 
-def _tasks(groups: Sequence[RowGroup]) -> Iterator[tuple[RowGroup, ...]]:
-    task = np.cumsum([0, *(group.size for group in groups[:-1])]) // _TASK_BYTES
-    for members in np.split(np.arange(len(groups)), run_starts(task))[1:]:
+def _tasks(groups: Sequence[_Group]) -> Iterator[tuple[_Group, ...]]:
+    task = np.cumsum([0, *(group.split.size for group in groups[:-1])]) // _TASK_BYTES
+    for members in np.split(np.arange(len(groups)), segments.equal_starts(task))[1:]:
         yield tuple(groups[member] for member in members)
 
 
-def read_rows(source: Source, task: int) -> Iterator[pa.RecordBatch]:
+def read_rows(source: PageFiles, task: int) -> Iterator[pa.RecordBatch]:
     """The task's rows in the order of the files, about `_TASK_BYTES` at a time."""
     held: list[pa.RecordBatch] = []
     size = 0
-    for file, number, rows, group_size in source.tasks[task]:
-        with reading(file.path), storage.open_input(file.path, file.size) as opened:
-            parquet = pq.ParquetFile(opened, buffer_size=1 << 20)
-            names = [
-                name for name in source.columns.schema.names if name in parquet.schema_arrow.names
-            ]
-            step = max(1, min(rows, rows * _TASK_BYTES // max(group_size, 1)))
-            for batch in parquet.iter_batches(step, [number], names):
-                held.append(_conform(batch, file, source.columns.schema))
+    for opened, split in source.tasks[task]:
+        leaves = whole_columns(opened.schema, source.columns.schema.names).needed
+        step = max(1, min(split.rows, split.rows * _TASK_BYTES // max(split.size, 1)))
+        with reading(opened.file.path), opened.open() as read:
+            for batch in read(split, leaves, step):
+                held.append(_conform(batch, opened.file, source.columns.schema))
                 size += held[-1].nbytes
                 if size >= _TASK_BYTES:
                     yield pa.concat_batches(held)
@@ -163,25 +150,10 @@ def _conform(batch: pa.RecordBatch, file: InputFile, schema: pa.Schema) -> pa.Re
     return pa.RecordBatch.from_arrays(arrays, schema=schema)
 
 
-def deal(rows: pa.RecordBatch, hashes: Array, buckets: int) -> dict[int, pa.Buffer]:
-    """The rows of each bucket, in their order, as Arrow IPC."""
-    bucket = hashes % np.uint64(buckets)
-    order = np.argsort(bucket, kind="stable")
-    blocks = {}
-    for members in np.split(order, run_starts(bucket[order]))[1:]:
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_stream(sink, rows.schema) as writer:
-            writer.write_batch(rows.take(members))
-        blocks[int(bucket[members[0]])] = sink.getvalue()
-    return blocks
-
-
-def deal_pages(rows: pa.RecordBatch, source: Source) -> dict[int, pa.Buffer]:
-    return deal(rows, hash_ids(rows["document_id"]), source.buckets)
-
-
-def unpack(blocks: Iterable[Any]) -> list[pa.RecordBatch]:
-    return [pa.ipc.open_stream(block).read_next_batch() for block in blocks]
+def partition_rows(rows: pa.RecordBatch, hashes: Array, buckets: int) -> dict[int, pa.Buffer]:
+    """Encode the rows as a block for each bucket, in which they keep their order."""
+    order, parts = bucket_order(hashes, buckets)
+    return {bucket: to_block(rows.take(order[part])) for bucket, part in parts.items()}
 
 
 def gather_pages(batches: Sequence[pa.RecordBatch], columns: Columns) -> Pages:

@@ -7,20 +7,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms import storage
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core import segments
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
-from docscore.transforms.normalize.values import normalise
-from docscore.transforms.read.ids import hash_ids
+from docscore.transforms.core.hashing import combine, hash_texts
+from docscore.transforms.normalize.values import normalize
 from docscore.transforms.read.plan import plan_inputs
 from docscore.transforms.read.tasks import ReadTask, read_task
 from docscore.transforms.settings.models import Settings
 
 from .copies import ORIGINAL, parse_ids
-from .draws import mix
 from .output import GROUND_TRUTH, Output
-from .pages import Pages, codes, run_starts
+from .pages import Pages, codes
 
 
 def plan(
@@ -52,18 +52,18 @@ def read_attempts(
         batch, sources = batch.take(kept), sources.take(kept)
         if reasons := batch.records["reason"].drop_null():
             raise UsageError(f"A prediction on a shuffled copy cannot be used: {reasons[0]}")
-        attempts = hash_ids(batch.records["document_id"])
+        attempts = hash_texts(batch.records["document_id"])
         for name in ("model_version", "day"):
-            attempts = mix(attempts, hash_ids(batch.records[name].cast(pa.string())))
+            attempts = combine(attempts, hash_texts(batch.records[name].cast(pa.string())))
         records, cells = np.arange(len(batch)), batch.cells
         rows = np.append(records, np.repeat(records, np.diff(cells.first)))
-        names = hash_ids(pa.array([field.name for field in batch.fields], pa.string()))
+        names = hash_texts(pa.array([field.name for field in batch.fields], pa.string()))
         nothing = np.zeros(len(batch), np.uint64)
         yield pa.record_batch(
             {
-                "source": hash_ids(sources)[rows],
+                "source": hash_texts(sources)[rows],
                 "attempt": attempts[rows],
-                "text": np.append(nothing, hash_ids(cells.texts.cast(pa.string()))),
+                "text": np.append(nothing, hash_texts(cells.texts.cast(pa.string()))),
                 "field": np.append(nothing, names[cells.cells["field"]]),
             }
         )
@@ -80,23 +80,25 @@ def stable_entities(pages: Pages, attempts: Sequence[pa.RecordBatch], settings: 
     documents, tries = np.unique(source[once], return_counts=True)
 
     # A finding is a text under a field of a document. Count it in each attempt.
-    texts = mix(source, text)
-    findings = mix(texts, field)
+    texts = combine(source, text)
+    findings = combine(texts, field)
     order = np.lexsort((attempt, findings))
-    starts = run_starts(findings[order], attempt[order])
+    starts = segments.equal_starts(findings[order], attempt[order])
     times, rows = np.diff(starts, append=len(order)), order[starts]
-    starts = run_starts(findings[rows])
+    starts = segments.equal_starts(findings[rows])
     present, rows = np.diff(starts, append=len(rows)), rows[starts]
     everywhere = (present == tries[np.searchsorted(documents, source[rows])]) & (present > 1)
     fewest = np.minimum.reduceat(times, starts) * everywhere
     steady = fewest == np.maximum.reduceat(times, starts)
 
-    own_texts = mix(hash_ids(pages.ids)[pages.page_of_word[leads]], _hash_values(pages, settings))
-    own = mix(own_texts, hash_ids(pages.fields.take(leads).fill_null("")))
+    entity_texts = combine(
+        hash_texts(pages.ids)[pages.page_of_word[leads]], _hash_values(pages, settings)
+    )
+    own = combine(entity_texts, hash_texts(pages.fields.take(leads).fill_null("")))
     _, twins, needed = np.unique(own, return_inverse=True, return_counts=True)
     place = np.searchsorted(findings[rows], own).clip(max=len(rows) - 1)
     always_right = (findings[rows][place] == own) & (fewest[place] >= needed[twins])
-    always_same = np.isin(own_texts, texts[rows]) & ~np.isin(own_texts, texts[rows][~steady])
+    always_same = np.isin(entity_texts, texts[rows]) & ~np.isin(entity_texts, texts[rows][~steady])
     return np.asarray(always_right | always_same)
 
 
@@ -110,8 +112,8 @@ def _hash_values(pages: Pages, settings: Settings) -> Array:
         alike = np.flatnonzero(kinds == kind)
         name = pages.fields[leads[alike[0]]].as_py() or ""
         rule = settings.rule(Field("line_items" if in_row[alike[0]] else "header", name))
-        hashes[alike] = hash_ids(
-            normalise(
+        hashes[alike] = hash_texts(
+            normalize(
                 texts.take(alike),
                 type=rule.type,
                 ignore_case=rule.ignore_case,

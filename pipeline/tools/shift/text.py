@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 
 from .draws import Draws
 from .pages import Pages

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docscore.transforms.core.batch import Array
+from docscore.transforms.core.arrays import Array
 
 from .draws import Draws
 from .layout import in_units

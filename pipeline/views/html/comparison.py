@@ -27,9 +27,9 @@ def as_page(comparison: Comparison, commands: Sequence[str]) -> str:
     )
 
 
-def _place(gain: outline.Gain, rows: Sequence[outline.Row]) -> outline.Gain:
-    """Each mark's percentage of the width, with 0 in the middle, on the scale that `rows` share."""
-    gains = [row.gain for row in rows if row.gain]
+def _place(gain: outline.Gain, others: Sequence[outline.Gain | None]) -> outline.Gain:
+    """Return each mark's percentage of the width, with 0 in the middle, on a shared scale."""
+    gains = [other for other in others if other]
     # A few wide intervals run off the edge, so that they do not shrink all the others.
     widths = sorted(max(-own.low, own.high) for own in gains)
     reach = max(widths[len(widths) * 3 // 4], -gain.limit, *(abs(own.value) for own in gains))

@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from docscore.transforms.score.explanation import DocumentScore, ValueScore
 from docscore.transforms.settings.models import Settings
 
-from ..terminal import explanation as explanation_text
+from .. import explanation as wording
 from .page import render_page
 
 
@@ -23,7 +23,7 @@ def render_explanation(scores: Sequence[DocumentScore], settings: Settings) -> s
         styles=["explanation.css"],
         scores=scores,
         settings=settings,
-        wording=explanation_text,
+        wording=wording,
         sides=sides,
     )
 

@@ -10,7 +10,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from ..terminal.console import printable
+from docscore.transforms import storage
+from docscore.transforms.core.text import printable
 
 
 def render_page(
@@ -53,3 +54,10 @@ def _static(name: str) -> str:
 
 def _digest(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def write_page(location: str, page: str) -> str:
+    """Write a page to a local or gs:// path, and return that path in full."""
+    path = storage.absolute(location)
+    storage.write_bytes(path, page.encode())
+    return path

@@ -10,10 +10,8 @@ from typing import NamedTuple, Protocol
 
 from docscore.transforms import storage
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.schema.monitoring import DATE
-from docscore.transforms.schema.table import COUNT, FLAG, NUMBER, TEXT, Column, Table
-
-from ..terminal.console import printable
+from docscore.transforms.core.text import printable
+from docscore.transforms.schema.table import COUNT, DATE, FLAG, NUMBER, TEXT, Column, Table
 
 DAY = Column("date", DATE, "The day on which the documents were processed.")
 

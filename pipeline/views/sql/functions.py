@@ -1,14 +1,14 @@
-"""The intervals of transforms/aggregate/intervals.py, as SQL functions of a rate's five sums.
+"""The intervals of transforms/stats/ratio.py, as SQL functions of a rate's five sums.
 
 With a null, LEAST and GREATEST give null in BigQuery and the other argument in DuckDB, and
 dividing by 0 is an error in BigQuery alone. So each function that users call tests its input first.
 """
 
-from docscore.transforms.stats.ratio import PRIOR, Z
+from docscore.transforms.stats.ratio import PRIOR, Ratio, Z
 
 from .dialects import Dialect, Function
 
-SUMS = ("numerator", "denominator", "nn", "nd", "dd")
+SUMS = Ratio._fields
 ENDS = {"low": -1, "high": 1}
 
 

@@ -2,11 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from docscore.transforms.core.batch import MICROS
 from docscore.transforms.schema import summaries
 from docscore.transforms.schema import sums as kinds
+from docscore.transforms.schema.metrics import (
+    ANLS,
+    F1,
+    OUTCOME_COUNTS,
+    PRECISION,
+    RATES,
+    RECALL,
+    SILENT_ERROR_RATE,
+    Rate,
+    corrections,
+)
 from docscore.transforms.schema.table import COUNT, FIELD, NUMBER, Column, Table
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
 
@@ -32,6 +43,25 @@ class Subject:
     sliced: bool = True
 
 
+class _Expression(str):
+    """SQL that can be added and multiplied, so that the metrics' own formulas write their SQL."""
+
+    def __add__(self, other: str) -> "_Expression":
+        return _Expression(f"{self} + {other}")
+
+    def __rmul__(self, factor: Any) -> "_Expression":
+        return _Expression(f"{factor} * {self}" if self.isidentifier() else f"{factor} * ({self})")
+
+
+_COUNTS = {name: _Expression(name) for name in OUTCOME_COUNTS} | {"anls_sum": "anls_numerator"}
+
+
+def terms_of(rate: Rate) -> tuple[str, str]:
+    """Return the SQL of a rate's numerator and denominator, over the sums of a field."""
+    numerator, denominator = map(str, rate.terms(_COUNTS))
+    return numerator, denominator
+
+
 def subjects(dialect: Dialect) -> list[Subject]:
     return [
         _quality(dialect),
@@ -47,8 +77,8 @@ def plain(*columns: Column) -> list[Term]:
     return [Term(column, column.name) for column in columns]
 
 
-def ratio(above: str, below: str) -> str:
-    return f"{above} / NULLIF({below}, 0)"
+def ratio(numerator: str, denominator: str) -> str:
+    return f"{numerator} / NULLIF({denominator}, 0)"
 
 
 def declared(table: Table, **sql: str) -> list[Term]:
@@ -82,7 +112,6 @@ def _unless_none_automated(then: str, otherwise: str = "0") -> str:
 
 
 _SAFE = "automation_rate * (1 - silent_error_rate)"
-_CORRECTIONS = "wrong + missing + spurious"
 
 
 def _safe_automation_end(end: str, other_end: str) -> str:
@@ -119,12 +148,12 @@ def _quality(dialect: Dialect) -> Subject:
             *estimates,
         ),
         figures=(
-            *(term for name in kinds.FRACTIONS for term in _rate(dialect, table, name)),
+            *(term for rate in RATES for term in _rate(dialect, table, rate.name)),
             *_rate(dialect, table, "automation_rate", share),
             *declared(
                 table,
                 anls=ratio("anls_numerator", "recall_denominator"),
-                corrections=_CORRECTIONS,
+                corrections=corrections(_COUNTS),
                 actual_automation_rate="CASE WHEN routed > 0 "
                 f"THEN {ratio('auto_processed', 'routed + no_prediction')} END",
                 effective_labels=f"COALESCE({effective}, 0)",
@@ -150,8 +179,7 @@ def _quality(dialect: Dialect) -> Subject:
 def _fields(dialect: Dialect) -> Subject:
     """From `sums`, which alone has each field's bins of confidence within a slice."""
     table = summaries.FIELDS
-    true = "correct + wrong + missing"
-    f1 = ("2 * correct", "2 * (correct + wrong) + missing + spurious", "f1_nn", "f1_nd", "f1_dd")
+
     gaps = " + ".join(f"ABS({gap.name})" for gap in kinds.TENTH_GAPS)
     return Subject(
         "fields",
@@ -161,12 +189,11 @@ def _fields(dialect: Dialect) -> Subject:
         keys=plain(*FIELD),
         sums=_added(*kinds.FIELD_SUMS.measures),
         figures=(
-            *_rate(dialect, table, "precision", ("correct", "correct + wrong + spurious")),
-            *_rate(dialect, table, "recall", ("correct", true)),
-            *_rate(dialect, table, "f1", f1),
-            *_rate(dialect, table, "anls", ("anls_numerator", true)),
+            *(t for r in (PRECISION, RECALL) for t in _rate(dialect, table, r.name, terms_of(r))),
+            *_rate(dialect, table, F1.name, (*terms_of(F1), "f1_nn", "f1_nd", "f1_dd")),
+            *_rate(dialect, table, ANLS.name, terms_of(ANLS)),
             *_rate(dialect, table, "ece", (f"({gaps}) / {MICROS}", "ece_denominator")),
-            *declared(table, corrections=_CORRECTIONS),
+            *declared(table, corrections=corrections(_COUNTS)),
         ),
     )
 
@@ -199,7 +226,7 @@ def _automation(dialect: Dialect) -> Subject:
         table,
         where=(),
         keys=plain(*_columns(table, "threshold")),
-        sums=_added(*counts, *kinds.rate_columns("silent_error_rate")),
+        sums=_added(*counts, *kinds.rate_columns(SILENT_ERROR_RATE)),
         figures=(
             *_rate(dialect, table, "automation_rate", ("automated", "documents")),
             *_rate(dialect, table, "silent_error_rate"),

@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from docscore.transforms.schema.metrics import F1
 from docscore.transforms.schema.summaries import QUALITY
 from docscore.transforms.schema.table import COUNT, FLAG, MODEL, SLICE, TEXT, Column, Table
 
 from .dialects import DAY, Dialect, View, listed
-from .subjects import Subject, Term, declared, plain, ratio, subjects
+from .subjects import Subject, Term, declared, plain, ratio, subjects, terms_of
 
 _LIVE, _WHOLE = "NOT shadow", "slice_name = 'all'"
 _MONTH = DAY._replace(name="month", description="The first day of the month.")
@@ -116,7 +117,7 @@ def _view(dialect: Dialect, subject: Subject, scope: _Scope, by_name: dict[str, 
 def _across_rows() -> dict[str, list[Term]]:
     """The figures of `quality` that are not ratios of its own sums, by the subject they need."""
     gap = "ABS(confidence_sum - correct)"
-    f1 = ratio("2 * correct", "2 * (correct + wrong) + missing + spurious")
+    f1 = ratio(*terms_of(F1))
     return {
         "fields": declared(QUALITY, macro_f1=f"AVG({f1})"),
         "calibration": declared(

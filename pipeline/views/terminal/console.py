@@ -1,14 +1,20 @@
 """Writing to the terminal, where users' text must stay text."""
 
 import json
-import re
+from collections.abc import Sequence
 from typing import Any
 
 import click
 from rich.console import Console
+from rich.table import Table
+from rich.text import Text
 
-# Control characters, and those that reorder or break a line.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from docscore.transforms.core.text import first_few, printable
+
+from ..listing import Listing
+
+_NARROWEST_NAME = 24
+_STYLES = {"good": "green", "bad": "bold red", "warn": "yellow", "quiet": "dim"}
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -16,10 +22,51 @@ def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
-def printable(text: object) -> str:
-    """One line of text, with whatever a terminal would act on spelled out as an escape."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
-
-
 def print_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result, default=str, allow_nan=False))
+
+
+def say(*lines: str, style: str = "", stderr: bool = False) -> None:
+    """Print each text on a line of its own, made printable."""
+    for line in lines or [""]:
+        console(stderr=stderr).print(printable(line), style=style)
+
+
+def print_list(title: str, items: Sequence[str], style: str = "", most: int | None = 10) -> None:
+    """Print a heading and its items, unless there are none."""
+    if items:
+        say("", title, style=f"bold {style}")
+        shown = first_few(items, most or len(items), "and {:,} more; --json lists them all")
+        say(*(f"- {item}" for item in shown))
+
+
+def print_listing(listing: Listing) -> None:
+    """Print a table after an empty line, unless it has no rows. Only its first column may wrap."""
+    if not listing.rows:
+        return
+    rows = [
+        [Text(printable(c.text), _STYLES.get(c.style, "")) for c in row] for row in listing.rows
+    ]
+    # Figures are narrower than most headings, so these take a line for each word.
+    headings = [
+        Text(printable(heading) if is_text else printable(heading).replace(" ", "\n"))
+        for heading, is_text in zip(listing.headings, listing.is_text, strict=True)
+    ]
+    table = Table(box=None, pad_edge=False)
+    for position, (heading, is_text) in enumerate(zip(headings, listing.is_text, strict=True)):
+        table.add_column(
+            heading, justify="left" if is_text else "right", overflow="fold", no_wrap=position > 0
+        )
+    for row in rows:
+        table.add_row(*row)
+    say("", *filter(None, [listing.title]), style="bold")
+    # A line that is too long for the window is better than a figure that is cut short.
+    out = console()
+    first, *others = (
+        max(line.cell_len for text in column for line in text.split())
+        for column in zip(headings, *rows, strict=True)
+    )
+    out.width = max(out.width, min(first, _NARROWEST_NAME) + sum(others) + 2 * len(others))
+    out.print(table)
+    for remark in listing.remarks:
+        say(remark)

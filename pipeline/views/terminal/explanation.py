@@ -1,20 +1,21 @@
 """One document's score, for the terminal."""
 
 from rich import box
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from docscore.transforms.score.explanation import DocumentScore, GroupScore, ValueScore
+from docscore.transforms.core.text import printable
+from docscore.transforms.score.explanation import DocumentScore
 from docscore.transforms.settings.models import Settings
 
-from .console import printable
+from ..explanation import field_title, figure, group_title, heading, how_q_adds_up, verdicts
+from .console import console, say
 
 _STYLES = {"correct": "", "unchecked": "dim"}
 
 
-def print_explanation(score: DocumentScore, settings: Settings, out: Console) -> None:
-    out.print(printable(heading(score)), style="bold")
+def print_explanation(score: DocumentScore, settings: Settings) -> None:
+    say(heading(score), style="bold")
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     for column in ("Field", "True", "Predicted", "Confidence", "Outcome", "Score"):
         numeric = column in ("Confidence", "Score")
@@ -30,76 +31,5 @@ def print_explanation(score: DocumentScore, settings: Settings, out: Console) ->
                 figure(value.score),
                 style=_STYLES.get(value.outcome, "red"),
             )
-    out.print(table, soft_wrap=False)
-    out.print()
-    for line in (*how_q_adds_up(score, settings), *verdicts(score, settings)):
-        out.print(printable(line))
-    out.print()
-
-
-def heading(score: DocumentScore) -> str:
-    shadow = " (shadow)" if score.shadow else ""
-    title = f"Document {score.document_id}, model {score.model_version}{shadow}, {score.day}"
-    return f"{title}: {score.status.replace('_', ' ')}"
-
-
-def field_title(value: ValueScore) -> str:
-    return value.field if value.weight == 1 else f"{value.field} (×{value.weight:g})"
-
-
-def group_title(group: GroupScore) -> str:
-    true, predicted = group.true_line_item, group.predicted_line_item
-    if group.section != "line_items":
-        return group.section.capitalize()
-    if true is None:
-        return f"Predicted row {predicted}"
-    return f"True row {true}" if predicted is None else f"Row {true} ↔ {predicted}"
-
-
-def how_q_adds_up(score: DocumentScore, settings: Settings) -> list[str]:
-    if score.q is None:
-        reason = "there is no label" if score.status == "unlabeled" else "no header or line items"
-        return [f"Q is not defined: {reason}."]
-    lines = []
-    if score.q_header is not None:
-        lines.append(f"Q_header = {score.q_header:.4f}, the weighted mean of the header's scores")
-    if score.q_line_items is not None:
-        total = sum(pair.score for pair in score.q_pairs)
-        lines.append(
-            f"Q_line_items = {total:.4f} ÷ {score.q_rows} = {score.q_line_items:.4f}, "
-            "the total of the paired rows over the larger count of rows"
-        )
-        shown = sum(g.score or 0 for g in score.groups if g.section == "line_items")
-        if total > shown + 1e-9:
-            pairs = (
-                f"{pair.true_line_item} ↔ {pair.predicted_line_item} ({pair.score:.4f})"
-                for pair in score.q_pairs
-            )
-            lines.append(f"  Q pairs rows for score, not for equal values: {', '.join(pairs)}")
-    if score.q_header is None or score.q_line_items is None:
-        return [*lines, f"Q = {score.q:.4f}, since the other part is empty on both sides"]
-    beta = settings.quality.beta
-    parts = f"{beta:g} × {score.q_header:.4f} + {1 - beta:g} × {score.q_line_items:.4f}"
-    return [*lines, f"Q = {parts} = {score.q:.4f}"]
-
-
-def verdicts(score: DocumentScore, settings: Settings) -> list[str]:
-    lowest = "none" if score.min_confidence is None else f"{score.min_confidence:g}"
-    automation = (
-        f"{'Automated' if score.automated else 'Not automated'} at the threshold of "
-        f"{settings.automation.threshold:g}: the lowest critical confidence is {lowest}."
-    )
-    if score.blocking_field:
-        automation += f" Only {score.blocking_field} stands in the way."
-    if score.status == "unlabeled":
-        return [automation]
-    perfect = {True: "Perfect", False: "Not perfect", None: "Right as far as it was checked"}
-    counts = (
-        f"{score.correct} correct, {score.wrong} wrong, "
-        f"{score.missing} missing, {score.spurious} spurious"
-    )
-    return [f"{perfect[score.perfect]}: {counts}.", automation]
-
-
-def figure(number: float | None) -> str:
-    return "" if number is None else f"{number:.4f}"
+    console().print(table, soft_wrap=False)
+    say("", *how_q_adds_up(score, settings), *verdicts(score, settings), "")

@@ -3,40 +3,43 @@
 from collections.abc import Sequence
 from datetime import date
 
-from rich.console import Console
-from rich.table import Table
-
 from docscore.transforms import storage
-from docscore.transforms.store.records import Row, RunRecord
+from docscore.transforms.core.fields import Model, Row
+from docscore.transforms.schema.metrics import (
+    AUTOMATION_RATE,
+    SAFE_AUTOMATION_RATE,
+    SILENT_ERROR_RATE,
+)
+from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import report_path
 
-from .console import console, printable
+from ..formatting import NOTHING, model_title, number
+from ..listing import Cell, Listing, count, words
+from .console import print_list, print_listing, say
 
 _LINES_SHOWN = 10
 _MODELS_SHOWN = 20
+_SHARES = (AUTOMATION_RATE, SILENT_ERROR_RATE, SAFE_AUTOMATION_RATE)
 
 
 def print_summary(record: RunRecord) -> None:
-    out = console()
     seconds = (record.finished_at - record.started_at).total_seconds()
-    out.print(f"Scored {_describe(list(record.days))} in {seconds:.1f} s.", style="bold")
-    out.print(_counts(record))
-    out.print()
-    _print_models(out, record)
-    doubts = [finding for finding in record.guidance if finding["casts_doubt"]]
-    _print_list(out, "Check before you trust these figures", _findings(doubts), "yellow")
-    _print_list(out, "New alerts", _alerts(record.new_alerts[::-1]), "red")
+    say(f"Scored {_describe(list(record.days))} in {seconds:.1f} s.", style="bold")
+    say(_counts(record))
+    print_listing(_models(record))
+    doubts = dict.fromkeys(row["message"] for row in record.guidance if row["casts_doubt"])
+    print_list("Check before you trust these figures", list(doubts), "yellow")
+    print_list("New alerts", _alerts(record.new_alerts[::-1]), "red")
     new = {alert.get("alert_id") for alert in record.new_alerts}
     going_on = [alert for alert in record.alerts if alert["alert_id"] not in new]
-    _print_list(out, "Alerts reported before", _alerts(going_on), "yellow")
-    _print_list(out, "Notes", _notes(record), "", limit=None)
-    out.print()
+    print_list("Alerts reported before", _alerts(going_on), "yellow")
+    print_list("Notes", _notes(record), most=None)
     if record.status == "dry_run":
-        out.print(printable(f"Dry run: nothing was written to {record.output}"))
+        say("", f"Dry run: nothing was written to {record.output}")
         return
-    out.print(printable(f"Tables  {record.output}"))
+    say("", f"Tables  {record.output}")
     if storage.exists(report_path(record.output)):
-        out.print(printable(f"Report  {report_path(record.output)}"))
+        say(f"Report  {report_path(record.output)}")
 
 
 def _describe(days: Sequence[date]) -> str:
@@ -52,61 +55,38 @@ def _counts(record: RunRecord) -> str:
     return f"Documents{unit}: {', '.join(parts)}, {counts.rejected:,} rejected."
 
 
-def _print_models(out: Console, record: RunRecord) -> None:
+def _models(record: RunRecord) -> Listing:
     largest = sorted(record.models, key=lambda model: (model["shadow"], -model["documents"]))
-    rows = [(_model_name(model), model) for model in largest[:_MODELS_SHOWN]]
+    shown = [(model_title(*Model.of(model)), model) for model in largest[:_MODELS_SHOWN]]
     if sum(not model["shadow"] for model in record.models) > 1:
-        rows.insert(0, ("all live", record.headline))
-    table = Table(box=None, pad_edge=False)
-    table.add_column("Model", overflow="fold")
-    for title in (
-        "Documents",
-        "Q",
-        "±95%",
-        "F1",
-        "Automated",
-        "Silent\nerrors",
-        "Safely\nautomated",
-    ):
-        table.add_column(title, justify="right", no_wrap=True)
-    for name, model in rows:
-        table.add_row(
-            printable(name) + " *" * (model["labels_representative"] is False),
-            f"{model['documents']:,}",
-            _figure(model["q"], ".4f"),
-            _margin(model),
-            _figure(model["f1"], ".4f"),
-            *(
-                _figure(model[rate], ".1%")
-                for rate in ("automation_rate", "silent_error_rate", "safe_automation_rate")
-            ),
-        )
-    out.print(table)
+        shown.insert(0, ("all live", record.headline))
+    remarks = []
     if len(largest) > _MODELS_SHOWN:
-        out.print(f"and {len(largest) - _MODELS_SHOWN:,} more, in the `quality` table")
-    if any(model["labels_representative"] is False for _, model in rows):
-        out.print("* The labels are not a fair sample: figures are for reviewed documents only.")
-
-
-def _model_name(model: Row) -> str:
-    return str(model["model_version"]) + " (shadow)" * bool(model["shadow"])
+        remarks.append(f"and {len(largest) - _MODELS_SHOWN:,} more, in the `quality` table")
+    if any(model["labels_representative"] is False for _, model in shown):
+        remarks.append(
+            "* The labels are not a fair sample: figures are for reviewed documents only."
+        )
+    rows = [
+        [
+            words(f"{name} *" if model["labels_representative"] is False else name),
+            count(model["documents"]),
+            *map(Cell, (number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f"))),
+            *(Cell(number(model[metric.name], ".1%")) for metric in _SHARES),
+        ]
+        for name, model in shown
+    ]
+    headings = ["Model", "Documents", "Q", "±95%", "F1", *(metric.heading for metric in _SHARES)]
+    return Listing(headings, rows, remarks=remarks)
 
 
 def _margin(model: Row) -> str:
     if model["q_low"] is None or model["q_high"] is None:
-        return "-"
+        return NOTHING
     margin = (model["q_high"] - model["q_low"]) / 2
     if margin < 0.0001:
         return "<0.0001"
-    return f"{'~' * bool(model['intervals_approximate'])}{margin:.4f}"
-
-
-def _figure(value: float | None, form: str) -> str:
-    return "-" if value is None else format(value, form)
-
-
-def _findings(guidance: list[Row]) -> list[str]:
-    return list(dict.fromkeys(finding["message"] for finding in guidance))
+    return f"~{margin:.4f}" if model["intervals_approximate"] else f"{margin:.4f}"
 
 
 def _alerts(alerts: list[Row]) -> list[str]:
@@ -116,9 +96,9 @@ def _alerts(alerts: list[Row]) -> list[str]:
 def _notes(record: RunRecord) -> list[str]:
     notes = [*record.notes, *(notice["message"] for notice in record.notices)]
     unsure = [m for m in record.models if m["precision"] is not None and m["ece"] is None]
-    if unsure:
+    if names := [model_title(*Model.of(model)) for model in unsure[:_LINES_SHOWN]]:
         notes.append(
-            f"No confidence was found for {', '.join(map(_model_name, unsure[:_LINES_SHOWN]))}, "
+            f"No confidence was found for {', '.join(names)}, "
             "so nothing is automated. If it has another name, `docscore init` maps it."
         )
     if record.updated_days:
@@ -126,15 +106,3 @@ def _notes(record: RunRecord) -> list[str]:
     if not all(finding["casts_doubt"] for finding in record.guidance):
         notes.append("The report and the `guidance` table say what would improve the model.")
     return notes
-
-
-def _print_list(
-    out: Console, title: str, lines: list[str], colour: str, limit: int | None = _LINES_SHOWN
-) -> None:
-    if lines:
-        out.print()
-        out.print(title, style=f"bold {colour}")
-        for line in lines[:limit]:
-            out.print(f"- {printable(line)}")
-        if limit is not None and len(lines) > limit:
-            out.print(f"- and {len(lines) - limit:,} more; --json lists them all")

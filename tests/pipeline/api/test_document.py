@@ -3,9 +3,10 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from docscore import Settings, UsageError, score_document
+from docscore import Settings, UsageError, score_document, score_tables
 
 MAPPED = {"header": "head", "value": "text", "confidence": "score"}
 
@@ -69,11 +70,11 @@ def test_an_empty_prediction_scores_nothing():
 @pytest.mark.parametrize(
     ("prediction", "words"),
     [
-        ({"po": "1"}, "`header`"),
+        ({"number": "1"}, "`header`"),
         (None, "dictionary"),
-        ({"header": ["po"]}, "maps fields to cells"),
-        ({"header": {"po": {"text": "1"}}}, "maps fields to cells"),
-        ({"header": {"po": [["1"]]}}, "maps fields to cells"),
+        ({"header": ["po"]}, "a struct or a map from field to value"),
+        ({"header": {"po": {"text": "1"}}}, "`po` holds struct"),
+        ({"header": {"po": object()}}, "A value must be a text"),
         ({"header": {"po": {"value": "1", "confidence": 95}}}, "confidence_scale"),
         ({"line_items": [{"a": "1"}] * 5001}, "5,000 line items"),
     ],
@@ -107,3 +108,21 @@ def test_only_labeled_fields_are_scored():
 def test_a_row_of_a_pandas_frame():
     row = {"header": {"po": np.array([1, 2]), "a": pd.NA}, "line_items": np.array([{"b": 1}] * 2)}
     assert score_document(row, row).correct == 4
+
+
+@pytest.mark.parametrize(
+    "prediction",
+    [
+        {"po": "1", "total": 3},
+        {"Header": {"po": {"Value": "1", "Confidence": 0.5}, "total": "2,0"}},
+        {"header": {"PO": "1", "po_confidence": 0.25, "total": ["2", "2"]}},
+    ],
+)
+def test_a_document_is_read_as_a_row_of_a_table_is(prediction):
+    truth = {"header": {"po": "1", "total": 2}}
+    tables = (pa.Table.from_pylist([{"document_id": 1, **side}]) for side in (truth, prediction))
+    [row] = score_tables(*tables)["documents"].to_pylist()
+    score = score_document(truth, prediction)
+    for name in ("q", "correct", "wrong", "missing", "spurious", "min_confidence"):
+        assert getattr(score, name) == row[name]
+    assert score.correct > 0

@@ -5,6 +5,7 @@ import apache_beam as beam
 import pytest
 
 from docscore.beam import runners
+from docscore.beam.flags import beam_options, check_reachable, is_local
 from docscore.transforms.core.errors import DocscoreError, UsageError
 
 MEETING = threading.Barrier(3)
@@ -12,12 +13,12 @@ MEETING = threading.Barrier(3)
 
 @pytest.mark.parametrize("flags", [[], ["--runner=DirectRunner"], ["--runner", "direct"]])
 def test_local_runs_never_reach_the_runner_that_downloads_prism(flags):
-    assert runners.beam_options(flags).get_all_options()["runner"] == "FnApiRunner"
+    assert beam_options(flags).get_all_options()["runner"] == "FnApiRunner"
 
 
 def test_beams_flags_pass_through():
-    options = runners.beam_options(["--runner=SparkRunner", "--spark_master_url", "local[2]"])
-    assert not runners.is_local(options)
+    options = beam_options(["--runner=SparkRunner", "--spark_master_url", "local[2]"])
+    assert not is_local(options)
     assert options.get_all_options()["spark_master_url"] == "local[2]"
 
 
@@ -31,17 +32,19 @@ def test_beams_flags_pass_through():
         (["--dry_run"], "Did you mean --dry-run"),
         (["--dry_run=true"], "Did you mean --dry-run"),
         (["--template_location=job.json"], "not for the local runner"),
+        (["--direct_running_mode=multi_processing"], "--direct_num_workers sets"),
+        (["--direct_running_mode", "multi_threading"], "--direct_num_workers sets"),
     ],
 )
 def test_a_flag_that_would_be_ignored_is_an_error(flags, message):
     with pytest.raises(UsageError, match=message):
-        runners.beam_options(flags, ["--lookback"])
+        beam_options(flags, ["--lookback"])
 
 
 def test_dataflow_is_not_given_a_local_path():
-    options = runners.beam_options(["--runner=DataflowRunner"])
+    options = beam_options(["--runner=DataflowRunner"])
     with pytest.raises(UsageError, match="cannot reach scores"):
-        runners.check_reachable(options, "gs://bucket/labels", "scores")
+        check_reachable(options, "gs://bucket/labels", "scores")
 
 
 @pytest.mark.parametrize(
@@ -51,25 +54,25 @@ def test_a_jar_is_waited_for_even_if_the_job_is_not(monkeypatch, flag, waits):
     pipeline = mock.Mock()
     pipeline.run().wait_until_finish.return_value = "DONE"
     monkeypatch.setattr(beam, "Pipeline", lambda runner, options: pipeline)
-    options = runners.beam_options(["--runner=PortableRunner", flag])
+    options = beam_options(["--runner=PortableRunner", flag])
     runners.execute(lambda pipeline: None, options, wait=False)
     assert pipeline.run().wait_until_finish.called == waits
 
 
 def test_an_unknown_runner_is_a_usage_error():
     with pytest.raises(UsageError, match="--runner"):
-        runners.execute(lambda pipeline: None, runners.beam_options(["--runner=Nope"]))
+        runners.execute(lambda pipeline: None, beam_options(["--runner=Nope"]))
 
 
 def test_threads_are_capped_on_a_big_machine(monkeypatch):
-    monkeypatch.setattr(runners, "usable_cores", lambda: 96)
-    assert runners.beam_options().get_all_options()["direct_num_workers"] == 8
-    asked = runners.beam_options(["--direct_num_workers=30"])
+    monkeypatch.setattr("docscore.beam.flags.usable_cores", lambda: 96)
+    assert beam_options().get_all_options()["direct_num_workers"] == 8
+    asked = beam_options(["--direct_num_workers=30"])
     assert asked.get_all_options()["direct_num_workers"] == 30
 
 
 def run_step(step, elements=1, **arguments):
-    options = runners.beam_options([f"--direct_num_workers={elements}"])
+    options = beam_options([f"--direct_num_workers={elements}"])
     runners.execute(
         lambda p: p | beam.Create(range(elements)) | beam.Map(step), options, **arguments
     )

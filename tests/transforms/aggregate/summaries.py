@@ -3,9 +3,9 @@
 import random
 
 from docscore.transforms.aggregate.collect import sum_up
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.aggregate.summary import day_tables
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.sums import merge
 from tests.builders import scored
 
 

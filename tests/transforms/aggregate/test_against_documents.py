@@ -29,7 +29,7 @@ def day():
         row["in"] = {"all", customer, f"{customer} / {language}"}
         row["w"], row["values"], row["errors"] = row["sample_weight"] or 0, [], []
         row["blocker"] = result.fields[unit["blocker"]].name if unit["blocker"] >= 0 else None
-    owners = segments.owners(segments.lengths(result.predicted.first))
+    owners = segments.owners(np.diff(result.predicted.first))
     for unit, cell, outcome in zip(owners, result.predicted.cells, result.outcomes, strict=True):
         confidence = cell["confidence"] / 1e6 if cell["confidence"] >= 0 else -1
         rows[unit]["values"].append((result.fields[cell["field"]].name, confidence, outcome))

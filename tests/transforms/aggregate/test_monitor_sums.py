@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docscore.transforms.aggregate import trait_kernel as traits
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.schema.monitor_sums import KINDS, SCRIPTS, SIGNAL_SUMS, TRAIT_SUMS
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.sums import merge
 from tests.transforms.monitor.helpers import sums_of
 
 

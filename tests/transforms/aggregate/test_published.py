@@ -8,14 +8,13 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 from docscore.transforms.aggregate.collect import sum_up
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.aggregate.summary import day_tables
 from docscore.transforms.core import segments
-from docscore.transforms.core.days import Days
-from docscore.transforms.read.sources.memory import read_table
 from docscore.transforms.score.bucket import score_batches
 from docscore.transforms.score.scored import CORRECT, SPURIOUS
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.sums import merge
+from tests.builders import read_tables
 from tests.transforms.aggregate.summaries import as_rows, one, pick, tables_of, where
 
 TEXT = Settings(default_type="text")
@@ -30,9 +29,7 @@ def summarise(folder, model=None, weighted=False):
     if weighted:
         weights = [1 + int(text[-2:]) ** 2 % 23 / 3 for text in truth["document_id"].to_pylist()]
         truth = truth.append_column("sample_weight", [weights])
-    [labels] = read_table(truth, "ground_truth", TEXT, Days(), predicted.schema)
-    [answers] = read_table(predicted, "predictions", TEXT, Days(), truth.schema)
-    scored = score_batches([labels], [answers], TEXT)
+    scored = score_batches(*read_tables(truth, predicted, TEXT), TEXT)
     return scored, as_rows(day_tables(merge(sum_up(scored, TEXT).values()), TEXT))
 
 
@@ -112,7 +109,7 @@ def test_agrees_with_scikit_learn(shared_data, model, weighted):
     (quality,) = tables["quality"]
     weights, cells = scored.units["sample_weight"], scored.predicted.cells
     assert (weights.max() > 1) == weighted
-    weight = weights[segments.owners(segments.lengths(scored.predicted.first))]
+    weight = weights[segments.owners(np.diff(scored.predicted.first))]
     confidence, correct = cells["confidence"] / 1e6, scored.outcomes == CORRECT
 
     brier = metrics.brier_score_loss(correct, confidence, sample_weight=weight)

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from docscore.transforms.aggregate.collect import sum_up
+from docscore.transforms.aggregate.merge import merge, merge_day
 from docscore.transforms.aggregate.summary import day_tables
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.schema import sums as kinds
@@ -15,15 +16,8 @@ from docscore.transforms.schema.catalog import TABLES
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import find_rows, group_rows
 from docscore.transforms.store import sums as sums_module
-from docscore.transforms.store.sums import (
-    Sums,
-    merge,
-    merge_day,
-    read_settings_hash,
-    read_sums,
-    write_sums,
-)
-from tests.builders import DAY, scored
+from docscore.transforms.store.sums import Sums, read_settings_hash, read_sums, write_sums
+from tests.builders import DAY, scored, sums_file
 from tests.transforms.aggregate.summaries import (
     header,
     mixed_documents,
@@ -56,7 +50,7 @@ def assert_close(first, second):
 
 
 def test_parts_merge_into_the_whole(documents, whole, monkeypatch):
-    monkeypatch.setattr(sums_module, "_ROWS_BEFORE_ADDING", 10)
+    monkeypatch.setattr("docscore.transforms.aggregate.merge._ROWS_BEFORE_ADDING", 10)
     parts = (
         sums_of(
             *([d for d in side if int(d["document_id"][1:]) % 7 == n] for side in documents), SLICED
@@ -65,7 +59,9 @@ def test_parts_merge_into_the_whole(documents, whole, monkeypatch):
     )
     merged = merge_day(pickle.loads(pickle.dumps(part)) for part in parts)
     assert merged.tables.keys() == whole.tables.keys()
-    assert max(whole[kinds.SPELLING_SUMS]["unweighted_count"].to_pylist()) > 64  # so it is sampled
+    assert (
+        max(whole[kinds.SUGGESTION_SUMS]["unweighted_count"].to_pylist()) > 64
+    )  # so it is sampled
     for kind in whole.tables:
         assert_close(merged[kind], whole[kind])
     expected = day_tables(whole, SLICED)
@@ -112,18 +108,19 @@ def test_stored_sums_read_back(whole, monkeypatch, row_group):
     file = io.BytesIO()
     write_sums(whole, "abc", file)
     assert pq.read_schema(file) == TABLES["sums"].schema
+    file = sums_file(file)
     assert read_settings_hash(file) == "abc"
     stored = read_sums(file)
     for kind, table in whole.tables.items():
         assert_close(stored[kind], table)
-    assert list(read_sums(file, [kinds.FIELD_SUMS], "abc").tables) == [kinds.FIELD_SUMS]
-    assert not read_sums(file, settings_hash="other").tables
+    assert list(read_sums(file, [kinds.FIELD_SUMS]).tables) == [kinds.FIELD_SUMS]
 
 
 def test_an_empty_day_is_stored_too():
     file = io.BytesIO()
     write_sums(Sums(), "abc", file)
-    assert (read_sums(file).tables, read_settings_hash(file)) == ({}, None)
+    file = sums_file(file)
+    assert (read_sums(file).tables, read_settings_hash(file)) == ({}, "")
 
 
 def test_values_of_a_pair_of_slices_never_collide():

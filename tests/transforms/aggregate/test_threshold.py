@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.aggregate.summary import day_tables, fill_quality, headline
 from docscore.transforms.aggregate.window import trailing_thresholds
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.sums import merge
 from tests.builders import DAY
 from tests.transforms.aggregate.summaries import header, one, pick, sums_of, where
 

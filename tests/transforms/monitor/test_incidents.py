@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.monitoring_days import HARD, Day, Fault
-from docscore.transforms.store.sums import merge
+from docscore.transforms.aggregate.merge import merge
 from tests.transforms.monitor.helpers import (
     day,
     drift_row,

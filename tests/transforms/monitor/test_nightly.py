@@ -13,6 +13,7 @@ from docscore.transforms.monitor.notices import missing_days, notices_of
 from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import read_settings_hash, read_sums, write_sums
+from tests.builders import sums_file
 from tests.transforms.monitor.helpers import (
     day,
     drift_row,
@@ -48,7 +49,8 @@ def test_stored_sums_are_each_read_once_and_give_the_same_result():
 
     def load(wanted):
         loads[wanted] += 1
-        return read_sums(files[wanted], MONITORED_KINDS), read_settings_hash(files[wanted])
+        file = sums_file(files[wanted])
+        return read_sums(file, MONITORED_KINDS), read_settings_hash(file)
 
     fresh = [day(number) for number in (25, 26, 27)]
     results = list(monitor_days(fresh, list(files), load, lambda table, day: None, SETTINGS))

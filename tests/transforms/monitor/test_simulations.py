@@ -6,8 +6,8 @@ import pytest
 from benchmarks import monitoring
 from benchmarks.monitoring_days import CUSTOMERS, DAY_DEVIATION, Fault, World
 from benchmarks.monitoring_pool import KINDS
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.stats.group_by import numbers
-from docscore.transforms.store.sums import merge
 from tests.transforms.monitor.helpers import POOL, sums_of
 
 

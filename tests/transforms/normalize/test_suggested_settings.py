@@ -1,13 +1,13 @@
 import pyarrow as pa
 import pytest
 
-from docscore.transforms.normalize.suggested_settings import MENDS, find_mends
+from docscore.transforms.normalize.suggested_settings import SUGGESTIONS, suggest_settings
 
 
 def mends(pairs, type="auto", ignore_case=False, locale=None):
     true, predicted = (pa.array([pair[side] for pair in pairs], pa.string()) for side in (0, 1))
-    found = find_mends(true, predicted, type=type, ignore_case=ignore_case, locale=locale)
-    return [str(MENDS[index]) or None for index in found]
+    found = suggest_settings(true, predicted, type=type, ignore_case=ignore_case, locale=locale)
+    return [str(SUGGESTIONS[index]) or None for index in found]
 
 
 def test_each_pair_gets_the_setting_that_mends_it():

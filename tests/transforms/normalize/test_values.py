@@ -2,17 +2,18 @@ import re
 import sys
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from unittest import mock
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from babel.dates import format_date
-from babel.numbers import format_currency, format_decimal
-from hypothesis import given, settings
+from babel.numbers import format_currency, format_decimal, get_group_symbol
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from docscore.transforms.normalize.values import normalise
+from docscore.transforms.normalize.values import normalize
 from tests.transforms.normalize import reference
 
 TYPES = ("auto", "text", "number", "date")
@@ -24,7 +25,7 @@ SAME = object()
 
 def spelled(values, type="auto", locale=None, ignore_case=False):
     array = values if isinstance(values, pa.Array) else pa.array(values, pa.string())
-    result = normalise(array, type=type, ignore_case=ignore_case, locale=locale)
+    result = normalize(array, type=type, ignore_case=ignore_case, locale=locale)
     result.validate(full=True)
     assert (result.type, len(result), result.null_count) == (pa.string(), len(array), 0)
     return result.to_pylist()
@@ -233,15 +234,25 @@ def test_floats_take_their_shortest_spelling(floats):
     assert spelled(pa.array(floats, pa.float64())) == expected
 
 
+def babel(write, *arguments, locale, **options):
+    """Babel takes two of Switzerland's group marks for quotation marks, and drops them."""
+    mark = get_group_symbol(locale)
+    with mock.patch("babel.numbers.get_group_symbol", return_value="¦"):
+        return write(*arguments, locale=locale, **options).replace("¦", mark)
+
+
 @pytest.mark.parametrize("locale", LOCALES)
 @settings(max_examples=12)
+@example(10**9, 0)
 @given(st.integers(-(10**6), 10**6) | st.integers(-(10**11), 10**11), st.integers(0, 3))
 def test_numbers_are_read_as_babel_writes_them(locale, digits, places):
     number = Decimal(digits).scaleb(-places)
-    assert one(format_decimal(number, locale=locale), "auto", locale) == reference.spell(number)
+    assert one(babel(format_decimal, number, locale=locale), "auto", locale) == reference.spell(
+        number
+    )
     amount = round(number, 2)
     written = [
-        format_currency(amount, currency, locale=locale, format_type=style)
+        babel(format_currency, amount, currency, locale=locale, format_type=style)
         for currency in ("EUR", "USD", "CHF", "PLN", "SEK", "INR")
         for style in ("standard", "accounting")
     ]

@@ -2,6 +2,8 @@ import tempfile
 
 import pytest
 
+from docscore.beam.scratch import Workspace
+from docscore.transforms.storage.blocks import BlockStore
 from tests.transforms.publish.nights import Nights
 
 
@@ -15,3 +17,9 @@ def own_temporary_folder(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def nights(tmp_path):
     return Nights(tmp_path)
+
+
+@pytest.fixture
+def inline_blocks(monkeypatch):
+    """Makes local runs shuffle as on a cluster."""
+    monkeypatch.setattr(Workspace, "blocks", BlockStore())

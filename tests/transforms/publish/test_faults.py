@@ -1,24 +1,19 @@
 import contextlib
 import dataclasses
-import os
 import resource
 import signal
 import stat
-import subprocess
-import sys
-import time
 from datetime import timedelta
 
-import psutil
 import pytest
 
 from docscore import launch
 from docscore.beam import nightly as graph
-from docscore.beam import publish_steps as stage
-from docscore.beam import runners
+from docscore.beam import publish_steps, runners
+from docscore.beam.flags import beam_options
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.progress import Progress
-from docscore.transforms.publish import commit, conclude
+from docscore.transforms.publish import commit
 from tests.transforms.publish import promises
 from tests.transforms.publish.faults import Child, disk_full_from, signal_at
 from tests.transforms.publish.nights import Nights, labels, predictions, scratch_files
@@ -90,10 +85,11 @@ def test_steps_that_run_twice_change_nothing(nights, monkeypatch):
 
         return run_twice
 
-    for module, name in ((stage, "merge_pieces"), (stage, "take_survey"), (conclude, "commit")):
+    repeated = [(publish_steps, name) for name in ("merge_pieces", "take_survey", "monitor_run")]
+    for module, name in (*repeated, (commit, "_commit")):
         monkeypatch.setattr(module, name, twice(getattr(module, name)))
     retried.run()
-    assert set(steps) == {"merge_pieces", "take_survey", "commit"}
+    assert set(steps) == {"merge_pieces", "take_survey", "monitor_run", "_commit"}
     assert retried.tables() == nights.tables()
     monkeypatch.undo()
 
@@ -103,18 +99,19 @@ def test_steps_that_run_twice_change_nothing(nights, monkeypatch):
     assert [name for name in replayed.files() if name.startswith("_")] == ["_runs/000001.json"]
 
 
+@pytest.mark.usefixtures("inline_blocks")
 def test_a_job_that_is_started_again_publishes_once_and_later_fails(nights, monkeypatch):
     jobs = []
     nights.write(labels(2), predictions(2))
     places = {"ground_truth": nights.truth, "predictions": nights.predicted}
-    request = launch.Request(**places, output=nights.output, inline_blocks=True)
+    request = launch.Request(**places, output=nights.output)
     launch.run(request, lambda job: contextlib.nullcontext(jobs.append(job)))
     nights.write(labels(2, total="corrected")).run()
     newer = nights.tables()
 
     def start_again():
         job = dataclasses.replace(jobs[0], progress=Progress())
-        runners.execute(lambda pipeline: graph.build(pipeline, job), runners.beam_options())
+        runners.execute(lambda pipeline: graph.build(pipeline, job), beam_options())
 
     nights.write(labels(2))
     start_again()
@@ -122,30 +119,3 @@ def test_a_job_that_is_started_again_publishes_once_and_later_fails(nights, monk
     monkeypatch.setattr(commit, "_RETRIES_END", timedelta(0))
     with pytest.raises(DocscoreError, match="already published, as run 1"):
         start_again()
-
-
-@pytest.mark.external  # Beam starts servers for its worker processes
-def test_a_dead_worker_process_ends_the_run(nights):
-    nights.write(labels(5), predictions(5))
-    flags = nights.arguments("--direct_running_mode=multi_processing", "--direct_num_workers=2")
-    command = [sys.executable, "-m", "docscore", *flags]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as launcher:
-        try:
-            while len(workers := launcher.children()) < 2 or not _connected(workers):
-                assert launcher.poll() is None, launcher.stderr.read()
-                time.sleep(0.02)
-            workers[0].kill()
-            _, log = launcher.communicate(timeout=30)
-        finally:
-            if launcher.poll() is None:
-                launcher.kill()
-    assert launcher.returncode == 1
-    assert "Error: A worker process died" in log
-    assert "Traceback" not in log
-    assert not workers[1].is_running()
-    assert not os.path.exists(f"{nights.output}/_runs")
-    assert not scratch_files()
-
-
-def _connected(workers):
-    return all(worker.net_connections() for worker in workers)

@@ -4,8 +4,9 @@ from datetime import datetime, time
 import pytest
 
 from docscore.transforms.core.errors import DocscoreError
+from docscore.transforms.core.fields import Model
 from docscore.transforms.publish import guards
-from docscore.transforms.publish.counts import DayCounts, Model
+from docscore.transforms.publish.counts import DayCounts
 from tests.transforms.publish.nights import day, label, labels, prediction, predictions
 
 

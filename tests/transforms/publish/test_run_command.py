@@ -6,7 +6,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from docscore import launch
 from docscore.transforms.schema.catalog import TABLES
 from docscore.views.terminal import progress as run_progress
 from tests.transforms.publish.nights import (
@@ -34,30 +33,28 @@ def test_a_run_writes_every_table_and_a_summary(nights):
     assert not scratch_files()
 
 
-def test_blocks_in_files_and_blocks_inline_give_the_same_tables(nights):
+def test_blocks_in_files_and_blocks_inline_give_the_same_tables(nights, request):
     nights.write(labels(9) + labels(5, 1), predictions(12, total="3") + predictions(5, 1)).run()
     inline = Nights(nights.root, "inline")
-    places = {"ground_truth": inline.truth, "predictions": inline.predicted}
-    flags = ["--direct_num_workers=3"]
-    launch.run(launch.Request(**places, output=inline.output, inline_blocks=True, beam_flags=flags))
+    request.getfixturevalue("inline_blocks")
+    inline.run("--direct_num_workers=3")
     assert_same_tables(inline.tables(), nights.tables())
     assert not inline.leftovers()
 
 
-@pytest.mark.external  # Beam starts servers for its worker processes
-def test_worker_processes_are_silent_in_a_folder_with_the_users_own_modules(nights, tmp_path):
+def test_a_run_is_silent_in_a_folder_with_the_users_own_modules(nights, tmp_path):
     nights.write(labels(3), predictions(3, total="4")).run()
     (tmp_path / "transforms").mkdir()
     for name in ("pipeline.py", "transforms/__init__.py"):
         (tmp_path / name).write_text("raise SystemExit('not ours')")
-    places = ["--ground-truth=truth", "--predictions=predicted", "--output=processes"]
-    flags = ["--direct_running_mode=multi_processing", "--direct_num_workers=2"]
+    places = ["--ground-truth=truth", "--predictions=predicted", "--output=apart"]
+    flags = ["--direct_num_workers=2"]
     command = [sys.executable, "-m", "docscore", "run", *places, *flags]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     progress = ("Reading", "Scoring", "Writing", "Monitoring", "Publishing")
     noise = [line for line in done.stderr.splitlines() if not line.startswith(progress)]
     assert (done.returncode, noise) == (0, [])
-    assert Nights(tmp_path, "processes").tables() == nights.tables()
+    assert Nights(tmp_path, "apart").tables() == nights.tables()
 
 
 @pytest.mark.parametrize("output", ["predicted/scores", "predicted", "."])

@@ -12,8 +12,10 @@ from docscore.transforms import storage
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import DocscoreError, UsageError
 from docscore.transforms.read import parts, plan, tasks
-from docscore.transforms.read.ids import IdFilter, hash_ids
 from docscore.transforms.read.listing import list_input
+from docscore.transforms.read.scalars import hash_ids
+from docscore.transforms.read.selection import IdFilter
+from docscore.transforms.read.sources import parquet_reader
 from docscore.transforms.read.tasks import read_id_hashes, read_task
 from tests.transforms.read.inputs import (
     DAY,
@@ -112,7 +114,7 @@ def days_of_documents(count, each=2):
 
 def row_groups(inputs):
     shares = [part for task in inputs.plan.prediction_tasks for part in task.parts]
-    return [group.number for part in shares for group in part.row_groups]
+    return [group.number for part in shares for group in part.splits]
 
 
 @pytest.mark.parametrize("kind", [pa.timestamp("ms"), pa.timestamp("ns", "UTC"), pa.date32()])
@@ -154,7 +156,7 @@ def test_only_needed_leaves_are_read(tmp_path):
     inputs = Inputs(tmp_path, path, path, header={"b": {"ignore": True}})
     schema = pq.read_metadata(path).schema
     assert [
-        [schema.column(leaf).path for leaf in own[0].parts[0].leaves.needed]
+        [schema.column(leaf).path for leaf in own[0].parts[0].projection.needed]
         for own in (inputs.plan.label_tasks, inputs.plan.prediction_tasks)
     ] == [
         ["document_id", "header.a.value"],
@@ -169,7 +171,7 @@ def orders(request, tmp_path_factory):
 
 def test_streaming_in_small_chunks_changes_nothing(tmp_path, orders, monkeypatch):
     whole = Inputs(tmp_path, *orders).predictions()
-    monkeypatch.setattr(parts, "STREAM_BYTES", 0)
+    monkeypatch.setattr(parquet_reader, "STREAM_BYTES", 0)
     monkeypatch.setattr(parts, "CHUNK_BYTES", 50_000)
     monkeypatch.setattr(tasks, "CHUNK_BYTES", 50_000)
     inputs = Inputs(tmp_path, *orders)
@@ -184,7 +186,7 @@ def test_a_filter_keeps_exactly_the_labels_of_the_predicted_ids(tmp_path, orders
     day = DAY + timedelta(3)
     inputs = Inputs(tmp_path, *orders, Days(day, day))
     ids = sorted(set(column(inputs.predictions(), "document_id")))
-    hashes = read_id_hashes(*inputs.plan.prediction_tasks, inputs.settings, inputs.days)
+    hashes = read_id_hashes(*inputs.plan.prediction_tasks, inputs.days)
     assert 100 < len(ids) < 300 and hashes.tolist() == sorted(hash_ids(pa.array(ids)).tolist())
     every = by_document(inputs.labels())
     assert by_document(inputs.labels(IdFilter(hashes))) == {key: every[key] for key in ids}
@@ -206,7 +208,7 @@ def test_tasks_are_even_in_number_and_size_and_cover_every_row(tmp_path, monkeyp
     data = days_of_documents(40, each=1000)
     inputs = Inputs(tmp_path, predictions=write(tmp_path / "p", data, row_group_size=500))
     copies = pickle.loads(pickle.dumps(inputs.plan)).prediction_tasks
-    rows = [sum(group.rows for part in task.parts for group in part.row_groups) for task in copies]
+    rows = [sum(group.rows for part in task.parts for group in part.splits) for task in copies]
     assert len(copies) == 6 and max(rows) - min(rows) <= 1000
     assert row_groups(inputs) == list(range(80))
     assert (inputs.plan.buckets, Inputs(tmp_path).plan.buckets) == (2, 1)
@@ -218,7 +220,7 @@ def test_the_size_of_repeated_texts_is_not_hidden_by_their_dictionary(tmp_path, 
     inputs = Inputs(tmp_path, predictions=data)
     [task] = inputs.plan.prediction_tasks
     real = sum(batch.records.nbytes for batch in read_task(task, inputs.settings, inputs.days))
-    assert real / 4 < task.parts[0].row_groups[0].size < real * 4
+    assert real / 4 < task.parts[0].splits[0].size < real * 4
 
 
 def test_labels_are_filtered_only_when_they_far_outnumber_the_predictions(tmp_path):
@@ -246,7 +248,7 @@ def test_tiny_files_share_a_batch_and_keep_their_own_names(tmp_path):
 def test_little_more_than_the_needed_columns_is_fetched(
     tmp_path, monkeypatch, shim, bucket, stream
 ):
-    monkeypatch.setattr(parts, "STREAM_BYTES", 0 if stream else 1 << 40)
+    monkeypatch.setattr(parquet_reader, "STREAM_BYTES", 0 if stream else 1 << 40)
     table = pq.read_table(write_orders(tmp_path, 6000)[1])
     scans = np.random.default_rng(0).bytes(500 * len(table))
     table = table.add_column(1, "scan", [[scans[n : n + 500] for n in range(0, len(scans), 500)]])

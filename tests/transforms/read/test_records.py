@@ -11,9 +11,9 @@ import pytest
 from docscore.transforms.core.batch import RECORD
 from docscore.transforms.core.days import Days, today
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.read.ids import hash_ids
-from docscore.transforms.read.sources.memory import read_table
+from docscore.transforms.read.scalars import hash_ids
 from docscore.transforms.settings.models import Settings
+from tests.builders import read_tables
 from tests.transforms.read.inputs import (
     DAY,
     NOON,
@@ -150,7 +150,7 @@ def test_undated_predictions_put_both_sides_on_one_day(tmp_path, days):
     inputs = Inputs(tmp_path, truth, documents(model_version=[None]), days)
     day = DAY if days.bounded else today("UTC")
     assert column(inputs.labels() + inputs.predictions(), "day") == [day, day]
-    assert not inputs.plan.predictions_dated
+    assert inputs.plan.prediction_tasks[0].dating.fixed_day
 
 
 def test_undated_predictions_cannot_be_spread_over_several_days(tmp_path):
@@ -232,6 +232,7 @@ def test_a_table_in_memory_reads_as_its_file_does(tmp_path, rows):
     data = documents(processed_at=[NOON, NOON, NOON + timedelta(1), NOON], line_items=maps)
     table = pa.concat_tables([pa.table(data)[:2], pa.table(data)[2:]])[rows]
     settings, other = Settings(), pa.Table.from_pylist(PLAIN).schema
-    [batch] = read_table(table, "predictions", settings, ONE_DAY, other)
-    assert batch.records.schema.types[: len(RECORD)] == RECORD.types
-    assert records_of(batch) == [r | {"file": 0} for r in predicted(tmp_path, table, days=ONE_DAY)]
+    _, batches = read_tables(other.empty_table(), table, settings, ONE_DAY)
+    assert all(batch.records.schema.types[: len(RECORD)] == RECORD.types for batch in batches)
+    found = [record for batch in batches for record in records_of(batch)]
+    assert found == [r | {"file": 0} for r in predicted(tmp_path, table, days=ONE_DAY)]

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.orders import Shape, write_orders
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.read.ids import hash_ids
+from docscore.transforms.read.scalars import hash_ids
 from tests.transforms.read.inputs import (
     NOON,
     Inputs,

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.orders import Shape, write_orders
-from docscore.transforms.read.sources.memory import read_table
 from docscore.transforms.settings.models import Settings
+from tests.builders import read_tables
 from tests.transforms.read.inputs import (
     DAY,
     NOON,
@@ -180,7 +180,7 @@ def test_every_writer_gives_the_same_documents(tmp_path, writer):
 
 def test_a_polars_frame_in_memory_holds_nested_views():
     table = pl.DataFrame(ROWS).to_arrow(compat_level=pl.CompatLevel.newest())
-    [batch] = read_table(table, "predictions", Settings(), ONE_DAY, table.schema)
+    _, [batch] = read_tables(table, table, Settings(), ONE_DAY)
     assert by_document(records_of(batch)) == EXPECTED
 
 
@@ -192,7 +192,7 @@ def test_enough_orders_for_dictionaries_survive_each_writer(tmp_path, layout):
     plain = by_document(predicted(tmp_path, write(tmp_path / "plain", table, use_dictionary=False)))
     for name in ("polars", "duckdb"):
         inputs = Inputs(tmp_path, predictions=tmp_path / name)
-        assert inputs.plan.prediction_tasks[0].parts[0].row_groups[0].dictionaries
+        assert inputs.plan.prediction_tasks[0].parts[0].splits[0].dictionaries
         assert by_document(inputs.predictions()) == plain
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from docscore.transforms.stats.paired import Terms, paired_difference, unpaired_difference
+from docscore.transforms.stats.paired import paired_difference, unpaired_difference
+from docscore.transforms.stats.ratio import Terms
 
 
 def test_means_of_equal_weight_give_the_paired_t_test():
@@ -39,7 +40,9 @@ def test_intervals_of_weighted_ratios_cover_the_truth_though_values_fail_togethe
 def test_repeating_a_documents_rows_adds_no_certainty():
     before, after = np.random.default_rng(0).random((2, 10))
     document = np.repeat(np.arange(10), 30)
-    repeated = (Terms.of_mean(side[document]).clustered(document, 10) for side in (before, after))
+    repeated = (
+        Terms(np.bincount(document, s[document]), np.bincount(document)) for s in (before, after)
+    )
     once = paired_difference(Terms.of_mean(before), Terms.of_mean(after), np.ones(10))
     assert paired_difference(*repeated, np.ones(10)).interval() == pytest.approx(once.interval())
 

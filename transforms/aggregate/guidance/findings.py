@@ -1,14 +1,12 @@
 """What the guidance rules read, and what they write."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ...core.fields import Field
+from ...core.fields import Field, Row
 from ...settings.toml import toml_key
 
 ENOUGH_VALUES = 15
-
-Row = dict[str, Any]
 
 
 class Finding(NamedTuple):
@@ -20,7 +18,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelSums:
     """One model version's sums over all slices, as plain rows."""
 
     version: str
@@ -38,14 +36,6 @@ def named(field: Field) -> str:
     return toml_key(field.section, field.name)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
-def true_values(row: Row) -> float:
-    return float(row["correct"] + row["wrong"] + row["missing"])
-
-
-def share(part: float, whole: float) -> float:
+def rounded_share(part: float, whole: float) -> float:
     """Rounded, so that the order in which sums were added cannot tip a comparison."""
     return round(part / whole, 9) if whole else 0.0

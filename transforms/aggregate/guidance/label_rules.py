@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 
 from ...core.fields import SECTIONS, Field
-from ...core.text import closest
+from ...core.text import closest, counted
 from ...settings.models import Settings
-from .findings import ENOUGH_VALUES, Finding, counted, named
+from .findings import ENOUGH_VALUES, Finding, named
 
 UNBALANCED = 10  # times as many values
 MIX_FACTOR = 1.5

@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 
 from ...core.batch import MICROS
-from ...core.fields import Field
-from .findings import ENOUGH_VALUES, Finding, Model, Row, named, share, true_values
+from ...core.fields import Field, Row
+from ...schema.metrics import predicted_values, true_values
+from .findings import ENOUGH_VALUES, Finding, ModelSums, named, rounded_share
 
 HIGH = 0.9
 OFTEN, FEWEST_CONFUSED = 0.05, 3
@@ -32,7 +33,7 @@ _READINGS = {
 }
 
 
-def model_findings(model: Model) -> Iterator[Finding]:
+def model_findings(model: ModelSums) -> Iterator[Finding]:
     yield from _readings(model)
     yield from _confused(model)
     yield from _confidence(model, None, list(model.confidences.values()))
@@ -40,25 +41,25 @@ def model_findings(model: Model) -> Iterator[Finding]:
         yield from _confidence(model, field, [row])
 
 
-def _readings(model: Model) -> Iterator[Finding]:
+def _readings(model: ModelSums) -> Iterator[Finding]:
     for field, row in model.fields.items():
-        predicted = row["correct"] + row["wrong"] + row["spurious"]
+        predicted = predicted_values(row)
         if predicted and row["labeled_values"] >= ENOUGH_VALUES:
-            precision = share(row["correct"], predicted)
-            recall = share(row["correct"], true_values(row))
+            precision = rounded_share(row["correct"], predicted)
+            recall = rounded_share(row["correct"], true_values(row))
             rule, reading = _READINGS[precision >= HIGH, recall >= HIGH]
             figures = f"precision {precision:.1%} and recall {recall:.1%}"
             yield Finding(rule, f"{named(field)} has {figures}: {reading}", field)
 
 
-def _confused(model: Model) -> Iterator[Finding]:
+def _confused(model: ModelSums) -> Iterator[Finding]:
     for first, second in {tuple(sorted(pair)) for pair in model.confusion}:
         cells = [model.confusion.get(pair) for pair in ((first, second), (second, first))]
         seen, weighted = (
             sum(c[name] for c in cells if c) for name in ("unweighted_count", "count")
         )
         rarer = min(true_values(model.fields[field]) for field in (first, second))
-        if seen >= FEWEST_CONFUSED and share(weighted, rarer) >= OFTEN:
+        if seen >= FEWEST_CONFUSED and rounded_share(weighted, rarer) >= OFTEN:
             yield Finding(
                 "confused_fields",
                 f"{named(first)} and {named(second)} were taken for each other {seen:,} times. Add "
@@ -68,13 +69,13 @@ def _confused(model: Model) -> Iterator[Finding]:
             )
 
 
-def _confidence(model: Model, field: Field | None, rows: Sequence[Row]) -> Iterator[Finding]:
+def _confidence(model: ModelSums, field: Field | None, rows: Sequence[Row]) -> Iterator[Finding]:
     checked, confidence, correct = (
         sum(row[name] for row in rows) for name in ("checked", "checked_confidence", "correct")
     )
     if not checked:
         return
-    claimed, accuracy = share(confidence / MICROS, checked), share(correct, checked)
+    claimed, accuracy = rounded_share(confidence / MICROS, checked), rounded_share(correct, checked)
     gap = round(abs(claimed - accuracy), 9)
     # A small gap matters near 1, where it doubles or halves the share of errors.
     large = gap >= LARGE_GAP or gap >= max(SMALL_GAP, round(1 - max(claimed, accuracy), 9))

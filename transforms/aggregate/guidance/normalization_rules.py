@@ -3,19 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...normalize.suggested_settings import MENDS, TRIAL_LOCALES, Mend
-from .findings import Finding, Model, named, share, true_values
+from ...normalize.suggested_settings import SUGGESTIONS, TRIAL_LOCALES, Suggestion
+from ...schema.metrics import true_values
+from .findings import Finding, ModelSums, named, rounded_share
 
 NOTICEABLE = 0.01  # of a field's true values
 FEWEST_MENDED = 5  # unless they are most of the field's values
 CLEAR_MAJORITY = 0.9  # of the values that call for some locale
 
-_BY_TEXT = {str(mend): mend for mend in MENDS}
+_BY_TEXT = {str(mend): mend for mend in SUGGESTIONS}
 
 
-def spelling_findings(model: Model) -> Iterator[Finding]:
+def normalization_findings(model: ModelSums) -> Iterator[Finding]:
     examined = {
-        field: Counter({_BY_TEXT.get(text, Mend()): count for text, count in counts.items()})
+        field: Counter({_BY_TEXT.get(text, Suggestion()): count for text, count in counts.items()})
         for field, counts in model.spellings.items()
     }
     locale = _agreed_locale(sum(examined.values(), Counter()))
@@ -24,7 +25,7 @@ def spelling_findings(model: Model) -> Iterator[Finding]:
         tried, mended, row = mends.total(), sum(mends[m] for m in working), model.fields[field]
         if 2 * mended <= tried:
             continue
-        cost = share(row["wrong"] * mended / tried, true_values(row))
+        cost = rounded_share(row["wrong"] * mended / tried, true_values(row))
         if mended >= FEWEST_MENDED or cost > 0.5:
             settings = sorted({mend.setting for mend in working} - {""})
             advice = [f"`{setting}` under [{named(field)}]" for setting in settings]
@@ -40,7 +41,7 @@ def spelling_findings(model: Model) -> Iterator[Finding]:
             )
 
 
-def _agreed_locale(mends: Counter[Mend]) -> str | None:
+def _agreed_locale(mends: Counter[Suggestion]) -> str | None:
     """One locale serves every field, so there is none where the documents mix conventions."""
     votes = {name: sum(n for m, n in mends.items() if name in m.locales) for name in TRIAL_LOCALES}
     best = max(votes, key=votes.__getitem__)

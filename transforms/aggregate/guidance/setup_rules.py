@@ -4,10 +4,12 @@ import difflib
 from collections.abc import Collection, Iterator
 
 from ...core.fields import Field
+from ...core.text import counted
+from ...schema.metrics import predicted_values
 from ...settings.models import Settings
 from ...settings.toml import toml_key, toml_value
-from .findings import ENOUGH_VALUES, Finding, Model, counted, named, share
-from .normalization_rules import spelling_findings
+from .findings import ENOUGH_VALUES, Finding, ModelSums, named, rounded_share
+from .normalization_rules import normalization_findings
 
 NEARLY_ALWAYS = 0.98
 MUCH_AUTOMATION = 0.1
@@ -16,17 +18,17 @@ MOST_NAMES_TO_COMPARE = 10_000  # pairs
 
 
 def setup_findings(
-    model: Model, labeled: Collection[Field], settings: Settings
+    model: ModelSums, labeled: Collection[Field], settings: Settings
 ) -> Iterator[Finding]:
     yield from _lean(model)
     yield from _unchecked(model, settings)
-    yield from spelling_findings(model)
+    yield from normalization_findings(model)
     yield from _one_sided(model, labeled)
     yield from _lacking(model, settings)
     yield from _blocking(model, settings)
 
 
-def _lean(model: Model) -> Iterator[Finding]:
+def _lean(model: ModelSums) -> Iterator[Finding]:
     if not model.representative:
         yield Finding(
             "labels_not_representative",
@@ -37,15 +39,13 @@ def _lean(model: Model) -> Iterator[Finding]:
         )
 
 
-def _unchecked(model: Model, settings: Settings) -> Iterator[Finding]:
-    judged = share(model.documents["perfect_rate_denominator"], model.documents["weight"])
+def _unchecked(model: ModelSums, settings: Settings) -> Iterator[Finding]:
+    judged = rounded_share(model.documents["perfect_rate_denominator"], model.documents["weight"])
     if model.documents["labeled"] and judged < 0.5:
         unchecked = [
             field
             for field, row in model.fields.items()
-            if not row["correct"] + row["wrong"] + row["spurious"]
-            and row["predicted"]
-            and settings.rule(field).critical
+            if not predicted_values(row) and row["predicted"] and settings.rule(field).critical
         ]
         example = f", such as {named(min(unchecked))}" if unchecked else ""
         yield Finding(
@@ -58,7 +58,7 @@ def _unchecked(model: Model, settings: Settings) -> Iterator[Finding]:
         )
 
 
-def _one_sided(model: Model, labeled: Collection[Field]) -> Iterator[Finding]:
+def _one_sided(model: ModelSums, labeled: Collection[Field]) -> Iterator[Finding]:
     fields, half = model.fields, model.documents["labeled"] / 2
     unpredicted = [f for f, row in fields.items() if row["labeled_values"] and not row["predicted"]]
     unlabeled = [f for f, row in fields.items() if row["spurious"] and f not in labeled]
@@ -80,11 +80,13 @@ def _one_sided(model: Model, labeled: Collection[Field]) -> Iterator[Finding]:
             f"{named(field)} is predicted but never labelled, so all its values count as spurious. "
             f"Label it, or set `ignore = true` under [{named(field)}].",
             field,
-            casts_doubt=share(fields[field]["spurious"], model.documents["weight"]) > 0.5,
+            casts_doubt=rounded_share(fields[field]["spurious"], model.documents["weight"]) > 0.5,
         )
 
 
-def _twins(model: Model, unpredicted: list[Field], unlabeled: list[Field]) -> dict[Field, Field]:
+def _twins(
+    model: ModelSums, unpredicted: list[Field], unlabeled: list[Field]
+) -> dict[Field, Field]:
     """Pair labelled fields with predicted ones: by shared values, and failing that by name."""
     trues, predictions = set(unpredicted), set(unlabeled)
     candidates = [
@@ -115,7 +117,7 @@ def _renaming(true: Field, predicted: Field) -> str:
     return advice + f"Set `fields = {{ {mapping} }}` under [predictions]"
 
 
-def _lacking(model: Model, settings: Settings) -> Iterator[Finding]:
+def _lacking(model: ModelSums, settings: Settings) -> Iterator[Finding]:
     labeled, automated = model.documents["labeled"], model.documents["automated"]
     for field, row in model.fields.items() if labeled >= ENOUGH_VALUES else ():
         usual, lacking = row["labeled_documents"] / labeled, automated - row["automated_documents"]
@@ -130,7 +132,7 @@ def _lacking(model: Model, settings: Settings) -> Iterator[Finding]:
             )
 
 
-def _blocking(model: Model, settings: Settings) -> Iterator[Finding]:
+def _blocking(model: ModelSums, settings: Settings) -> Iterator[Finding]:
     if len(model.fields) < 2 or not model.confidences:  # then freeing one field gains nothing
         return
     for field, row in model.fields.items():

@@ -7,16 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.batch import Batch
-from ...core.fields import NONE, Field
+from ...core.fields import NONE, Field, Row
 from ...schema import sums as kinds
-from ...schema.sum_kind import MODEL_KEYS
 from ...schema.summaries import GUIDANCE
+from ...schema.table import MODEL_KEYS
 from ...settings.models import Settings
 from ...stats.group_by import add_up, find_rows, numbers
 from ...store.sums import Sums
-from ..representative import labels_representative
+from ..curves import curves_of
+from ..representative import representative
 from ..suggestion_sample import sampled
-from .findings import Finding, Model, Row
+from .findings import Finding, ModelSums
 from .label_rules import label_findings
 from .model_rules import model_findings
 from .setup_rules import setup_findings
@@ -29,7 +30,7 @@ GUIDANCE_KINDS = (
     kinds.FIELD_SUMS,
     kinds.FIELD_CALIBRATION_SUMS,
     kinds.CONFUSION_SUMS,
-    kinds.SPELLING_SUMS,
+    kinds.SUGGESTION_SUMS,
 )
 
 
@@ -62,22 +63,23 @@ def count_fields(labels: Iterable[Batch]) -> Counter[Field]:
     return counts
 
 
-def _models(sums: Sums) -> Iterator[Model]:
+def _models(sums: Sums) -> Iterator[ModelSums]:
     documents, curve = sums[kinds.DOCUMENT_SUMS], sums[kinds.THRESHOLD_SUMS]
-    verdicts = labels_representative(curve, find_rows(curve, documents, MODEL_KEYS), len(documents))
+    owner = find_rows(curve, documents, MODEL_KEYS)
+    verdicts = representative(curves_of(curve, owner, len(documents)))
     binned = sums[kinds.FIELD_CALIBRATION_SUMS]
     binned = binned.filter(numbers(binned, "bin") >= 0)
     measures = kinds.FIELD_CALIBRATION_SUMS.measure_names
     confidences = _by_model(add_up(binned, _FIELD_KEYS, measures))
     fields, confusion = _by_model(sums[kinds.FIELD_SUMS]), _by_model(sums[kinds.CONFUSION_SUMS])
-    tried = sums[kinds.SPELLING_SUMS].filter(sampled(sums[kinds.SPELLING_SUMS]))
+    tried = sums[kinds.SUGGESTION_SUMS].filter(sampled(sums[kinds.SUGGESTION_SUMS]))
     spellings = _by_model(add_up(tried, (*_FIELD_KEYS, "mend"), ["unweighted_count"]))
     for totals, verdict in zip(documents.to_pylist(), verdicts, strict=True):
         key = (totals["model_version"], totals["shadow"])
         mends: dict[Field, dict[str, int]] = defaultdict(dict)
         for row in spellings[key]:
             mends[_field(row)][row["mend"]] = row["unweighted_count"]
-        yield Model(
+        yield ModelSums(
             *key,
             documents=totals,
             fields={_field(row): row for row in fields[key]},
@@ -103,7 +105,7 @@ def _field(row: Row, column: str = "field") -> Field:
     return Field(row["section"], row[column])
 
 
-def _row(finding: Finding, model: Model | None) -> Row:
+def _row(finding: Finding, model: ModelSums | None) -> Row:
     return {
         "model_version": model and model.version,
         "shadow": model is not None and model.shadow,

@@ -1,53 +1,19 @@
-"""Opening Parquet files."""
+"""All that relies on `ParquetReader`, the undocumented class behind Arrow's `ParquetFile`.
+
+Only that class selects leaf columns by position, and reads a footer without the file around it.
+"""
 
 import io
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ... import storage
-from ...core.errors import DocscoreError
-from ..listing import InputFile
+from .source import Split
 
-_MAGIC = b"PAR1"
-_TRAILER = 8  # the footer's length and the magic
-_FOOTER_GUESS = 8 << 10
+STREAM_BYTES = 96 << 20  # a larger row group is not fetched whole
 _STREAM_BUFFER = 1 << 20
-
-
-@contextmanager
-def reading(path: str) -> Iterator[None]:
-    """Report a failure to fetch or decode as that of the file."""
-    try:
-        yield
-    except (OSError, pa.ArrowException, UnicodeDecodeError) as error:
-        if isinstance(error, MemoryError):
-            raise
-        if isinstance(error, OSError) and error.errno:  # the system's refusal, not the content
-            raise DocscoreError(f"Cannot read {path}: {os.strerror(error.errno)}.") from None
-        detail = "".join(filter(str.isprintable, str(error).partition("\n")[0]))
-        raise DocscoreError(
-            f"Cannot read {path}: {detail.rstrip('.')}. "
-            "Export it again, or move it out of the input."
-        ) from None
-
-
-def fetch_footer(file: InputFile, length: int = _FOOTER_GUESS) -> bytes:
-    """The end of a file from its footer on, fetched in one request if `length` is enough."""
-
-    def tail(count: int) -> bytes:
-        count = min(count, file.size)
-        return storage.read_bytes(file.path, file.size - count, count) if count else b""
-
-    data = tail(length)
-    if not data.endswith(_MAGIC):
-        raise OSError("it is not a Parquet file, or it is cut short")
-    if (actual := int.from_bytes(data[-_TRAILER:-4], "little") + _TRAILER) > length:
-        data = tail(actual)
-    return data[-actual:]
 
 
 def parse_footer(data: bytes | pa.Buffer) -> pq.FileMetaData:
@@ -63,7 +29,7 @@ def check_footer(footer: pq.FileMetaData, size: int) -> None:
     """
     with suppress(_Fetched):
         source = pa.PythonFile(_NoContent(size), mode="r")
-        open_reader(source, footer).read_all(use_threads=False)
+        _open_reader(source, footer).read_all(use_threads=False)
 
 
 class _Fetched(Exception):
@@ -81,7 +47,7 @@ class _NoContent(io.BytesIO):
         raise _Fetched
 
 
-def open_reader(
+def _open_reader(
     source: pa.NativeFile,
     footer: pq.FileMetaData,
     dictionaries: Sequence[int] = (),
@@ -99,3 +65,23 @@ def open_reader(
         page_checksum_verification=True,
     )
     return reader
+
+
+def arrow_schema(footer: pq.FileMetaData) -> pa.Schema:
+    """Return the schema that a read would give."""
+    for leaf in range(footer.num_columns):
+        _ = footer.schema.column(leaf).path  # fails on a name that is not UTF-8
+    return _open_reader(pa.BufferReader(b""), footer).schema_arrow.remove_metadata()
+
+
+def read_row_group(
+    source: pa.NativeFile, footer: pq.FileMetaData, split: Split, leaves: Sequence[int], rows: int
+) -> Iterator[pa.RecordBatch]:
+    """Read one row group, and never several: Arrow cannot read nested dictionaries across them."""
+    reader = _open_reader(source, footer, split.dictionaries, stream=split.size > STREAM_BYTES)
+    read = 0
+    for batch in reader.iter_batches(rows, [split.number], list(leaves), use_threads=False):
+        read += len(batch)
+        yield batch
+    if read != split.rows:
+        raise OSError("it holds fewer rows than its footer says")

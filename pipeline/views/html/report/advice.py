@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from datetime import date
 
+from docscore.transforms.core.fields import Model
 from docscore.transforms.schema.summaries import GUIDANCE
+from docscore.transforms.store.tables import Store
 
-from ... import formatting as cells
-from .stored import Stored
+from ...formatting import model_title
 
 _MOST_OF_A_RULE = 100
 
@@ -18,14 +19,14 @@ class Advice:
     praise: dict[str, list[str]] = field(default_factory=dict)
 
 
-def advice_of(stored: Stored, day: date) -> Advice:
-    rows = stored.rows(GUIDANCE, [day]).to_pylist()
-    models = {cells.model_title(row) for row in rows if row["model_version"] is not None}
+def advice_of(store: Store, day: date) -> Advice:
+    rows = store.rows(GUIDANCE, [day]).to_pylist()
+    models = {model_title(*Model.of(row)) for row in rows if row["model_version"] is not None}
     advice = Advice()
     for row in sorted(rows, key=lambda row: (row["model_version"] is None, row["shadow"])):
         kind = advice.praise if row["rule"] == "handled_well" else advice.remedies
         messages = (advice.doubts if row["casts_doubt"] else kind).setdefault(row["rule"], [])
         named = len(models) > 1 and row["model_version"] is not None
         if len(messages) < _MOST_OF_A_RULE:
-            messages.append(f"Model {cells.model_title(row)}: " * named + row["message"])
+            messages.append(f"Model {model_title(*Model.of(row))}: " * named + row["message"])
     return advice

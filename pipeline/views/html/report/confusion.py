@@ -9,11 +9,11 @@ from typing import NamedTuple
 from docscore.transforms.core.fields import NONE, SECTIONS
 from docscore.transforms.schema.summaries import CONFUSION
 from docscore.transforms.stats.group_by import add_up
+from docscore.transforms.store.tables import Store
 
-from ... import formatting as cells
-from ...formatting import Cell
+from ...formatting import SECTION_TITLES
+from ...listing import Cell, count
 from . import figures
-from .stored import Stored
 
 _MOST_FIELDS = 15
 _SHADES = (0.01, 0.05, 0.2)  # shares of the true field's values at which a cell darkens
@@ -27,8 +27,8 @@ class Matrix(NamedTuple):
     left_out: int
 
 
-def confusion_matrices(stored: Stored, days: Sequence[date]) -> list[Matrix]:
-    rows = figures.live(stored.rows(CONFUSION, days, ["shadow", *_KEYS, "count"]))
+def confusion_matrices(store: Store, days: Sequence[date]) -> list[Matrix]:
+    rows = figures.live(store.rows(CONFUSION, days, ["shadow", *_KEYS, "count"]))
     sections: dict[str, dict[tuple[str, str], float]] = {section: {} for section in SECTIONS}
     for row in add_up(rows, _KEYS, ["count"]).to_pylist():
         sections[row["section"]][row["true_field"], row["predicted_field"]] = row["count"]
@@ -37,23 +37,23 @@ def confusion_matrices(stored: Stored, days: Sequence[date]) -> list[Matrix]:
 
 def _matrix(section: str, counts: dict[tuple[str, str], float]) -> Matrix:
     values, mix_ups, errors = Counter[str](), Counter[str](), Counter[str]()
-    for (true, predicted), count in counts.items():
-        values[true] += round(count)
+    for (true, predicted), total in counts.items():
+        values[true] += round(total)
         if true != predicted:
             tally = errors if NONE in (true, predicted) else mix_ups
-            tally.update({true: round(count), predicted: round(count)})
+            tally.update({true: round(total), predicted: round(total)})
     fields = sorted({name for pair in counts for name in pair} - {NONE})
     fields.sort(key=lambda name: (-mix_ups[name], -errors[name]))
     names = [*sorted(fields[:_MOST_FIELDS]), NONE]
 
     def cell(true: str, predicted: str) -> Cell:
-        count = counts.get((true, predicted))
-        if not count:
+        total = counts.get((true, predicted))
+        if not total:
             return Cell("")
         # One stray value of a rare field should not be the darkest cell.
-        share = count / (values[predicted if true == NONE else true] + figures.THIN)
+        share = total / (values[predicted if true == NONE else true] + figures.THIN)
         style = "diagonal" if true == predicted else f"shade-{bisect.bisect(_SHADES, share)}"
-        return cells.count(count)._replace(style=style)
+        return count(total)._replace(style=style)
 
     rows = [[cell(true, predicted) for predicted in names] for true in names]
-    return Matrix(cells.SECTION_TITLES[section], names, rows, len(fields[_MOST_FIELDS:]))
+    return Matrix(SECTION_TITLES[section], names, rows, len(fields[_MOST_FIELDS:]))

@@ -1,68 +1,75 @@
 """The documents to open first. A day may hold millions, so few columns and row groups are read."""
 
-import itertools
 import json
 from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from docscore.transforms.aggregate.groups import PAIR_SEPARATOR, pair_value
-from docscore.transforms.core.batch import Array
-from docscore.transforms.core.fields import ALL
+from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.fields import ALL, Row
 from docscore.transforms.schema.documents import DOCUMENTS, ERRORS
+from docscore.transforms.schema.metrics import ERROR_COUNTS, Q
+from docscore.transforms.schema.slices import slices_of
+from docscore.transforms.schema.table import FIELD_KEYS, Table
 from docscore.transforms.stats.group_by import equals, numbers
+from docscore.transforms.store.tables import Store
 
-from ... import formatting as cells
 from ...commands import ExplainCommands
-from ...formatting import Cell, Listing
-from .figures import Q
-from .stored import Row, Stored
+from ...formatting import day_name
+from ...listing import Cell, Listing, count, words
+from . import cells
 
 _WORST, _EXAMPLES = 15, 3
 _SEARCHED_ROWS = 100_000  # rows are in order of hashed id, so the first are a fair sample
-_OUTCOMES = ("wrong", "missing", "spurious")
-_SHOWN = ("document_id", "model_version", "q", "min_confidence", "automated", "slices", *_OUTCOMES)
-_CODED = ("model_version", "status", "slices", "section", "field")
+_SHOWN = (
+    "document_id",
+    "model_version",
+    "q",
+    "min_confidence",
+    "automated",
+    "slices",
+    *ERROR_COUNTS,
+)
 
 # What a document can be ranked by, and the columns that tell.
-RANKINGS = {"q": ("q",), "errors": _OUTCOMES, "confidence": ("min_confidence",)}
+RANKINGS = {"q": ("q",), "errors": ERROR_COUNTS, "confidence": ("min_confidence",)}
 
 
-def worst_documents(stored: Stored, days: Sequence[date], ranking: str) -> list[Row]:
+def worst_documents(store: Store, days: Sequence[date], ranking: str) -> list[Row]:
     """The live models' worst answers, each with its `day`."""
 
-    def read(file: Any) -> list[Row]:
-        parquet = _parquet(file)
+    def read(parquet: pq.ParquetFile) -> list[Row]:
         rows = parquet.read(["shadow", "status", *RANKINGS[ranking]])
         answered = ~(equals(rows, "status", "no_prediction") | numbers(rows, "shadow"))
         badness = np.where(answered, _badness(rows, ranking), 0)
         return _fetch(parquet, _largest(badness, _WORST), badness)
 
-    by_day = stored.load_each(DOCUMENTS, days[::-1], read)
+    by_day = store.load(DOCUMENTS, days[::-1], read)
     found: list[Row] = [row | {"day": day} for day, rows in by_day.items() for row in rows]
     return sorted(found, key=lambda row: -row["badness"])[:_WORST]
 
 
-def alert_examples(stored: Stored, day: date, alerts: Sequence[Row]) -> list[list[Row]]:
+def alert_examples(store: Store, day: date, alerts: Sequence[Row]) -> list[list[Row]]:
     """For each alert, poor documents of its model and slice; with a field, those that err in it."""
 
-    def first_rows(file: Any, columns: Sequence[str]) -> pa.Table | None:
-        batch = next(_parquet(file).iter_batches(_SEARCHED_ROWS, columns=columns), None)
-        return None if batch is None else pa.table(batch)
+    def first_rows(table: Table, columns: Sequence[str]) -> pa.Table | None:
+        def read(parquet: pq.ParquetFile) -> pa.RecordBatch | None:
+            return next(parquet.iter_batches(_SEARCHED_ROWS, columns=columns), None)
+
+        found = store.load(table, [day], read)
+        return pa.table(found[day]) if found else None
 
     documents = errors = None
     if any(alert["model_version"] != ALL for alert in alerts):
-        documents = stored.load(DOCUMENTS, day, lambda f: first_rows(f, ["shadow", *_SHOWN]))
+        documents = first_rows(DOCUMENTS, ["shadow", *_SHOWN])
     if documents is None:
         return [[] for _ in alerts]
     if any(alert["field"] is not None for alert in alerts):
-        columns = ["document_id", "model_version", "section", "field"]
-        errors = stored.load(ERRORS, day, lambda file: first_rows(file, columns))
+        errors = first_rows(ERRORS, ["document_id", "model_version", *FIELD_KEYS])
     return [[row | {"day": day} for row in _examples(a, documents, errors)] for a in alerts]
 
 
@@ -74,27 +81,30 @@ def document_listing(documents: Sequence[Row], commands: ExplainCommands) -> Lis
     days, models = ({row[key] for row in documents} for key in ("day", "model_version"))
 
     def describe(row: Row) -> dict[str, Cell]:
-        slipped = row["automated"] and any(row[name] for name in _OUTCOMES)
+        slipped = row["automated"] and any(row[name] for name in ERROR_COUNTS)
         lowest = row["min_confidence"]
         return {
-            "Document": cells.words(row["document_id"], "automated" * slipped),
+            "Document": words(row["document_id"], automated=slipped),
             "Q": cells.figure(Q, row),
-            **{name.capitalize(): cells.count(row[name]) for name in _OUTCOMES},
-            "Lowest confidence": Cell("" if lowest is None else f"{lowest:.3f}", lowest),
-            "Day": Cell(cells.day_name(row["day"]) * (len(days) > 1), row["day"].toordinal()),
-            "Model": cells.words(row["model_version"] * (len(models) > 1)),
-            "Slice": cells.words(", ".join(json.loads(row["slices"]).values())),
+            **{name.capitalize(): count(row[name]) for name in ERROR_COUNTS},
+            "Lowest confidence": Cell("" if lowest is None else f"{lowest:.3f}", order=lowest),
+            "Day": Cell(
+                day_name(row["day"]) if len(days) > 1 else "", order=row["day"].toordinal()
+            ),
+            "Model": words(row["model_version"] if len(models) > 1 else ""),
+            "Slice": words(", ".join(json.loads(row["slices"]).values())),
             "See why": Cell(explain_command(commands, row), style="text shell"),
         }
 
-    return cells.listing([*map(describe, documents)])
+    return Listing.of([*map(describe, documents)])
 
 
 def _examples(alert: Row, documents: pa.Table, errors: pa.Table | None) -> list[Row]:
     own = equals(documents, "model_version", alert["model_version"])
     own &= numbers(documents, "shadow") == alert["shadow"]
     slices = documents["slices"].combine_chunks()
-    inside = np.array([_is_in_slice(json.loads(s), alert) for s in slices.dictionary.to_pylist()])
+    values = ({ALL: ALL} | slices_of(text) for text in slices.dictionary.to_pylist())
+    inside = np.array([each.get(alert["slice_name"]) == alert["slice_value"] for each in values])
     rows = documents.filter(own & inside[slices.indices.to_numpy()])
     if errors is not None and alert["field"] is not None:
         same = [equals(errors, key, alert[key]) for key in ("model_version", "section", "field")]
@@ -107,20 +117,6 @@ def _examples(alert: Row, documents: pa.Table, errors: pa.Table | None) -> list[
         if len(worst := _largest(_badness(rows, ranking), _EXAMPLES)):
             return list(rows.take(worst).to_pylist())
     return []
-
-
-def _is_in_slice(slices: dict[str, str], alert: Row) -> bool:
-    pairs = {
-        PAIR_SEPARATOR.join(columns): pair_value([slices[column] for column in columns])
-        for columns in itertools.permutations(slices, 2)
-    }
-    return bool({ALL: ALL, **pairs, **slices}.get(alert["slice_name"]) == alert["slice_value"])
-
-
-def _parquet(file: Any) -> pq.ParquetFile:
-    metadata = pq.read_metadata(file)
-    coded = [name for name in _CODED if name in metadata.schema.names]
-    return pq.ParquetFile(file, metadata=metadata, read_dictionary=coded, pre_buffer=True)
 
 
 def _badness(rows: pa.Table, ranking: str) -> Array:

@@ -5,18 +5,26 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from docscore.transforms.core.fields import NONE
+from docscore.transforms.core.fields import NONE, Row
 from docscore.transforms.schema.documents import REJECTS
+from docscore.transforms.schema.metrics import (
+    ACTUAL_AUTOMATION_RATE,
+    ACTUAL_SILENT_ERROR_RATE,
+    AUTOMATION_RATE,
+    ESTIMATED_Q,
+    Metric,
+)
+from docscore.transforms.schema.table import SLICE_KEYS
+from docscore.transforms.store.tables import Store
 
-from ... import formatting as cells
-from ...formatting import Cell
-from . import figures
-from .figures import SLICE_KEYS, Measure, on_days, pool
+from ...formatting import short_span
+from ...listing import Cell
+from . import cells, figures
+from .figures import on_days, pool
 from .periods import Periods
-from .stored import Row, Stored
 
-_SHOWN_IF_KNOWN = (figures.ESTIMATED_Q, figures.UNREVIEWED, figures.UNREVIEWED_ERRORS)
-_NEED_NO_LABELS = (figures.ESTIMATED_Q, figures.AUTOMATED, figures.UNREVIEWED)
+_SHOWN_IF_KNOWN = (ESTIMATED_Q, ACTUAL_AUTOMATION_RATE, ACTUAL_SILENT_ERROR_RATE)
+_NEED_NO_LABELS = (ESTIMATED_Q, AUTOMATION_RATE, ACTUAL_AUTOMATION_RATE)
 
 
 class Tile(NamedTuple):
@@ -44,8 +52,8 @@ def totals_of(quality: pa.Table, periods: Periods) -> Totals:
     return Totals(day, recent, reference, len(models))
 
 
-def reject_reasons(stored: Stored, periods: Periods) -> Counter[str]:
-    return Counter(stored.rows(REJECTS, [periods.day], ["reason"])["reason"].to_pylist())
+def reject_reasons(store: Store, periods: Periods) -> Counter[str]:
+    return Counter(store.rows(REJECTS, [periods.day], ["reason"])["reason"].to_pylist())
 
 
 def coverage_tiles(totals: Totals, rejected: int) -> list[Tile]:
@@ -65,17 +73,17 @@ def coverage_tiles(totals: Totals, rejected: int) -> list[Tile]:
     ]
 
 
-def headline_tiles(totals: Totals, periods: Periods, measures: list[Measure]) -> list[Tile]:
+def headline_tiles(totals: Totals, periods: Periods, metrics: list[Metric]) -> list[Tile]:
     tiles = []
-    for measure in (*measures, *_SHOWN_IF_KNOWN):
-        of_day = measure in _NEED_NO_LABELS
+    for metric in (*metrics, *_SHOWN_IF_KNOWN):
+        of_day = metric in _NEED_NO_LABELS
         row = totals.day if of_day else totals.recent
-        if not row or row[measure.name] is None:
+        if not row or row[metric.name] is None:
             continue
-        remarks = [cells.interval(measure, row)]
-        if change := figures.change(measure, row, totals.reference):
-            remarks.insert(0, cells.difference(measure, change))
+        remarks = [cells.interval(metric, row)]
+        if change := figures.change(metric, row, totals.reference):
+            remarks.insert(0, cells.difference(metric, change))
         if not of_day and periods.recent != [periods.day]:
-            remarks.append(Cell(f"labels of {cells.span(periods.recent)}", style="quiet"))
-        tiles.append(Tile(measure.name, measure.title, cells.figure(measure, row).text, remarks))
+            remarks.append(Cell(f"labels of {short_span(periods.recent)}", style="quiet"))
+        tiles.append(Tile(metric.name, metric.heading, cells.figure(metric, row).text, remarks))
     return tiles

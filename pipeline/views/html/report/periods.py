@@ -6,15 +6,13 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 
-from docscore.transforms.core.days import Days, today
-from docscore.transforms.core.errors import UsageError
+from docscore.transforms.core.days import WEEK, Days, today
+from docscore.transforms.core.fields import Row
 from docscore.transforms.stats.group_by import add_up
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
+from docscore.transforms.store.tables import Store
 
 from .figures import live, whole
-from .stored import Row
-
-WEEK = 7
 
 
 @dataclass(frozen=True)
@@ -24,12 +22,9 @@ class Periods:
     reference: list[date]  # what changes are measured against
 
 
-def trend_days(output: str, stored: Sequence[date], days: Days, longest: int) -> list[date]:
-    if not stored:
-        raise UsageError(f"There are no tables in {output}. Give the --output of `docscore run`.")
-    chosen = [day for day in stored if day in days]
-    if not chosen:
-        raise UsageError(f"None of those days is stored. {output} has {stored[0]} to {stored[-1]}.")
+def trend_days(store: Store, days: Days, longest: int) -> list[date]:
+    """Return the days that the report shows. It judges the last of them."""
+    chosen = store.days_within(days)
     if days.last == date.max:
         # One document with a wrong clock would otherwise be the subject of every report.
         tomorrow = today("UTC") + timedelta(1)

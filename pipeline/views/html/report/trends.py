@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from docscore.transforms.core.fields import ALL, NONE
+from docscore.transforms.core.fields import ALL, NONE, Row
+from docscore.transforms.core.text import printable
+from docscore.transforms.schema.metrics import Metric
+from docscore.transforms.schema.table import SLICE_KEYS
 from docscore.transforms.stats.group_by import find_rows, numbers
 
-from ... import formatting as cells
-from ...terminal.console import printable
+from ...formatting import day_name, slice_title
 from . import figures
 from .breakdown import Key
-from .figures import ENDS, SLICE_KEYS, Measure
-from .stored import Row
+from .figures import ENDS
 
 MOST_SLICES = 40
 _LONGEST_GAP = 31  # days without tables that are drawn to scale
@@ -26,7 +27,7 @@ def trend_data(
     quality: pa.Table,
     days: Sequence[date],
     slices: Sequence[Key],
-    measures: Sequence[Measure],
+    metrics: Sequence[Metric],
     alerts: Sequence[Row],
 ) -> dict[str, Any]:
     """`alerts` has a row for each day on which one was open."""
@@ -42,8 +43,8 @@ def trend_data(
     )
     names = [
         name
-        for measure, prefix, end in itertools.product(measures, ("", "estimated_"), ENDS)
-        if (name := prefix + measure.name + end) in pooled.column_names
+        for metric, prefix, end in itertools.product(metrics, ("", "estimated_"), ENDS)
+        if (name := prefix + metric.name + end) in pooled.column_names
     ]
     grids = {}
     for name in ("documents", "labeled", *names):
@@ -54,16 +55,16 @@ def trend_data(
         own = (a for a in alerts if key[0] == ALL or (a["slice_name"], a["slice_value"]) == key)
         unfair = numbers(pooled, "reviewed_only")[cell[0] == index]
         return {
-            "title": printable(cells.slice_title(*key)),
+            "title": printable(slice_title(*key)),
             "series": {name: figures.rounded(grid[index], 5) for name, grid in grids.items()},
             "alertDays": sorted({position[alert["day"]] for alert in own}),
             "reviewedOnlyDays": int(unfair.sum()),
         }
 
     return {
-        "days": [cells.day_name(day, year=axis[0].year != axis[-1].year) for day in axis],
-        "dates": [f"{day:%a} {cells.day_name(day, year=True)}" for day in axis],
-        "measures": [measure._asdict() for measure in measures],
+        "days": [day_name(day, year=axis[0].year != axis[-1].year) for day in axis],
+        "dates": [f"{day:%a} {day_name(day, year=True)}" for day in axis],
+        "measures": [{"name": m.name, "title": m.heading, "percent": m.percent} for m in metrics],
         "slices": [describe(index, key) for index, key in enumerate(slices)],
         "changes": [
             {"day": position[day], "text": printable(text)} for day, text in _changes(rows)

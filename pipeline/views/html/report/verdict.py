@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date
 
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import ALL
+from docscore.transforms.core.fields import ALL, Row
 from docscore.transforms.monitor.notices import notices_of
 from docscore.transforms.schema.monitoring import DRIFT, DRIFTING, OK
 from docscore.transforms.store.records import RunRecord
 
-from ... import formatting as cells
-from .stored import Row, Stored
+from ...formatting import day_name, short_span
+from .stored import ReportStore
 
 _DRIFT_COLUMNS = (
     *("model_version", "shadow", "slice_name", "signal", "field"),
@@ -28,20 +28,20 @@ class Verdict:
 
 
 def judge(
-    stored: Stored, day: date, alerts: Sequence[Row], notices: list[Row], *, doubted: bool
+    store: ReportStore, day: date, alerts: Sequence[Row], notices: list[Row], *, doubted: bool
 ) -> Verdict:
     """Call it last, when `stored` knows every file that could not be read."""
-    drift = stored.rows(DRIFT, [day], _DRIFT_COLUMNS)
+    drift = store.rows(DRIFT, [day], _DRIFT_COLUMNS)
     checks = sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
     unchecked = [notice["message"] for notice in notices]
     unchecked += [notice.message for notice in notices_of(day, drift)]
     if not checks and not unchecked:
         unchecked.append(f"Nothing could be tested for drift on {day}.")
-    for table in sorted({table for table, _ in stored.unreadable}):
-        days = [lost for name, lost in stored.unreadable if name == table]
+    for table in sorted({table for table, _ in store.unreadable}):
+        days = [lost for name, lost in store.unreadable if name == table]
         unchecked.append(
             f"The {table} table is missing or unreadable on {len(days)} of its days "
-            f"({cells.span(days)}), which this page leaves out. Score them again with --replace."
+            f"({short_span(days)}), which this page leaves out. Score them again with --replace."
         )
 
     if len(alerts) > 1:
@@ -49,7 +49,7 @@ def judge(
     elif alerts:
         tone, heading = "bad", f"Alert: {alert_title(alerts[0])}"
     elif any(notice["trips"] for notice in notices):
-        tone, heading = "bad", f"Alert: no input since {cells.day_name(day)}"
+        tone, heading = "bad", f"Alert: no input since {day_name(day)}"
     elif unchecked:
         much = "not everything" if checks else "too little"
         tone, heading = "warn", f"No alert, but {much} could be checked"

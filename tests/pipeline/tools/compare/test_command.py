@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 from docscore.cli import main
-from docscore.views.terminal.console import printable
+from docscore.transforms.core.text import printable
 from tests.pipeline.tools.compare.outputs import answers, day, labels, output, table
 
 MODEL = "<b>new</b> | `x` [red]\x1b[31m"

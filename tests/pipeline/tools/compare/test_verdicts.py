@@ -6,9 +6,9 @@ import pytest
 from benchmarks.gate import trial
 from benchmarks.gate_models import store
 from docscore import Settings
-from docscore.tools.compare.checks import findings
+from docscore.tools.compare.checks import harm_tests
 from docscore.tools.compare.gate import compare
-from docscore.tools.compare.tolerances import BRIER, Q
+from docscore.transforms.schema.metrics import BRIER, Q
 from docscore.transforms.stats.paired import Difference
 from tests.pipeline.tools.compare.outputs import BY_CUSTOMER, answers, labels, output
 
@@ -57,16 +57,16 @@ def test_one_harmed_part_fails_a_candidate_that_is_better_overall(scenario, subj
 
 def test_evidence_against_a_part_is_corrected_for_the_number_of_parts():
     suspect, quiet = Difference(0.9, 0.87, 0.01, 1e9), Difference(0.9, 0.9, 0.01, 1e9)
-    [alone] = findings([(Q, suspect, 0.005)])
-    among, *others = findings([(Q, suspect, 0.005), *[(Q, quiet, 0.005)] * 19])
+    [alone] = harm_tests([(Q, suspect, 0.005)])
+    among, *others = harm_tests([(Q, suspect, 0.005), *[(Q, quiet, 0.005)] * 19])
     assert alone.harmed and alone.adjusted_p_value == pytest.approx(0.00621, abs=1e-5)
     assert not among.harmed and among.adjusted_p_value == pytest.approx(20 * 0.00621, abs=1e-3)
     assert not any(other.harmed for other in others)
-    assert not findings([(BRIER, suspect, 0.002)])[0].harmed
+    assert not harm_tests([(BRIER, suspect, 0.002)])[0].harmed
 
 
 def test_a_certain_loss_within_the_tolerance_harms_no_part():
-    [found] = findings([(Q, Difference(0.9, 0.897, 1e-5, 1e6), 0.005)])
+    [found] = harm_tests([(Q, Difference(0.9, 0.897, 1e-5, 1e6), 0.005)])
     assert (found.direction, found.harmed) == ("worse", False)
 
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from docscore.beam import runners
 from docscore.beam import shift as shift_graph
+from docscore.beam.flags import beam_options
 from docscore.tools.shift import source
 from docscore.tools.shift.job import Request, plan_job
 from docscore.transforms.core.progress import Progress
@@ -139,26 +140,11 @@ def test_a_seed_gives_the_same_copies_on_any_workers_from_any_files(tmp_path_fac
     assert read(folder / "other seed/pages") != read(folder / "3/pages")
 
 
-@pytest.mark.external  # starts a Beam worker of its own
-def test_worker_processes_make_the_same_copies(tmp_path):
-    pages = write(tmp_path / "in.parquet", receipts(4))
-    shift(pages, tmp_path / "threads")
-    shift(
-        pages,
-        tmp_path / "processes",
-        "--direct_running_mode=multi_processing",
-        "--direct_num_workers=1",
-    )
-    assert files(tmp_path / "threads") == files(tmp_path / "processes")
-
-
 def test_blocks_that_travel_inside_the_shuffle_as_on_a_cluster_give_the_same_copies(tmp_path):
     pages = write(tmp_path / "in.parquet", receipts(2))
     shift(pages, tmp_path / "local", "--shift", "digits")
     job = plan_job(Request(str(pages), str(tmp_path / "cluster"), ("digits",)))
-    runners.execute(
-        lambda p: shift_graph.build(p, job, BlockStore(), Progress()), runners.beam_options()
-    )
+    runners.execute(lambda p: shift_graph.build(p, job, BlockStore(), Progress()), beam_options())
     assert files(tmp_path / "cluster") == files(tmp_path / "local")
 
 

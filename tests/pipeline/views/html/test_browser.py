@@ -1,7 +1,7 @@
 import pytest
 
 from docscore.tools.demo import story
-from docscore.views.terminal.console import printable
+from docscore.transforms.core.text import printable
 from tests.pipeline.views.html import cases
 from tests.pipeline.views.html.browser import DESKTOP, PHONE, open_page
 from tests.pipeline.views.html.pages import HOSTILE, docscore

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from docscore.transforms.core.days import Days
-from docscore.views.html.report import write_report
-from docscore.views.terminal.console import printable
+from docscore.transforms.core.text import printable
+from docscore.views.html.report.morning import render_report
 from tests.pipeline.views.html import cases
 from tests.pipeline.views.html.pages import HOSTILE, Page, docscore, report_of, text_of
 from tests.transforms.publish.nights import Nights, labels, prediction, predictions
@@ -179,18 +179,18 @@ def test_the_worst_are_found_in_any_row_group(demo, tmp_path):
 
 def test_trends_are_bounded_unless_a_first_day_is_given(scored, tmp_path):
     output, path = scored(cases.quiet).output, tmp_path / "page.html"
-    write_report(output, str(path), Days(), trend_days=3)
+    path.write_text(render_report(output, Days(), longest_trend=3))
     assert Page(path).data["trend"]["days"] == ["15 Mar", "16 Mar", "17 Mar"]
-    write_report(output, str(path), Days(first=datetime(2026, 1, 1).date()), trend_days=3)
+    path.write_text(render_report(output, Days(first=datetime(2026, 1, 1).date()), longest_trend=3))
     assert len(Page(path).data["trend"]["days"]) == 16
 
 
 def test_wrong_places_and_days_are_named(scored, tmp_path):
     output = scored(cases.one_day).output
     for place in (tmp_path / "absent", f"{output}/report.html"):
-        assert "There are no tables in" in docscore("report", place, exit_code=2).stderr
+        assert "holds no tables" in docscore("report", place, exit_code=2).stderr
     refused = docscore("report", output, "--start-date=2026-04-01", exit_code=2)
-    assert "has 2026-03-02 to 2026-03-02" in refused.stderr
+    assert "It has 2026-03-02." in refused.stderr
     assert str(tmp_path) in docscore("report", output, "--html", tmp_path, exit_code=1).stderr
 
 

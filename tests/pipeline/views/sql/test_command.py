@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from docscore.transforms.core.text import printable
 from docscore.transforms.settings.toml import toml_value
-from docscore.views.terminal.console import printable
 from tests.pipeline.views.sql.engines import connect, rows, sql
 from tests.transforms.publish.nights import Nights, labels, predictions
 

@@ -9,7 +9,7 @@ import pytest
 from docscore.transforms.aggregate.summary import headline
 from docscore.transforms.schema.catalog import TABLES
 from docscore.transforms.stats.ratio import Ratio
-from docscore.transforms.store import tables as stored
+from docscore.transforms.store.tables import Store
 from tests.pipeline.views.sql.engines import connect, rows
 from tests.pipeline.views.sql.traffic import DAYS, close, tenths
 from tests.transforms.publish.nights import Nights, labels, prediction, predictions
@@ -96,7 +96,11 @@ def test_no_view_holds_a_document_twice(database):
 
 @pytest.mark.parametrize("table", TABLES.values(), ids=TABLES)
 def test_a_table_has_the_stored_rows_and_the_descriptions(database, traffic, table):
-    wanted = stored.read_days(traffic.output, table).select(["date", *table.schema.names])
+    store = Store(traffic.output)
+    days = {day: store.whole_day(table, day) for day in store.days(table)}
+    wanted = pa.concat_tables(
+        r.add_column(0, "date", pa.repeat(d, len(r))) for d, r in days.items()
+    )
     assert database.sql(f"FROM {table.name}").to_arrow_table().equals(wanted)
     found = rows(database, "FROM duckdb_columns() WHERE table_name = ?", table.name)
     assert [row["comment"] for row in found[1:]] == [c.description for c in table.columns]

@@ -6,10 +6,12 @@ import random
 import pytest
 
 from docscore.transforms.aggregate import summary
-from docscore.transforms.settings.loading import load_settings
+from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.stats.group_by import equals
-from docscore.transforms.store.sums import Sums, merge, read_sums
+from docscore.transforms.store.config import load_settings
+from docscore.transforms.store.sums import Sums, read_sums
 from docscore.transforms.store.tables import day_path
+from tests.builders import sums_file
 from tests.transforms.publish.nights import Nights, day, label, prediction
 
 NUMBERS = (27, 28, 29, 30, 31)
@@ -45,7 +47,7 @@ class Traffic:
         self.tables = functools.cache(self._tables)
 
     def sums(self, days):
-        return merge(read_sums(day_path(self.output, "sums", on)) for on in days)
+        return merge(read_sums(sums_file(day_path(self.output, "sums", on))) for on in days)
 
     def _tables(self, days, *, pooled=True, model=None):
         """The rows of each table for these days as one; if `pooled`, live models as one too."""

@@ -1,28 +1,23 @@
 """Which of a file's leaf columns a layout needs."""
 
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterator
+from typing import Literal
 
 import pyarrow as pa
 
 from ..core.fields import SECTIONS
-from .arrow_types import item_type
+from .arrow_types import item_type, plain_schema
 from .layout import ENTITY_ROLES, KEY_ROLES, Layout
+from .sources.source import Projection
 
 Path = tuple[str, ...]  # the names of a column and of the struct members below it
 Use = Literal["value", "detail", "none"]  # a detail, such as a confidence, adds no cell
 
 
-class Leaves(NamedTuple):
-    """Indices of a file's leaf columns."""
-
-    needed: tuple[int, ...]
-    keys: tuple[int, ...]  # enough to select rows
-    values: tuple[int, ...]  # those that become cells
-    time: int | None  # `processed_at`
+_DOCUMENT_BYTES, _VALUE_ROW_BYTES = 100, 8
 
 
-def choose_leaves(schema: pa.Schema, layout: Layout) -> Leaves:
+def project(schema: pa.Schema, layout: Layout) -> Projection:
     """`schema` is the file's plain schema, whose leaves are in the order of the file's."""
     columns, uses = layout.columns, _uses(layout)
     leaves = [leaf for column in schema for leaf in _leaves((column.name,), column.type, layout)]
@@ -35,7 +30,20 @@ def choose_leaves(schema: pa.Schema, layout: Layout) -> Leaves:
             values.append(index)
     position = {path[0]: index for index, (path, _) in enumerate(leaves)}
     keys = {role: position[columns[role]] for role in KEY_ROLES if columns.get(role) in position}
-    return Leaves((*needed,), (*keys.values(),), (*values,), keys.get("processed_at"))
+    row_bytes = _VALUE_ROW_BYTES if layout.value_rows else _DOCUMENT_BYTES
+    return Projection(
+        (*needed,), (*keys.values(),), (*values,), keys.get("processed_at"), row_bytes
+    )
+
+
+def whole_columns(schema: pa.Schema, names: Collection[str]) -> Projection:
+    """Return the projection that reads the named columns of a source's schema as they are."""
+    owners = [c.name for c in plain_schema(schema) for _ in range(_count_leaves(c.type))]
+    return Projection(tuple(leaf for leaf, name in enumerate(owners) if name in names))
+
+
+def _count_leaves(kind: pa.DataType) -> int:
+    return sum(_count_leaves(kind.field(n).type) for n in range(kind.num_fields)) or 1
 
 
 def _uses(layout: Layout) -> dict[Path, Use]:

@@ -1,0 +1,75 @@
+"""Dividing the sums over documents into rates, for one day or for any number added together."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from ..core.arrays import Array
+from ..schema.metrics import (
+    ACTUAL_AUTOMATION_RATE,
+    AUTOMATION_RATE,
+    F1,
+    OUTCOME_COUNTS,
+    RATES,
+    SILENT_ERROR_RATE,
+    Rate,
+)
+from ..schema.sums import rate_columns
+from ..stats.group_by import numbers
+from ..stats.ratio import Ratio, divide
+
+# What `rate_figures` needs besides the sums of the rates that it is asked for.
+DOCUMENT_COUNTS = ("documents", "labeled", "no_prediction", "automated", "routed", "auto_processed")
+
+
+def rate_figures(sums: pa.Table, rates: Sequence[Rate] = RATES) -> dict[str, Array]:
+    """Work out the rates and the three automation rates, with their intervals, for each row.
+
+    The rows have measures of DOCUMENT_SUMS, among them those of the silent error rate.
+    """
+    counts = {name: numbers(sums, name) for name in DOCUMENT_COUNTS}
+    automation = Ratio.of_counts(counts["automated"], counts["documents"])
+    # An unanswered document was not automated, but says nothing of whether routing is recorded.
+    routed = np.where(counts["routed"] > 0, counts["routed"] + counts["no_prediction"], 0)
+    figures = {
+        **automation.figures(AUTOMATION_RATE.name),
+        **Ratio.of_counts(counts["auto_processed"], routed).figures(ACTUAL_AUTOMATION_RATE.name),
+        **_safe_automation_figures(automation, Ratio.of(sums, SILENT_ERROR_RATE.name)),
+    }
+    for rate in rates:
+        if rate.has_interval:
+            figures |= Ratio.of(sums, rate.name).figures(rate.name)
+        else:
+            numerator, denominator = (numbers(sums, c.name) for c in rate_columns(rate))
+            figures[rate.name] = divide(numerator, denominator)
+    return figures
+
+
+def field_f1(sums: pa.Table | Mapping[str, Array]) -> Ratio:
+    """Return the F1 of each row of FIELD_SUMS."""
+    products = (np.asarray(sums[f"f1_{part}"]) for part in ("nn", "nd", "dd"))
+    return Ratio(*F1.terms(outcome_counts(sums)), *products)
+
+
+def outcome_counts(sums: pa.Table | Mapping[str, Array]) -> dict[str, Array]:
+    return {name: np.asarray(sums[name]) for name in OUTCOME_COUNTS}
+
+
+def safe_automation(automation_rate: Array, silent_error_rate: Array) -> Array:
+    """With nothing automated it is 0, although the silent error rate is null."""
+    return np.where(automation_rate == 0, 0, automation_rate * (1 - silent_error_rate))
+
+
+def _safe_automation_figures(automation: Ratio, silent_errors: Ratio) -> dict[str, Array]:
+    """The product's interval adds the two factors' distances to their ends in quadrature."""
+    rate, (rate_low, rate_high) = automation.value, automation.interval()
+    errors, (errors_low, errors_high) = silent_errors.value, silent_errors.interval()
+    safe = safe_automation(rate, errors)
+    down = np.hypot((rate - rate_low) * (1 - errors), rate * (errors_high - errors))
+    up = np.hypot((rate_high - rate) * (1 - errors), rate * (errors - errors_low))
+    return {
+        "safe_automation_rate": safe,
+        "safe_automation_rate_low": np.where(rate == 0, 0, np.maximum(safe - down, 0)),
+        "safe_automation_rate_high": np.where(rate == 0, rate_high, np.minimum(safe + up, 1)),
+    }

@@ -1,0 +1,113 @@
+"""What happens before the graph is built: checking the output, repairing it, and planning."""
+
+import os
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .. import storage
+from ..aggregate.guidance.table import count_fields
+from ..core.days import Days
+from ..core.errors import DocscoreError, UsageError
+from ..core.fields import Field
+from ..core.progress import Progress
+from ..read.plan import plan_inputs
+from ..read.tasks import read_tasks
+from ..schema.catalog import TABLES
+from ..settings.models import Settings
+from ..storage.blocks import BlockStore
+from ..store.records import newest_record
+from ..store.tables import report_path
+from . import commit
+from .job import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    ground_truth: str
+    predictions: str
+    output: str
+    settings: Settings = field(default_factory=Settings)
+    days: Days = field(default_factory=Days)
+    training_labels: str | None = None
+    dry_run: bool = False
+    replace: bool = False
+    beam_flags: Sequence[str] = ()
+
+
+def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress: Progress) -> Job:
+    """Settle all that the workers need to know. A dry run stages its files below `dry_run_root`."""
+    started_at, run_id = datetime.now(UTC), uuid.uuid4().hex
+    output = _checked_output(request)
+    ground_truth, predictions = map(storage.absolute, (request.ground_truth, request.predictions))
+    number, notes = _repair(output, request.dry_run)
+    inputs = plan_inputs(
+        ground_truth, predictions, request.settings, request.days, exclude=_written_to(output)
+    )
+    return Job(
+        ground_truth=ground_truth,
+        predictions=predictions,
+        inputs=inputs,
+        settings=request.settings,
+        days=request.days,
+        output=output,
+        number=number,
+        run_id=run_id,
+        started_at=started_at,
+        staging=commit.staging_folder(dry_run_root if request.dry_run else output, number, run_id),
+        shuffle=shuffle,
+        progress=progress,
+        notes=(*notes, *inputs.notes),
+        dry_run=request.dry_run,
+        replace=request.replace,
+        training=_count_training_labels(request),
+    )
+
+
+def _written_to(output: str) -> list[str]:
+    """Not the whole output folder, since the inputs may well lie in it."""
+    return [*(storage.join(output, table) for table in TABLES), report_path(output)]
+
+
+def _checked_output(request: Request) -> str:
+    if not request.output.strip():
+        raise UsageError("--output is empty.")
+    output = storage.absolute(request.output)
+    for given in (request.ground_truth, request.predictions):
+        for place in _written_to(output):
+            if f"{storage.absolute(given)}/".startswith(f"{place}/"):
+                raise UsageError(f"docscore would write to {place}, an input. Change --output.")
+    if not storage.is_remote(output):
+        nearest = next(path for path in (Path(output), *Path(output).parents) if path.exists())
+        if not nearest.is_dir():
+            raise UsageError(f"--output needs a folder, but {nearest} is a file.")
+        if not request.dry_run and not os.access(nearest, os.W_OK):
+            raise DocscoreError(f"Cannot write to {nearest}.")
+    return output
+
+
+def _repair(output: str, dry_run: bool) -> tuple[int, list[str]]:
+    """Finish what a killed run left. Gives this run's number, and what to say about it."""
+    newest = newest_record(output)
+    if newest is None:
+        return 1, []
+    notes = []
+    if commit.is_unfinished(newest, output):
+        state = "lag until the next real run" if dry_run else "have now been completed"
+        notes.append(f"Run {newest.number} stopped while publishing. Its tables {state}.")
+        notes += [f"It had a new alert: {alert['message']}" for alert in newest.new_alerts]
+    if not dry_run:
+        commit.make_moves(newest, output)
+        commit.clear_staging(newest, output)
+    return newest.number + 1, notes
+
+
+def _count_training_labels(request: Request) -> dict[Field, int] | None:
+    if request.training_labels is None:
+        return None
+    labels, predictions = map(storage.absolute, (request.training_labels, request.predictions))
+    excluded = _written_to(storage.absolute(request.output))
+    plan = plan_inputs(labels, predictions, request.settings, request.days, exclude=excluded)
+    return count_fields(read_tasks(plan.label_tasks, request.settings, request.days))
