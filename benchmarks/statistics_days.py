@@ -9,7 +9,7 @@ import pyarrow as pa
 from docscore.transforms.aggregate.automation import Automation
 from docscore.transforms.aggregate.document_sums import document_sums
 from docscore.transforms.aggregate.groups import Grouping
-from docscore.transforms.aggregate.quality import quality_table
+from docscore.transforms.aggregate.tables import quality_table
 from docscore.transforms.core import segments
 from docscore.transforms.core.batch import MICROS
 from docscore.transforms.schema.documents import SCORED, UNLABELED

@@ -30,7 +30,7 @@ _HOMES = {
     "ScoreDocuments": "api.transform",
     "Settings": "transforms.settings.models",
     "UsageError": "transforms.core.errors",
-    "load_settings": "transforms.store.config",
+    "load_settings": "transforms.store.records",
     "score_document": "api.document",
     "score_tables": "api.tables",
 }

@@ -8,8 +8,8 @@ from typing import Any
 from docscore.transforms import storage
 from docscore.transforms.core.errors import DocscoreError, UsageError
 from docscore.transforms.publish import commit
-from docscore.transforms.publish.job import Job
-from docscore.transforms.publish.planning import Request, plan_job
+from docscore.transforms.publish.job import Job, Request
+from docscore.transforms.publish.planning import plan_job
 from docscore.transforms.store.records import RunRecord, read_record
 
 from .beam import flags, nightly, runners

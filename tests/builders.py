@@ -68,7 +68,7 @@ def batch(documents, side, settings=None):
 
 def scored(truth, predicted, settings=None, days=None):
     """Score two lists of documents. Those without a `document_id` are matched by position."""
-    from docscore.transforms.score.bucket import score_batches
+    from docscore.transforms.score.scorer import score_batches
 
     settings = settings or Settings()
     sides = [batch(truth, "ground_truth", settings)], [batch(predicted, "predictions", settings)]

@@ -16,7 +16,7 @@ from docscore.transforms.read.convert import Converter
 from docscore.transforms.read.layout import DOCUMENT_ROLES, Shape, lay_out_all
 from docscore.transforms.read.names import fold
 from docscore.transforms.read.records import Dating
-from docscore.transforms.read.sources.python import from_python
+from docscore.transforms.read.sources.memory import from_python
 from docscore.transforms.score.explanation import DocumentScore, explain
 from docscore.transforms.settings.models import Settings
 

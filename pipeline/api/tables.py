@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.aggregate.merge import merge_day
-from docscore.transforms.aggregate.summary import day_tables
+from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Side
@@ -18,7 +18,7 @@ from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.catalog import TABLES
-from docscore.transforms.score.bucket import score_batches
+from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums

@@ -17,7 +17,7 @@ from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.storage.blocks import BlockStore
 
-from ..beam.score_steps import KEYED_BLOCK, join_and_score, keyed_blocks
+from ..beam.steps import KEYED_BLOCK, join_and_score, keyed_blocks
 from .tables import PER_DAY, PER_DOCUMENT, TABLE_NAMES, as_table, one_day, summary_tables
 
 

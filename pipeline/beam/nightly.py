@@ -7,8 +7,7 @@ import apache_beam as beam
 from docscore.transforms.publish.commit import commit_and_move
 from docscore.transforms.publish.job import Job
 
-from .publish_steps import Guard, Merge, Monitor, report, summarise
-from .score_steps import Read, join_and_score
+from .steps import Guard, Merge, Monitor, Read, join_and_score, report, summarise
 
 
 def build(pipeline: Any, job: Job) -> Any:

@@ -18,7 +18,7 @@ from ..tools.shift.job import Request, ShiftJob, plan_job
 from ..tools.shift.output import Part
 from . import runners
 from .flags import beam_options, only_writes_job
-from .score_steps import KEYED_BLOCK
+from .steps import KEYED_BLOCK
 
 Block = tuple[int, int, Handle]  # the read task, the batch within it, and the rows
 Watch = Callable[[ShiftJob, Progress], AbstractContextManager[Any]]

@@ -18,10 +18,9 @@ def command(output: str) -> None:
     """Make four weeks of sample orders with an incident in them, score them, write the report."""
     with importing_beam():
         from .. import launch
-    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.records import load_settings
 
-    from ..tools.demo.folder import claim_folder
-    from ..tools.demo.inputs import write_inputs
+    from ..tools.demo.inputs import claim_folder, write_inputs
     from ..views.terminal.demo import print_tour
     from ..views.terminal.progress import show_progress
 

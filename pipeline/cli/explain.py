@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Show one document's matched rows, each value's outcome, and how Q adds up."""
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.records import load_settings
 
     from ..tools.explain import explain_document
     from ..views.terminal.console import print_json

@@ -67,7 +67,7 @@ def command(
         from .. import launch
         from ..beam import flags
     from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.records import load_settings
 
     from ..views.terminal.progress import show_progress
     from ..views.terminal.run import print_summary

@@ -73,7 +73,7 @@ def command(config: str | None, as_json: bool, beam_flags: tuple[str, ...], **as
     with importing_beam():
         from ..beam import flags
         from ..beam import shift as shift_graph
-    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.records import load_settings
 
     from ..tools.shift.job import Request
     from ..views.terminal.shift import print_shifts, show_shifting

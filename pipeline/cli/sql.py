@@ -61,7 +61,7 @@ def _print_script(dialect: "Dialect", output: str, config: str | None) -> None:
     from docscore.transforms.core.fields import ALL
     from docscore.transforms.schema.slices import slice_name
     from docscore.transforms.schema.summaries import QUALITY
-    from docscore.transforms.store.config import load_settings
+    from docscore.transforms.store.records import load_settings
     from docscore.transforms.store.tables import Store
 
     from ..views.sql.script import script

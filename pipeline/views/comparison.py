@@ -8,7 +8,7 @@ from docscore.transforms.core.days import span
 from docscore.transforms.core.text import counted
 from docscore.transforms.schema.metrics import F1, Q
 
-from ..tools.compare.measures import GATED
+from ..tools.compare.checks import GATED
 from ..tools.compare.result import Change, Comparison, FieldChange, HarmTest, Loss, SliceChange
 from .formatting import NOTHING, number
 from .listing import Cell, Listing, count, words

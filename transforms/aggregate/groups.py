@@ -12,8 +12,7 @@ from ..core.arrays import Array
 from ..core.batch import slice_column
 from ..core.fields import ALL, Field
 from ..schema.slices import slice_name, slice_value
-from ..schema.sum_kind import SumKind
-from ..schema.table import MODEL_KEYS
+from ..schema.table import MODEL_KEYS, SumKind
 from ..score.scored import Scored
 from ..settings.models import Settings
 from ..stats.group_by import add_up, coded, group_rows, with_constant

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..schema import monitor_sums as kinds
 from ..schema.metrics import PRECISION, SILENT_ERROR_RATE, Q
-from ..schema.sum_kind import SumKind
+from ..schema.table import SumKind
 from ..score.scored import Scored
 from ..settings.models import Settings
 from ..stats.group_by import distinct_codes, total, total_by_pair
@@ -45,8 +45,7 @@ def monitor_sums(
 
 
 def _doubt(traits: Traits) -> Array:
-    doubt: Array = (traits.rated - traits.confidence) / np.maximum(traits.rated, 1)
-    return doubt
+    return np.asarray((traits.rated - traits.confidence) / np.maximum(traits.rated, 1))
 
 
 def _signals(scored: Scored, traits: Traits) -> dict[str, Array]:

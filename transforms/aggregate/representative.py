@@ -44,10 +44,8 @@ def labels_are_biased(curves: Curves, groups: Array, column: Array, small_gap: f
         divide(all_weight**2, all_squares), divide(share * (1 - share) * all_weight**2, spread)
     )
     divergence = _surprise(label_share, share) + _surprise(1 - label_share, 1 - share)
-    lean: Array = (large & (2 * labels * divergence > CLEAR_DEVIANCE)).any(axis=1)
-    return lean
+    return np.asarray((large & (2 * labels * divergence > CLEAR_DEVIANCE)).any(axis=1))
 
 
 def _surprise(seen: Array, expected: Array) -> Array:
-    surprise: Array = seen * np.log(np.maximum(seen, 1e-12) / np.maximum(expected, 1e-12))
-    return surprise
+    return np.asarray(seen * np.log(np.maximum(seen, 1e-12) / np.maximum(expected, 1e-12)))

@@ -31,8 +31,7 @@ def sampled(rows: pa.Table) -> Array:
     """Whether each row of SUGGESTION_SUMS is in its field's sample."""
     field, fields = group_rows(rows, (*MODEL_KEYS, "section", "field"))
     wrong_values = total(field, numbers(rows, "unweighted_count"), len(fields))
-    inside: Array = numbers(rows, "level") >= lowest_level(wrong_values)[field]
-    return inside
+    return np.asarray(numbers(rows, "level") >= lowest_level(wrong_values)[field])
 
 
 def without_unsampled(day: Sums) -> Sums:

@@ -1,5 +1,6 @@
 """Giving each prediction its label, and each unanswered label an empty prediction."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,12 +11,10 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, filled
 from ..core.batch import Batch, Cells, slice_column
 from ..core.days import Days
-from ..core.fields import NONE, Field
+from ..core.fields import NONE, SECTIONS, Field
 from ..schema.documents import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
-from .coverage import label_coverage
-from .keys import EPOCH
-from .match import Matching
+from .match import EPOCH, Matching
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
 from .tally import Tally
@@ -66,7 +65,7 @@ def join(
     }
     for name in map(slice_column, settings.slice_columns):
         keys[name] = pc.coalesce(answer[name], own[name], NONE)
-    covered, coverage = label_coverage(labels.columns, fields)
+    covered, coverage = _label_coverage(labels.columns, fields)
     return Joined(
         keys=pa.record_batch(keys),
         status=np.where(label < 0, UNLABELED, np.where(prediction < 0, NO_PREDICTION, SCORED)),
@@ -80,3 +79,31 @@ def join(
         rejects=rejects,
         tally=sides.tally(),
     )
+
+
+def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[Array, Array]:
+    """A matrix with a row per kind of label and a column per field, and each label's row.
+
+    The last row checks nothing, and so does the last label: index -1 stands for no label.
+    """
+    lists = pc.dictionary_encode(labels["labeled_fields"], null_encoding="encode")
+    kind = (lists.indices.to_numpy().astype(np.int64) << len(SECTIONS)) + labels[
+        "sections"
+    ].to_numpy()
+    kinds, row = np.unique(kind, return_inverse=True)
+    columns_named: dict[str, list[int]] = {}
+    for column, (section, name) in enumerate(fields):
+        for alias in (section, name, f"{section}.{name}"):
+            columns_named.setdefault(alias.casefold(), []).append(column)
+    section_bits = np.array([1 << SECTIONS.index(field.section) for field in fields], np.int64)
+
+    covered = np.zeros((len(kinds) + 1, len(fields)), bool)
+    texts = lists.dictionary.to_pylist()
+    for position, number in enumerate(kinds.tolist()):
+        text = texts[number >> len(SECTIONS)]
+        names = SECTIONS if text is None else json.loads(text)
+        covered[position, [c for name in names for c in columns_named.get(name.casefold(), ())]] = (
+            True
+        )
+        covered[position] &= (number & section_bits) > 0
+    return covered, np.append(row, len(kinds))

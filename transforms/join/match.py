@@ -1,6 +1,8 @@
-"""Which label belongs to which prediction."""
+"""Matching each prediction with its label, by integer keys."""
 
 from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +11,50 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, contains, filled, flags
 from ..core.days import Days
 from ..settings.models import Settings
-from .keys import NO_DAY, PredictionKey, ordinal_days, ranks
 from .records import Records
 from .tally import Tally
 from .versions import choose_versions
 
+EPOCH = date(1970, 1, 1).toordinal()
+NO_DAY = 0  # days are ordinals, which start at 1
+
 _PARTLY_DATED = "some of its value rows have no readable `processed_at`"
+
+
+class PredictionKey(NamedTuple):
+    """What tells one prediction from another. Documents and models are numbered within a bucket."""
+
+    day: Array
+    document: Array
+    model: Array
+    shadow: Array
+
+    def pack(self, documents: int, models: int) -> Array:
+        """Return one number for each key, which sorts by day first and by `shadow` last."""
+        return np.asarray(np.ravel_multi_index(self, _shape(documents, models)))
+
+    @classmethod
+    def unpack(cls, packed: Array, documents: int, models: int) -> "PredictionKey":
+        day, document, model, shadow = np.unravel_index(packed, _shape(documents, models))
+        return cls(day, document, model, shadow == 1)
+
+
+def _shape(documents: int, models: int) -> tuple[int, ...]:
+    return date.max.toordinal(), max(documents, 1), max(models, 1), 2
+
+
+def _ordinal_days(columns: pa.RecordBatch) -> Array:
+    """Return the `day` column as ordinals, with NO_DAY for null."""
+    return filled(columns["day"].cast(pa.int32()), NO_DAY - EPOCH).astype(np.int64) + EPOCH
+
+
+def _ranks(texts: pa.Array) -> tuple[Array, int]:
+    """Number the distinct texts in alphabetical order, with -1 for null, and count them."""
+    encoded = pc.dictionary_encode(texts)
+    count = len(encoded.dictionary)
+    rank = np.full(count + 1, -1)
+    rank[pc.array_sort_indices(encoded.dictionary).to_numpy()] = np.arange(count)
+    return rank[filled(encoded.indices, count)], count
 
 
 class Matching:
@@ -22,16 +62,16 @@ class Matching:
 
     def __init__(self, truth: Records, predicted: Records, settings: Settings) -> None:
         both = pa.concat_arrays([truth.columns["document_id"], predicted.columns["document_id"]])
-        numbers, self.id_count = ranks(both)
+        numbers, self.id_count = _ranks(both)
         label_id, prediction_id = numbers[: len(truth)], numbers[len(truth) :]
-        model, models = ranks(predicted.columns["model_version"])
-        day, shadow = ordinal_days(predicted.columns), flags(predicted.columns["shadow"])
+        model, models = _ranks(predicted.columns["model_version"])
+        day, shadow = _ordinal_days(predicted.columns), flags(predicted.columns["shadow"])
         key = PredictionKey(day, prediction_id.clip(0), model, shadow).pack(self.id_count, models)
         key[prediction_id < 0] = -1
 
         self.labels = choose_versions(truth, label_id, "ground_truth", settings)
         self.predictions = choose_versions(predicted, key, "predictions", settings)
-        self.label_day = ordinal_days(self.labels.columns)
+        self.label_day = _ordinal_days(self.labels.columns)
         chosen = PredictionKey.unpack(self.predictions.keys, self.id_count, models)
         self.day, self.id, self.live = chosen.day, chosen.document, ~chosen.shadow
         self.document_day = self._document_day(self.day, self.id)
@@ -70,8 +110,7 @@ class Matching:
         label_of_id[self.labels.keys] = np.arange(len(self.labels.keys))
 
         def in_run(day: Array) -> Array:
-            inside: Array = (day >= days.first.toordinal()) & (day <= days.last.toordinal())
-            return inside
+            return np.asarray((day >= days.first.toordinal()) & (day <= days.last.toordinal()))
 
         answered = (in_run(self.day) | (self.day == NO_DAY) & ~self.rejected_on_its_day).nonzero()[
             0

@@ -8,12 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.arrays import Array, flags
+from ..core.arrays import Array, flags, read_only
 from ..core.batch import Cells
 from ..core.fields import Side
-from ..core.hashing import combine
+from ..core.hashing import combine, hash_cells
 from ..settings.models import Settings
-from .fingerprints import Fingerprints
 from .records import Records
 
 _UNDATED = np.iinfo(np.int64).min
@@ -183,7 +182,7 @@ class _Rivals:
 
 def _compare_copies(cells: Cells, contest: Array, whole: Array) -> tuple[Array, Array]:
     """Which copies repeat another of their contest, and which contradict one."""
-    prints, sizes = Fingerprints(cells), np.diff(cells.first)
+    prints, sizes = _Fingerprints(cells), np.diff(cells.first)
     has_whole = np.bincount(contest, whole)[contest] > 0
     identity = prints.exact()
     if whole.any():
@@ -225,8 +224,7 @@ def _fill_same_places(cells: Cells, contest: Array, counted: Array, is_entity: A
 
 
 def _timestamps(records: Records) -> Array:
-    times: Array = records.columns["timestamp"].fill_null(_UNDATED).to_numpy()
-    return times
+    return np.asarray(records.columns["timestamp"].fill_null(_UNDATED).to_numpy())
 
 
 def _latest_values(cells: Cells, times: Array) -> Cells:
@@ -241,3 +239,33 @@ def _latest_values(cells: Cells, times: Array) -> Cells:
     first_byte = segments.offsets(cells.cells["length"] * keep)[cells.first]
     text = cells.text[keep.repeat(cells.cells["length"])]
     return Cells(segments.offsets(keep)[cells.first], cells.cells.compress(keep), first_byte, text)
+
+
+class _Fingerprints:
+    """Of the records of `cells`. None depends on the order of the cells."""
+
+    def __init__(self, cells: Cells) -> None:
+        hashes, _ = hash_cells(read_only(cells.cells), read_only(cells.text))
+        self._cells = cells
+        self._values = combine(hashes, cells.cells["field"])
+        self.record_of_cell = segments.owners(np.diff(cells.first))
+        self.placed_values = combine(self._values, cells.cells["line_item"])
+
+    def exact(self) -> Array:
+        """Equal if the same values stand in the same line items."""
+        return _totals(
+            combine(self.placed_values, self._cells.cells["confidence"]), self._cells.first
+        )
+
+    def in_any_row_order(self) -> Array:
+        rows = (self.record_of_cell << 32) + self._cells.cells["line_item"] + 2**31
+        order = rows.argsort()
+        bounds = segments.equal_segments(rows[order])
+        values = combine(self._values, self._cells.cells["confidence"])[order]
+        return _totals(combine(_totals(values, bounds), 0), bounds.searchsorted(self._cells.first))
+
+
+def _totals(hashes: Array, first: Array) -> Array:
+    running = np.zeros(len(hashes) + 1, np.uint64)
+    np.cumsum(hashes, out=running[1:])
+    return np.diff(running[first])

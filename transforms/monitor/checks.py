@@ -62,13 +62,11 @@ class Checks:
 
     @functools.cached_property
     def tested(self) -> Array:
-        tested: Array = self.evidence.has_today & self.evidence.has_reference
-        return tested
+        return np.asarray(self.evidence.has_today & self.evidence.has_reference)
 
     @functools.cached_property
     def within(self) -> Array:
-        within: Array = self.evidence.today - self.evidence.expected
-        return within
+        return np.asarray(self.evidence.today - self.evidence.expected)
 
     @functools.cached_property
     def harm(self) -> Array:
@@ -110,14 +108,12 @@ class Checks:
 
     @functools.cached_property
     def adjusted_p_value(self) -> Array:
-        adjusted: Array = np.minimum(self.p_value * self.corrections, 1)
-        return adjusted
+        return np.asarray(np.minimum(self.p_value * self.corrections, 1))
 
     @functools.cached_property
     def drifting(self) -> Array:
         significant = self.adjusted_p_value <= self.settings.significance
-        drifting: Array = self.eligible & significant & (self.harm >= self.smallest_effect)
-        return drifting
+        return np.asarray(self.eligible & significant & (self.harm >= self.smallest_effect))
 
     def still_drifting(self, cell: tuple[int, int]) -> bool:
         """A known fault needs less proof than a new one, or its alert would flicker."""

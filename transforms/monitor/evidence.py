@@ -58,8 +58,7 @@ class Reference(NamedTuple):
     error: Array  # the variance of `mean`
 
     def suffices(self, min_days: int) -> Array:
-        enough: Array = (self.days >= min_days) & (self.size >= FEWEST_REFERENCE_DOCUMENTS)
-        return enough
+        return np.asarray((self.days >= min_days) & (self.size >= FEWEST_REFERENCE_DOCUMENTS))
 
 
 @dataclass(frozen=True)
@@ -192,5 +191,4 @@ def _deviance(rate: Array, size: Array, other: Array, other_size: Array) -> Arra
 
 
 def _over_days(weights: Array, values: Array) -> Array:
-    total: Array = np.einsum("d...,d...->...", weights, values).astype(float)
-    return total
+    return np.asarray(np.einsum("d...,d...->...", weights, values).astype(float))

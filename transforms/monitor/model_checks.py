@@ -8,16 +8,20 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.days import WEEK
-from ..core.fields import Model
+from ..core.fields import Field, Model
 from . import signals
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
 from .evidence import Evidence, Moments, compare, less_allowance
-from .profile import ModelProfile, Slice
+from .profile import ModelProfile, Slice, most_slices, positions
 from .reference import History, earlier
-from .stacks import choose_cells, stack_levels, stack_moments
+from .signals import AUTOMATION, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
 
 _GAP = signals.SLICE_SIGNALS.index(signals.ESTIMATE_GAP)
+
+MOST_FIELDS = 2_000  # the commonest
+
+_NUMBER = {s.name: n for signals in (SLICE_SIGNALS, FIELD_SIGNALS) for n, s in enumerate(signals)}
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,10 @@ def check_model(
     held_windows = history.before(day, (cause.held_from for cause in causes if cause.held_from))
     days, profiles = _profiles(history, model, sorted({*usual, *trailing, *held_windows, day}))
     own = np.array([profile.model == model for profile in profiles])
-    slices, columns = choose_cells(profiles)
-    stack = stack_moments(profiles, slices, columns)
+    slices, columns = _choose_cells(profiles)
+    stack = _stack_moments(profiles, slices, columns)
     learning = own & _among(days, trailing)
-    estimates, gaps = estimate(stack_levels(profiles, slices), learning, slicings_of(slices))
+    estimates, gaps = estimate(_stack_levels(profiles, slices), learning, slicings_of(slices))
     for part, gap in zip(stack, gaps, strict=True):
         part[:, :, _GAP] = gap * own[:, None]
 
@@ -79,7 +83,7 @@ def check_model(
         trends,
         stack.at(recent).at(..., decaying).pooled(~held[recent][..., decaying]),
         [profiles[number] for number in recent],
-        stack_moments(old_profiles, slices, watched),
+        _stack_moments(old_profiles, slices, watched),
         old_profiles,
         ~held_days(causes, old_days, slices, watched),
     )
@@ -122,15 +126,13 @@ def _own_if_enough(mask: Array, own: Array, past: Moments, min_days: int) -> Arr
         return mask
     own, seen = own[:, None, None], mask & (past.size > 0)
     own_days, other_days = (seen & own).sum(0), (seen & ~own).sum(0)
-    chosen: Array = mask & (own == ((own_days >= min_days) | (own_days >= other_days)))
-    return chosen
+    return np.asarray(mask & (own == ((own_days >= min_days) | (own_days >= other_days))))
 
 
 def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
     versions = np.array([None, *(profile.model.version for profile in profiles)], object)
     last = (mask[:, 0] * np.arange(1, len(mask) + 1)[:, None]).max(0, initial=0)
-    chosen: Array = versions[last]
-    return chosen
+    return np.asarray(versions[last])
 
 
 def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> float:
@@ -159,5 +161,45 @@ def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile
 
 def _bias_allowance(evidence: Evidence, columns: Sequence[Series], lean: float) -> Array:
     ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
-    bias_allowance: Array = np.nan_to_num(lean * abs(evidence.expected - ideal))
-    return bias_allowance
+    return np.asarray(np.nan_to_num(lean * abs(evidence.expected - ideal)))
+
+
+def _choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Series]]:
+    """The last day's slices, and the signals of any day's fields but for scripts never seen."""
+    seen: dict[Field, Array] = {}
+    for profile in profiles:
+        means = Moments(*profile.moments).mean[0, len(SLICE_SIGNALS) :]
+        for field, own in zip(profile.fields, means.reshape(-1, len(FIELD_SIGNALS)), strict=False):
+            seen[field] = seen[field] + own if field in seen else own
+    fields = sorted(seen, key=lambda field: -seen[field][_NUMBER[PRESENCE.name]])[:MOST_FIELDS]
+    columns = [Series(signal, None) for signal in SLICE_SIGNALS] + [
+        Series(signal, field)
+        for field in sorted(fields)
+        for signal, total in zip(FIELD_SIGNALS, seen[field], strict=True)
+        if total > 0 or signal.scale != "script"
+    ]
+    slices = list(profiles[-1].slices)
+    documents = Moments(*profiles[-1].moments).size[:-1, _NUMBER[AUTOMATION.name]]
+    largest = np.argsort(-documents, kind="stable")[: most_slices(len(fields))]
+    return [slices[row] for row in np.sort(largest)], columns
+
+
+def _stack_moments(
+    profiles: Sequence[ModelProfile], slices: Sequence[Slice], columns: Sequence[Series]
+) -> Moments:
+    fields = list(dict.fromkeys(column.field for column in columns))
+    field_of = positions([column.field for column in columns], {f: n for n, f in enumerate(fields)})
+    signal = positions([column.signal.name for column in columns], _NUMBER)
+    has_field = np.array([column.field is not None for column in columns])
+    stack = np.empty((len(Moments._fields), len(profiles), len(slices), len(columns)), np.float32)
+    for number, profile in enumerate(profiles):
+        field = positions(fields, profile.fields)[field_of] % (len(profile.fields) + 1)
+        taken = signal + has_field * (len(SLICE_SIGNALS) + field * len(FIELD_SIGNALS))
+        rows = positions(slices, profile.slices)
+        stack[:, number] = profile.moments.take(rows, axis=1).take(taken, axis=2)
+    return Moments(*stack)
+
+
+def _stack_levels(profiles: Sequence[ModelProfile], slices: Sequence[Slice]) -> Array:
+    """[day, measure of LEVEL_SUMS, slice, bin]"""
+    return np.array([p.levels.take(positions(slices, p.slices), axis=1) for p in profiles])

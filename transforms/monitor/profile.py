@@ -12,9 +12,8 @@ from ..aggregate.rates import field_f1
 from ..core.arrays import Array, decoded
 from ..core.fields import ALL, NONE, Field, Model
 from ..schema.monitor_sums import BINS, LEVEL_SUMS, SIGNAL_SUMS, TRAIT_SUMS
-from ..schema.sum_kind import SumKind
 from ..schema.sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from ..schema.table import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS
+from ..schema.table import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS, SumKind
 from ..stats.group_by import find_rows, group_rows, numbers, total
 from ..stats.ratio import Ratio
 from ..store.sums import Sums

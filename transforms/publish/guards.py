@@ -1,23 +1,91 @@
-"""The checks that stop a run before it changes anything."""
+"""Once every bucket is scored: the checks that stop a run before it changes anything."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date
 
+from .. import storage
 from ..core.days import Days
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import NONE, Model
 from ..core.text import indented
 from ..join.tally import Tally
-from ..schema.summaries import QUALITY
+from ..schema import documents
+from ..schema.summaries import QUALITY, SUMS
 from ..store.tables import Store
-from .counts import MODEL_COLUMNS, DayCounts, add_all
+from .job import Job
+from .pieces import MODEL_COLUMNS, DayCounts, Piece, StagedBucket, add_all
 
 TOLERATED_REJECTS = 10  # a day; a rate says little about fewer
 _LINES_SHOWN = 5
 
 
-def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> None:
+@dataclass(frozen=True)
+class Survey:
+    days: dict[date, DayCounts]  # in order
+    notes: list[str]
+    scored_at: float
+
+
+@dataclass(frozen=True)
+class MergeTask:
+    table: str
+    day: date
+    pieces: list[Piece]
+
+
+def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list[MergeTask]]:
+    """Raises if a guard fails. It reads nothing staged, so a retry fails in the same words."""
+    buckets = sorted(buckets, key=lambda bucket: bucket.order)
+    last_day = max((day for b in buckets for day in b.counts if day), default=job.days.last)
+    counts: dict[date, DayCounts] = defaultdict(DayCounts)
+    pieces: dict[tuple[str, date], list[Piece]] = defaultdict(list)
+    for bucket in buckets:
+        for day, part in bucket.counts.items():
+            counts[day or last_day].add(part)
+        for piece in bucket.pieces:
+            pieces[piece.table, piece.day or last_day].append(piece)
+    days = dict(sorted(counts.items()))
+    try:
+        notes = _check(days, sum((bucket.tally for bucket in buckets), Tally()), job)
+    except DocscoreError:
+        storage.delete_folder(job.staging)
+        raise
+    tasks = [
+        MergeTask(table.name, day, pieces[table.name, day])
+        for table in (SUMS, *documents.TABLES)
+        for day in days
+    ]
+    # Dealt out in turn, tasks in order of size give each worker a like share.
+    tasks.sort(key=lambda task: (task.table != SUMS.name, -sum(p.size for p in task.pieces)))
+    return Survey(days, notes, time.time()), tasks
+
+
+def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
+    whole = add_all(days.values())
+    _check_something_counted(whole, job.days)
+    _check_rejects(days, job.settings.max_reject_rate)
+    _check_label_dates(tally, job.days)
+    notes = _check_common_ids(tally, whole, job.days)
+    if not job.replace:
+        _check_nothing_lost(days, job.output)
+    if tally.unchecked_values:
+        notes.append(
+            "Predicted values in labelled documents that were not scored, since the labels do "
+            f"not cover their section or field: {tally.unchecked_values:,}."
+        )
+    unmatched = tally.labels - tally.matched_labels
+    if unmatched and not job.days.bounded and not job.inputs.labels_dated:
+        notes.append(
+            f"Labels whose id no prediction has, and that are not counted: {unmatched:,} of "
+            f"{tally.labels:,}."
+        )
+    return notes + [f"Rejected: {line}" for line in _reject_reasons(whole)]
+
+
+def _check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> None:
     failed = {
         day: counts
         for day, counts in days.items()
@@ -32,7 +100,7 @@ def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> Non
         raise DocscoreError(
             f"More documents were rejected than max_reject_rate = {max_reject_rate:g} allows, "
             f"so nothing was published.{indented(lines)}\n"
-            f"The commonest reasons:{indented(reject_reasons(add_all(failed.values())))}"
+            f"The commonest reasons:{indented(_reject_reasons(add_all(failed.values())))}"
         )
 
 
@@ -40,7 +108,7 @@ def _reject_rate(counts: DayCounts) -> float:
     return counts.rejected / (counts.rejected + counts.documents.total())
 
 
-def reject_reasons(counts: DayCounts) -> list[str]:
+def _reject_reasons(counts: DayCounts) -> list[str]:
     lines = []
     for reason, count in counts.reasons.most_common(_LINES_SHOWN):
         side, file, document_id = counts.samples[reason]
@@ -49,13 +117,13 @@ def reject_reasons(counts: DayCounts) -> list[str]:
     return lines
 
 
-def check_something_counted(whole: DayCounts, days: Days) -> None:
+def _check_something_counted(whole: DayCounts, days: Days) -> None:
     if whole.documents.total():
         return
     if whole.rejected:
         raise DocscoreError(
             f"Nothing could be scored: every document was rejected ({whole.rejected:,} in all)."
-            f"{indented(reject_reasons(whole))}"
+            f"{indented(_reject_reasons(whole))}"
         )
     if not days.bounded:
         raise DocscoreError("Nothing could be scored: the predictions hold no documents.")
@@ -72,7 +140,7 @@ def _describe(days: Days) -> str:
     return " ".join(since + ([f"up to {days.last}"] if days.last != date.max else []))
 
 
-def check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
+def _check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
     """Fail, or give a note where it may only be that these days' labels are yet to come."""
     if tally.matched_labels or not tally.predictions:
         return []
@@ -93,7 +161,7 @@ def check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
     )
 
 
-def check_label_dates(tally: Tally, days: Days) -> None:
+def _check_label_dates(tally: Tally, days: Days) -> None:
     # Until a named day's labels come, its only matches are old documents that were sent again.
     tolerated = TOLERATED_REJECTS if days.bounded else 0
     if tally.misdated_matches > max(tally.dated_matches / 2, tolerated):
@@ -105,7 +173,7 @@ def check_label_dates(tally: Tally, days: Days) -> None:
         )
 
 
-def check_nothing_lost(days: Mapping[date, DayCounts], output: str) -> None:
+def _check_nothing_lost(days: Mapping[date, DayCounts], output: str) -> None:
     """A part of a day, such as a few stragglers, must not replace the whole."""
     losses = []
     store = Store(output)

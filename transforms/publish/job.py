@@ -1,8 +1,8 @@
 """Everything that a run settles at launch. Workers get this and look nothing up again."""
 
 import dataclasses
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..core.days import Days
@@ -13,14 +13,24 @@ from ..settings.models import Settings
 from ..storage.blocks import BlockStore
 
 
-@dataclass(frozen=True)
-class Job:
+@dataclass(frozen=True, kw_only=True)
+class Request:
     ground_truth: str
     predictions: str
-    inputs: InputPlan
-    settings: Settings
-    days: Days
     output: str
+    settings: Settings = field(default_factory=Settings)
+    days: Days = field(default_factory=Days)
+    training_labels: str | None = None
+    dry_run: bool = False
+    replace: bool = False
+    beam_flags: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Request):
+    """A request with absolute paths, and with all that was settled at launch."""
+
+    inputs: InputPlan
     number: int  # one more than that of the output's newest run record
     run_id: str  # tells this run from another that took the same number
     started_at: datetime
@@ -28,8 +38,6 @@ class Job:
     shuffle: BlockStore  # where blocks wait between reading and scoring
     progress: Progress
     notes: tuple[str, ...] = ()  # for the summary
-    dry_run: bool = False
-    replace: bool = False
     training: Mapping[Field, int] | None = None  # how often each field was labelled for training
 
     def without_tasks(self) -> "Job":

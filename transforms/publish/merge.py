@@ -12,16 +12,16 @@ import pyarrow.parquet as pq
 
 from .. import storage
 from ..aggregate.merge import merge_day
-from ..aggregate.summary import day_tables
+from ..aggregate.tables import day_tables
 from ..core.progress import Step
 from ..schema.catalog import TABLES
 from ..schema.summaries import SUMS
 from ..schema.table import COUNT
 from ..storage.blocks import from_block
 from ..store.sums import Sums, write_sums
+from .guards import MergeTask
 from .job import Job
 from .pieces import piece_store
-from .survey import MergeTask
 
 _ROW_GROUP_BYTES = 32 << 20
 

@@ -2,39 +2,22 @@
 
 import os
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 from .. import storage
 from ..aggregate.guidance.table import count_fields
-from ..core.days import Days
 from ..core.errors import DocscoreError, UsageError
-from ..core.fields import Field
+from ..core.fields import Field, Row
 from ..core.progress import Progress
 from ..read.plan import plan_inputs
 from ..read.tasks import read_tasks
 from ..schema.catalog import TABLES
-from ..settings.models import Settings
 from ..storage.blocks import BlockStore
 from ..store.records import newest_record
 from ..store.tables import report_path
 from . import commit
-from .job import Job
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    ground_truth: str
-    predictions: str
-    output: str
-    settings: Settings = field(default_factory=Settings)
-    days: Days = field(default_factory=Days)
-    training_labels: str | None = None
-    dry_run: bool = False
-    replace: bool = False
-    beam_flags: Sequence[str] = ()
+from .job import Job, Request
 
 
 def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress: Progress) -> Job:
@@ -46,13 +29,10 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
     inputs = plan_inputs(
         ground_truth, predictions, request.settings, request.days, exclude=_written_to(output)
     )
+    places: Row = {"ground_truth": ground_truth, "predictions": predictions, "output": output}
     return Job(
-        ground_truth=ground_truth,
-        predictions=predictions,
+        **vars(request) | places,
         inputs=inputs,
-        settings=request.settings,
-        days=request.days,
-        output=output,
         number=number,
         run_id=run_id,
         started_at=started_at,
@@ -60,8 +40,6 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
         shuffle=shuffle,
         progress=progress,
         notes=(*notes, *inputs.notes),
-        dry_run=request.dry_run,
-        replace=request.replace,
         training=_count_training_labels(request),
     )
 

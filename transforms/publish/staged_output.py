@@ -7,9 +7,8 @@ import pyarrow as pa
 
 from ..core.errors import DocscoreError
 from ..core.progress import Step
-from ..schema.sum_kind import SumKind
 from ..schema.summaries import SUMS
-from ..schema.table import Table
+from ..schema.table import SumKind, Table
 from ..store.sums import Sums, read_settings_hash, read_sums
 from ..store.tables import Store
 from .job import Job

@@ -16,12 +16,11 @@ from .arrow_types import naming, plain_schema
 from .checks import check_fields_found, check_settings_apply, choose_dating, notes_on
 from .layout import DATE_ROLES, Layout, Shape, key_column, lay_out_all
 from .listing import list_input
-from .parts import Part
 from .projection import project
 from .records import Dating
 from .sources.formats import open_files
 from .sources.source import Input, Kept, Projection, Source, Split, reading
-from .tasks import ReadTask
+from .tasks import Part, ReadTask
 from .times import DayFilter
 
 TASK_BYTES = BUCKET_BYTES = 64 << 20

@@ -1,23 +1,120 @@
-"""Reading one task of the plan."""
+"""Reading one task of the plan: its parts of sources, a chunk at a time, into batches."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from .. import storage
+from ..core import segments
 from ..core.arrays import Array, sorted_distinct
 from ..core.batch import Batch
 from ..core.days import Days
 from ..core.fields import Side
 from ..settings.models import Settings
-from .arrow_types import naming
+from .arrow_types import as_plain, naming
 from .convert import Converter
-from .parts import CHUNK_BYTES, Chunk, Part, concatenate, read_chunks, read_keys
+from .layout import Layout, key_column
 from .records import Dating
 from .selection import IdFilter, Selection
-from .sources.source import reading
+from .sources.source import Projection, ReadSplit, Source, Split, reading
+
+CHUNK_BYTES = 16 << 20  # converted at a time
+_KEY_ROWS = 1 << 20
+_SMALL_BYTES = 1 << 20
+_SMALL_PARTS_AT_ONCE = 64
 
 _MOST_CHUNKS = 500  # each holds far more memory than its few rows
+
+
+class Part(NamedTuple):
+    source: Source
+    number: int  # in the plan's list of files
+    layout: Layout
+    projection: Projection
+    splits: tuple[Split, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(split.size for split in self.splits)
+
+
+class Chunk(NamedTuple):
+    part: Part
+    rows: pa.RecordBatch
+    size: float
+
+
+def read_chunks(parts: Sequence[Part], selection: Selection) -> Iterator[Chunk]:
+    """Yield the selected rows in order. From a bucket, several small parts are read at once."""
+    for small, alike in itertools.groupby(parts, lambda part: part.size <= _SMALL_BYTES):
+        if not small:
+            yield from (chunk for part in alike for chunk in _read_part(part, selection))
+            continue
+        while window := list(itertools.islice(alike, _SMALL_PARTS_AT_ONCE)):
+            path = window[0].source.file.path
+            for chunks in storage.in_parallel(path, lambda p: [*_read_part(p, selection)], window):
+                yield from chunks
+
+
+def read_keys(part: Part) -> Iterator[pa.RecordBatch]:
+    """Yield the id and time columns of every row."""
+    with _opened(part) as read:
+        for split in part.splits:
+            yield from _keys(part, read, split)
+
+
+def concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
+    """Return chunks of one schema as one plain batch with their hive keys, and each row's file."""
+    batches = as_plain([chunk.rows for chunk in chunks])
+    rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
+    lengths, first = np.array([len(batch) for batch in batches]), chunks[0].part
+    for key in first.source.file.keys:
+        if key_column(key) in first.layout.columns.values():
+            values = pa.array([chunk.part.source.file.keys[key] for chunk in chunks], pa.string())
+            column = values.dictionary_encode().take(segments.owners(lengths))
+            rows = rows.append_column(key_column(key), column)
+    return rows, np.array([chunk.part.number for chunk in chunks], np.int32).repeat(lengths)
+
+
+def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
+    """The keys are read first where that may spare decoding the rest."""
+    with _opened(part) as read:
+        for split in part.splits:
+            rows_at_once = -(-split.rows // max(1, round(split.size / CHUNK_BYTES)))
+            batches = read(split, part.projection.needed, rows_at_once)
+            if selection.only or split.kept != "all":
+                masks = [selection.keep(keys, part.layout) for keys in _keys(part, read, split)]
+                batches = _take(batches, np.flatnonzero(np.concatenate(masks)))
+            for rows in batches:
+                expected = split.size * len(rows) / split.rows
+                yield Chunk(part, rows, max(expected, rows.get_total_buffer_size()))
+
+
+def _keys(part: Part, read: ReadSplit, split: Split) -> Iterator[pa.RecordBatch]:
+    for rows in read(split, part.projection.keys or part.projection.needed[:1], _KEY_ROWS):
+        yield concatenate([Chunk(part, rows, 0)])[0]
+
+
+def _take(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.RecordBatch]:
+    """The rows at the sorted positions `wanted`, decoding no further than the last of them."""
+    while len(wanted):
+        rows = next(batches)
+        count = wanted.searchsorted(len(rows))
+        if count:
+            yield rows if count == len(rows) else as_plain([rows])[0].take(wanted[:count])
+        wanted = wanted[count:] - len(rows)
+
+
+@contextmanager
+def _opened(part: Part) -> Iterator[ReadSplit]:
+    path = part.source.file.path
+    with naming(path), reading(path), part.source.open() as read:
+        yield read
 
 
 @dataclass(frozen=True)

@@ -88,8 +88,7 @@ def field_codes(
     for key in np.flatnonzero(np.bincount(keys)).tolist():
         if key % width and (name := names[key % width - 1]):
             codes[key] = packer.code(Field(SECTIONS[key // width], name))
-    found: Array = codes.take(keys)
-    return found
+    return np.asarray(codes.take(keys))
 
 
 def add_entities(

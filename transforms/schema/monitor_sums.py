@@ -1,8 +1,7 @@
 """The sums that only the monitor needs. In each of them the document is the unit."""
 
-from .sum_kind import SumKind, fraction_columns, moment_columns
 from .sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from .table import COUNT, FIELD, GROUP, NUMBER, Column
+from .table import COUNT, FIELD, GROUP, NUMBER, Column, SumKind, fraction_columns, moment_columns
 
 HIGH_CONFIDENCE = 0.99
 

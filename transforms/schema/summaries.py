@@ -24,7 +24,6 @@ from .metrics import (
     Metric,
     Q,
 )
-from .sum_kind import SumKind
 from .table import (
     COUNT,
     FIELD,
@@ -36,6 +35,7 @@ from .table import (
     NUMBER,
     TEXT,
     Column,
+    SumKind,
     Table,
 )
 

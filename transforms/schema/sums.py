@@ -1,8 +1,18 @@
 """The sums from which the summary tables follow. "Weighted" means by `sample_weight`."""
 
 from .metrics import RATES, Rate
-from .sum_kind import SumKind, fraction_columns, moment_columns
-from .table import COUNT, FIELD, GROUP, MODEL, NUMBER, TEXT, Column
+from .table import (
+    COUNT,
+    FIELD,
+    GROUP,
+    MODEL,
+    NUMBER,
+    TEXT,
+    Column,
+    SumKind,
+    fraction_columns,
+    moment_columns,
+)
 
 
 def rate_columns(rate: Rate) -> tuple[Column, ...]:

@@ -12,10 +12,10 @@ from ..core.fields import SECTIONS, Section
 from ..join.joined import Joined
 from ..schema.documents import STATUSES, UNLABELED
 from ..settings.models import Settings
-from .bucket import Assignment, score
 from .groups import Groups
 from .line_items import RowPairs
 from .scored import OUTCOMES, Scored
+from .scorer import Assignment, score
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numpy as np
 from ..core import segments
 from ..core.arrays import Array, allocate
 from ..core.compiled import helper, kernel
+from .assignment import BLOCK, pair_values
 from .groups import FIRST_ROW, Groups
 from .similarity import similarities
-from .value_pairs import BLOCK, pair_values
 
 _MOST_SIMILAR = 1 - 1e-6  # unequal values within the length limit are less alike than this
 

@@ -4,6 +4,8 @@ A unit's groups are its header, its entities, then its line items. Within a grou
 order of field name, hash and falling confidence, so two groups are compared in one walk.
 """
 
+import functools
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +14,22 @@ import numpy as np
 from ..core.arrays import Array, allocate, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import helper, kernel
-from ..core.fields import ENTITIES, HEADER
+from ..core.fields import ENTITIES, HEADER, SECTIONS, Field
 from ..core.hashing import hash_cells, mix
-from ..settings.models import QualitySettings
+from ..settings.models import QualitySettings, Settings
+
+RULE = np.dtype(
+    [
+        ("section", "i4"),
+        ("rank", "i4"),  # in order of name, so that no result depends on the order of columns
+        ("salt", "u8"),  # a hash of the name
+        ("weight", "f8"),
+        ("levenshtein", "?"),
+        ("required", "?"),
+        ("critical", "?"),
+    ],
+    align=True,
+)
 
 HEADER_GROUP, ENTITY_GROUP, FIRST_ROW = range(3)
 
@@ -37,6 +52,22 @@ _SLOT = np.dtype([("record", "i8"), ("label", "i8"), ("row", "i8")])
 _INDEX_BITS = np.uint64(24)  # holds the position of a cell within its document
 
 
+def field_rules(fields: tuple[Field, ...], settings: Settings) -> Array:
+    ranks = {field: rank for rank, field in enumerate(sorted(fields))}
+    rows = []
+    for field in fields:
+        rule = settings.rule(field)
+        identity = (SECTIONS.index(field.section), ranks[field], _salt(field))
+        levenshtein = rule.compare == "levenshtein"
+        rows.append((*identity, rule.weight, levenshtein, rule.required, rule.critical))
+    return np.array(rows, RULE)
+
+
+@functools.cache
+def _salt(field: Field) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(tuple(field)).encode(), digest_size=8).digest())
+
+
 @dataclass(frozen=True)
 class Groups:
     source: Cells
@@ -50,12 +81,10 @@ class Groups:
     @property
     def rows(self) -> Array:
         """The number of line items in each unit."""
-        counts: Array = self.first_group[1:] - self.first_group[:-1] - FIRST_ROW
-        return counts
+        return np.asarray(self.first_group[1:] - self.first_group[:-1] - FIRST_ROW)
 
     def cells_of(self, values: Array | slice) -> Array:
-        cells: Array = self.values["cell"][values] + np.int64(self.first_cell)
-        return cells
+        return np.asarray(self.values["cell"][values] + np.int64(self.first_cell))
 
 
 def number_groups(cells: Cells, rules: Array) -> tuple[Array, Array]:

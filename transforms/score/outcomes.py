@@ -5,11 +5,11 @@ import numpy as np
 from ..core import segments
 from ..core.arrays import Array
 from ..core.compiled import kernel
+from .assignment import BLOCK, pair_values
 from .groups import ENTITY_GROUP, HEADER_GROUP, Groups
 from .line_items import RowPairs
 from .scored import CORRECT, ERROR, MISSING, SPURIOUS, WRONG
 from .similarity import anls, similarities
-from .value_pairs import BLOCK, pair_values
 
 # A value that has no equal in the other group.
 _LEFT_OVER = np.dtype(

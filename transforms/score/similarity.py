@@ -16,8 +16,7 @@ def similarities(truth: Groups, true: Array, predicted: Groups, guess: Array) ->
     """Compare values pair by pair or, given a column and a row of them, each with each."""
     compare = process.cdist if true.ndim == 2 else process.cpdist
     texts = _texts(truth, true.ravel()), _texts(predicted, guess.ravel())
-    result: Array = compare(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
-    return result
+    return np.asarray(compare(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64))
 
 
 def anls(truth: Groups, true: Array, predicted: Groups, guess: Array) -> Array:

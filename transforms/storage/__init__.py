@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pyarrow as pa
 
 from ..core.errors import UsageError
 from . import local
-from .files import Files
-from .files import StoredFile as StoredFile
+from .local import StoredFile as StoredFile
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -101,6 +100,21 @@ def in_parallel(
         return
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(function, items)
+
+
+class Files(Protocol):
+    """What `local.py` and `gcs.py` both offer. The functions above describe it."""
+
+    def list_files(self, location: str) -> list[StoredFile]: ...
+    def list_names(self, folder: str) -> list[str]: ...
+    def exists(self, path: str) -> bool: ...
+    def open_input(self, path: str, size: int | None) -> pa.NativeFile: ...
+    def read_bytes(self, path: str, offset: int, length: int | None) -> bytes: ...
+    def open_output(self, path: str, durable: bool) -> AbstractContextManager[Any]: ...
+    def write_bytes(self, path: str, data: bytes) -> None: ...
+    def create_once(self, path: str, data: bytes, draft: str) -> None: ...
+    def move(self, source: str, target: str) -> None: ...
+    def delete_folder(self, folder: str) -> None: ...
 
 
 def _files(location: str) -> Files:

@@ -18,7 +18,7 @@ from google.cloud.storage import Client
 from google.cloud.storage.retry import DEFAULT_RETRY
 
 from ..core.errors import DocscoreError, UsageError
-from .files import StoredFile
+from .local import StoredFile
 
 _RETRY = DEFAULT_RETRY.with_delay(initial=0.25)
 _UPLOAD_BYTES = 32 << 20  # held in memory, and sent in one request

@@ -5,11 +5,14 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from .files import StoredFile
+
+class StoredFile(NamedTuple):
+    path: str
+    size: int
 
 
 def list_files(location: str) -> list[StoredFile]:

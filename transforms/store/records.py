@@ -11,8 +11,12 @@ from .. import storage
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import Row
 from ..schema.table import FORMAT_VERSION
+from ..settings.loading import parse_settings, read_settings_file
+from ..settings.models import Settings
 
 _RECORD_NAME = re.compile(r"(\d{6,})\.json")
+
+_RUN_RECORD = re.compile(r"\b\d{6,}\.json$")
 
 
 class Move(NamedTuple):
@@ -91,3 +95,12 @@ def stored_timezone(output: str) -> str:
     """Return the time zone of the newest run, in which `yesterday` is to be understood."""
     record = None if storage.exists(output) else newest_record(output)  # a file holds no runs
     return str(record.settings["timezone"]) if record else "UTC"
+
+
+def load_settings(path: str | None) -> Settings:
+    """Return the settings in a TOML file or a run's record, or the defaults if there is no path."""
+    if path is None:
+        return Settings()
+    if _RUN_RECORD.search(path) and (record := read_record(storage.absolute(path))):
+        return parse_settings(record.settings, source=f"the settings in {path}")
+    return read_settings_file(path)

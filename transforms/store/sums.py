@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..core.fields import ALL
-from ..schema.sum_kind import SumKind
 from ..schema.summaries import SUM_KINDS, SUMS
+from ..schema.table import SumKind
 from ..stats.group_by import CODED_TEXT, equals, with_columns
 
 _KIND_NAMED = {kind.name: kind for kind in SUM_KINDS}

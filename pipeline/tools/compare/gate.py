@@ -13,17 +13,14 @@ from docscore.transforms.schema.metrics import F1, Metric, Q
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, effective
 
-from .checks import check, harm_tests
+from .checks import GATED, Scores, check, difference, harm_tests
 from .inventory import Inventory, take_inventory
 from .losses import worst_documents
-from .measures import GATED, Scores, difference
 from .paired_fields import paired_fields
 from .pairing import paired_sample
 from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Reason, SliceChange
-from .sample import Sample
-from .slices import members, slicings
-from .split import split_sample
-from .split_fields import split_fields
+from .sample import Sample, members, slicings
+from .split import split_fields, split_sample
 from .tolerances import TOLERANCES
 
 FEWEST_LABELS = 30  # effective ones; with fewer the gate never passes, and a slice is marked thin

@@ -22,9 +22,8 @@ from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import Terms, effective
 from docscore.transforms.store.tables import Store
 
-from .measures import with_prior
-from .rows import Columns, day_positions
-from .sample import Sample
+from .checks import with_prior
+from .sample import Columns, Sample, day_positions
 
 _ERROR_COLUMNS = ("document_id", "model_version", "shadow", "section", "field", "outcome")
 _TOTAL_COLUMNS = ("model_version", "slice_name", "section", "field", "correct")
@@ -196,5 +195,4 @@ def _spread_in_whole_values(total: float, room: Array, weight: Array) -> Array:
     room = room if room.any() else np.ones(len(room))
     whole = np.diff(np.rint(np.cumsum(room * total / (weight @ room))), prepend=0)
     shares = whole if whole.any() else room
-    dealt: Array = shares * total / (weight @ shares)
-    return dealt
+    return np.asarray(shares * total / (weight @ shares))

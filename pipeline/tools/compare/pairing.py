@@ -15,8 +15,18 @@ from docscore.transforms.schema.documents import DOCUMENTS
 from docscore.transforms.schema.metrics import as_unanswered, true_values
 
 from .inventory import Inventory
-from .rows import BASELINE, CANDIDATE, NO_MODEL, Rows, as_rows, read_documents
-from .sample import LEAST_OVERLAP, Arm, Sample, has_label_bias
+from .sample import (
+    BASELINE,
+    CANDIDATE,
+    LEAST_OVERLAP,
+    NO_MODEL,
+    Arm,
+    Rows,
+    Sample,
+    as_rows,
+    has_label_bias,
+    read_documents,
+)
 
 _SIDES = (BASELINE, CANDIDATE)
 _ROLES = ("baseline", "candidate")
@@ -128,8 +138,7 @@ class _Pairs:
                 at_work[:] = True
         since_first = np.logical_or.accumulate(at_work)
         until_last = np.logical_or.accumulate(at_work[::-1])[::-1]
-        due: Array = answered & ~self.both & (since_first & until_last)[day]
-        return due
+        return np.asarray(answered & ~self.both & (since_first & until_last)[day])
 
     def routed_away(self, other: int, due: Array) -> Array:
         """Those of `due` that went to `other`, if it and the baseline split the live traffic."""
@@ -138,8 +147,7 @@ class _Pairs:
         mine, theirs = self._served(BASELINE), self._served(other)
         is_live = 2 * (mine & self.both).sum() > self.both.sum()
         splits = 2 * (mine & theirs).sum() < min(mine.sum(), theirs.sum())
-        instead: Array = due & theirs & (is_live and splits)
-        return instead
+        return np.asarray(due & theirs & (is_live and splits))
 
     def _served(self, model: int) -> Array:
         rows, served = self.rows, np.zeros(len(self.both), bool)

@@ -1,5 +1,6 @@
-"""The demo's two inputs: what the models read from the orders, and an audit's labels."""
+"""The demo's folder and its two inputs: what the models read, and an audit's labels."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -7,17 +8,45 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from docscore.transforms import storage
 from docscore.transforms.core import segments
 from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.errors import UsageError
 
 from . import story
 from .orders import Orders, make_orders
+
+_MARKER = ".docscore-demo"
 
 _MISREAD = {story.OLD_MODEL: 0.013, story.NEW_MODEL: 0.011}  # of the values
 _LOOK_ALIKES = str.maketrans("0123456789", "8778968136")
 _UNANSWERED, _GARBLED = 0.002, 0.001  # of the orders
 _AUDITED, _HEADER_ONLY = 0.6, 0.1
 _MEAN_HOURS_TO_LABEL = 14
+
+
+@dataclass(frozen=True)
+class DemoFolder:
+    ground_truth: Path
+    predictions: Path
+    settings: Path
+    tables: Path
+
+
+def claim_folder(location: str) -> DemoFolder:
+    if storage.is_remote(location) or not location.strip():
+        raise UsageError("The demo needs a local folder for --output.")
+    root = Path(location).expanduser()
+    taken = root.exists() and (not root.is_dir() or any(root.iterdir()))
+    if taken and not (root / _MARKER).is_file():
+        raise UsageError(
+            f"{location} is already there, and the demo did not make it. "
+            "Name a new or empty folder with --output."
+        )
+    root.mkdir(parents=True, exist_ok=True)
+    (root / _MARKER).write_text("`docscore demo` made this folder and may write to it again.\n")
+    names = ("ground_truth", "predictions", "docscore.toml", "tables")
+    return DemoFolder(*(root / name for name in names))
 
 
 def write_inputs(ground_truth: Path, predictions: Path, seed: int = 0) -> None:

@@ -11,10 +11,9 @@ from docscore.transforms.core.fields import ALL, Side, side_name
 from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.names import fold
 
-from .columns import SampledColumn
+from .columns import Roles, SampledColumn
 from .draft import Draft, quoted
 from .observed import Observed
-from .roles import Roles
 from .words import fit
 
 TRIAL_SCALE = 1000  # the widest that is recognised; the first reading uses it

@@ -12,11 +12,10 @@ from docscore.transforms.normalize.values import normalize
 from docscore.transforms.read.arrow_types import is_map, item_type
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold, tidy
 
-from .columns import SampledColumn
+from .columns import Roles, SampledColumn
 from .documents import can_slice
 from .draft import Draft, quoted
 from .observed import Both, Values
-from .roles import Roles
 from .structure import is_cell, members
 from .words import fit, words
 

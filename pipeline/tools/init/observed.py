@@ -52,8 +52,7 @@ class Observed:
     def confidences(self) -> Array:
         """In millionths of `confidence_scale`."""
         given = np.concatenate([batch.cells.cells["confidence"] for batch in self.batches])
-        confidences: Array = given[given >= 0]
-        return confidences
+        return np.asarray(given[given >= 0])
 
 
 class Both(NamedTuple):

@@ -9,14 +9,12 @@ from docscore.transforms.read.checks import choose_dating, notes_on
 from docscore.transforms.settings.models import FieldSettings, Settings
 
 from . import documents, field_names, field_rules
-from .columns import columns_of
+from .columns import Roles, columns_of
 from .conventions import propose_locale
-from .document_columns import date_labels, explain_copies, find_document_columns
+from .document_columns import date_labels, explain_copies, find_document_columns, find_ids
 from .draft import Draft
 from .field_rules import Kind
-from .ids import find_ids
 from .observed import Both, Sample, observe
-from .roles import Roles
 from .sample import Candidates, choose_candidates, glimpse, sample_documents
 from .structure import find_layout
 

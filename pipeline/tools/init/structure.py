@@ -9,9 +9,8 @@ from docscore.transforms.read.arrow_types import is_map, is_text, item_type
 from docscore.transforms.read.layout import ENTITY_ROLES, VALUE_ROLES
 from docscore.transforms.read.names import fold
 
-from .columns import SampledColumn
+from .columns import Roles, SampledColumn
 from .draft import quoted
-from .roles import Roles
 from .words import SURE, best_named, fit
 
 _ROWS_PER_DOCUMENT = 1.5  # from here on, rows may be values and not documents

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +15,15 @@ from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.hashing import combine, hash_texts
 from docscore.transforms.core.progress import Progress, Step
 
-from .copier import Copier
+from . import language, layout, stability, text
 from .copies import ORIGINAL, SHIFT_COLUMN, SOURCE_COLUMN, copy_ids
+from .draws import Draws
 from .job import ShiftJob
-from .kinds import Shift
+from .kinds import KINDS, Shift
 from .output import GROUND_TRUTH, PAGES, Part
 from .pages import Content, Pages
 from .truth import Truth
+from .warp import Warp
 
 
 def shift_bucket(
@@ -30,7 +33,7 @@ def shift_bucket(
     predictions: Sequence[pa.RecordBatch],
     progress: Progress,
 ) -> Iterator[Part]:
-    copier, truth = Copier(job, pages, predictions), Truth(pages, job.request.class_field)
+    copier, truth = _Copier(job, pages, predictions), Truth(pages, job.request.class_field)
     digest = _digest(pages, copier.original, truth)
     for shift in (Shift(ORIGINAL, ORIGINAL, 0), *job.shifts):
         # Fresh names, so that a retried bundle never touches its first attempt's files.
@@ -96,3 +99,63 @@ def _digest(pages: Pages, original: Content, truth: Truth) -> int:
     images = (hashlib.sha256(image.as_py() or b"").digest()[:8] for image in original.images or ())
     hashes = np.concatenate([values, combine(pages.keys, pages.digests)])
     return int(hashes.sum()) + sum(map(int.from_bytes, images))
+
+
+class _Copier:
+    """`images` is imported only where there are some, since Pillow is an extra."""
+
+    def __init__(self, job: ShiftJob, pages: Pages, predictions: Sequence[pa.RecordBatch]) -> None:
+        self._job, self._pages, self._predictions = job, pages, predictions
+        self.original = pages.content
+        if job.request.images == "render":
+            from .images import load_font, render
+
+            self.original = replace(
+                pages.content, images=render(pages, load_font(job.request.font))
+            )
+
+    def shifted(self, shift: Shift, copy: int) -> Content:
+        if shift.strength == 0:
+            return self.original
+        draws = Draws(self._job.request.seed, shift.kind, copy)
+        change = {"text": self._text, "layout": self._layout, "image": self._image}
+        return change[KINDS[shift.kind].group](shift.strength, draws)
+
+    def _text(self, strength: float, draws: Draws) -> Content:
+        request, pages, before = self._job.request, self._pages, self.original
+        if model := request.language_model(draws.kind):
+            texts = text.swap_words(pages, strength, draws, language.load(draws.kind, model))
+        else:
+            texts = text.edit_characters(pages, strength, draws)
+        if before.images is None:
+            return replace(before, texts=texts)
+        from .images import load_font, retype
+
+        return Content(texts, before.boxes, retype(pages, before, texts, load_font(request.font)))
+
+    def _layout(self, strength: float, draws: Draws) -> Content:
+        request, pages, before = self._job.request, self._pages, self.original
+        if draws.kind == "merge":  # as a coarser OCR would box the same image
+            return replace(before, boxes=layout.merge(pages, strength, request.merge_distance))
+        if draws.kind == "shuffle":
+            boxes = layout.shuffle(pages, strength, draws)
+        else:
+            stable = stability.stable_entities(pages, self._predictions, request.settings)
+            boxes = layout.move(pages, strength, draws, stable)
+        if before.images is None:
+            return replace(before, boxes=boxes)
+        from .images import relocate
+
+        return Content(before.texts, boxes, relocate(pages, before, boxes))
+
+    def _image(self, strength: float, draws: Draws) -> Content:
+        pages, before = self._pages, self.original
+        warp = Warp.draw(pages, strength, draws)
+        if before.images is None:
+            return replace(before, boxes=warp.boxes(pages))
+        from .images import bend, change_background
+
+        if draws.kind == "warp":
+            return Content(before.texts, warp.boxes(pages), bend(pages, before, warp))
+        images = change_background(pages, before, strength, draws, self._job.photographs)
+        return replace(before, images=images)

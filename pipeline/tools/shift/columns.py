@@ -157,5 +157,4 @@ def as_structs(columns: Mapping[str, pa.Array], nulls: Any = None) -> pa.StructA
 
 
 def as_numbers(column: pa.Array) -> Array:
-    numbers: Array = column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-    return numbers
+    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))

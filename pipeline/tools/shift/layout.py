@@ -24,8 +24,7 @@ def merge(pages: Pages, strength: float, distance: tuple[float, float] | None) -
     links = coo_array((np.ones(len(one), bool), (one, other)), (len(boxes), len(boxes)))
     _, group = connected_components(links, directed=False)
     order = np.argsort(group, kind="stable")
-    merged: Array = joint_boxes(boxes[order], segments.equal_starts(group[order]))[group]
-    return merged
+    return np.asarray(joint_boxes(boxes[order], segments.equal_starts(group[order]))[group])
 
 
 def _word_heights(pages: Pages) -> Array:

@@ -50,8 +50,7 @@ class Entities:
 
     @property
     def leads(self) -> Array:
-        leads: Array = self.words[self.first[:-1]]
-        return leads
+        return np.asarray(self.words[self.first[:-1]])
 
     def spread(self, values: Array) -> Array:
         """Each entity's value for each of its words."""

@@ -89,8 +89,7 @@ def _cased_like(old: str, new: str) -> str:
 def _choose(pages: Pages, pattern: str, strength: float, draws: Draws) -> Array:
     drawn = np.flatnonzero(draws.uniform(pages.word_keys, "whether") < strength)
     fits = pc.match_substring_regex(pages.content.texts.take(drawn), pattern)
-    chosen: Array = drawn[fits.to_numpy(zero_copy_only=False)]
-    return chosen
+    return np.asarray(drawn[fits.to_numpy(zero_copy_only=False)])
 
 
 def _pick(choices: Sequence[Choice], draw: float) -> Choice:

@@ -33,8 +33,7 @@ class Warp:
         """Where the ink at `points` of the warped page came from."""
         along, across = points[..., None], points[..., ::-1, None]
         waves = np.sin(along * _WAVES[:, 0]) * np.cos(across * _WAVES[:, 1] + self.phases[page])
-        source: Array = points + self.strength * (waves @ _HEIGHTS)
-        return source
+        return np.asarray(points + self.strength * (waves @ _HEIGHTS))
 
     def boxes(self, pages: Pages) -> Array:
         """The box around each word's bent outline."""

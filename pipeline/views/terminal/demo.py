@@ -7,7 +7,7 @@ from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import Store, report_path
 
 from ...tools.demo import story
-from ...tools.demo.folder import DemoFolder
+from ...tools.demo.inputs import DemoFolder
 from ..commands import shell_word
 from ..html.report.documents import alert_examples
 from .console import console, say

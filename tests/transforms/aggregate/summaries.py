@@ -4,7 +4,7 @@ import random
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.aggregate.summary import day_tables
+from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.settings.models import Settings
 from tests.builders import scored
 

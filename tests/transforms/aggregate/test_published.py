@@ -9,10 +9,10 @@ from sklearn.calibration import calibration_curve
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.aggregate.summary import day_tables
+from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core import segments
-from docscore.transforms.score.bucket import score_batches
 from docscore.transforms.score.scored import CORRECT, SPURIOUS
+from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.settings.models import Settings
 from tests.builders import read_tables
 from tests.transforms.aggregate.summaries import as_rows, one, pick, tables_of, where

@@ -2,7 +2,7 @@
 
 import pytest
 
-from docscore.transforms.aggregate.summary import headline
+from docscore.transforms.aggregate.tables import headline
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums
 from tests.builders import DAY

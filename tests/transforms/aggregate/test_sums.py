@@ -9,7 +9,7 @@ import pytest
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.aggregate.merge import merge, merge_day
-from docscore.transforms.aggregate.summary import day_tables
+from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.schema import sums as kinds
 from docscore.transforms.schema.catalog import TABLES

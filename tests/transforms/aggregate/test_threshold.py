@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.aggregate.summary import day_tables, fill_quality, headline
-from docscore.transforms.aggregate.window import trailing_thresholds
+from docscore.transforms.aggregate.tables import day_tables, fill_quality, headline
+from docscore.transforms.aggregate.threshold import trailing_thresholds
 from docscore.transforms.settings.models import Settings
 from tests.builders import DAY
 from tests.transforms.aggregate.summaries import header, one, pick, sums_of, where

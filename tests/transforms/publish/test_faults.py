@@ -9,7 +9,7 @@ import pytest
 
 from docscore import launch
 from docscore.beam import nightly as graph
-from docscore.beam import publish_steps, runners
+from docscore.beam import runners
 from docscore.beam.flags import beam_options
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.progress import Progress
@@ -85,7 +85,7 @@ def test_steps_that_run_twice_change_nothing(nights, monkeypatch):
 
         return run_twice
 
-    repeated = [(publish_steps, name) for name in ("merge_pieces", "take_survey", "monitor_run")]
+    repeated = [(steps, name) for name in ("merge_pieces", "take_survey", "monitor_run")]
     for module, name in (*repeated, (commit, "_commit")):
         monkeypatch.setattr(module, name, twice(getattr(module, name)))
     retried.run()

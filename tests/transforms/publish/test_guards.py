@@ -6,7 +6,7 @@ import pytest
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.fields import Model
 from docscore.transforms.publish import guards
-from docscore.transforms.publish.counts import DayCounts
+from docscore.transforms.publish.pieces import DayCounts
 from tests.transforms.publish.nights import day, label, labels, prediction, predictions
 
 

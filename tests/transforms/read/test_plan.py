@@ -11,7 +11,7 @@ from benchmarks.orders import Shape, write_orders
 from docscore.transforms import storage
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import DocscoreError, UsageError
-from docscore.transforms.read import parts, plan, tasks
+from docscore.transforms.read import plan, tasks
 from docscore.transforms.read.listing import list_input
 from docscore.transforms.read.scalars import hash_ids
 from docscore.transforms.read.selection import IdFilter
@@ -172,7 +172,6 @@ def orders(request, tmp_path_factory):
 def test_streaming_in_small_chunks_changes_nothing(tmp_path, orders, monkeypatch):
     whole = Inputs(tmp_path, *orders).predictions()
     monkeypatch.setattr(parquet_reader, "STREAM_BYTES", 0)
-    monkeypatch.setattr(parts, "CHUNK_BYTES", 50_000)
     monkeypatch.setattr(tasks, "CHUNK_BYTES", 50_000)
     inputs = Inputs(tmp_path, *orders)
     [task] = inputs.plan.prediction_tasks
@@ -182,7 +181,7 @@ def test_streaming_in_small_chunks_changes_nothing(tmp_path, orders, monkeypatch
 
 
 def test_a_filter_keeps_exactly_the_labels_of_the_predicted_ids(tmp_path, orders, monkeypatch):
-    monkeypatch.setattr(parts, "CHUNK_BYTES", 50_000)
+    monkeypatch.setattr(tasks, "CHUNK_BYTES", 50_000)
     day = DAY + timedelta(3)
     inputs = Inputs(tmp_path, *orders, Days(day, day))
     ids = sorted(set(column(inputs.predictions(), "document_id")))

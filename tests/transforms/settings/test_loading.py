@@ -10,7 +10,7 @@ from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
 from docscore.transforms.settings.models import FieldSettings, Settings
 from docscore.transforms.settings.toml import toml_key, toml_value
-from docscore.transforms.store.config import load_settings
+from docscore.transforms.store.records import load_settings
 
 MANUAL = Path(__file__).parents[3] / "docs" / "settings.md"
 

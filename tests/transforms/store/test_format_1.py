@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from docscore.cli import main
 from docscore.transforms.schema.catalog import TABLES
-from docscore.transforms.store.config import load_settings
+from docscore.transforms.store.records import load_settings
 from docscore.transforms.store.tables import Store
 from tests.pipeline.views.sql.engines import connect, rows
 from tests.transforms.publish.nights import Nights, assert_same_tables

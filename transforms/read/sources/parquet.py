@@ -1,25 +1,35 @@
 """A Parquet file as a source. Planning needs only its footer, and a split is a row group."""
 
 import functools
+import json
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ... import storage
+from ...core.batch import CELL
+from ...core.limits import MAX_VALUE_CHARACTERS
+from .. import times
 from ..times import DayFilter
 from .parquet_reader import arrow_schema, check_footer, parse_footer, read_row_group
-from .parquet_statistics import measure_row_groups
-from .source import InputFile, Projection, ReadSplit, Source, Split, reading
+from .source import InputFile, Kept, Projection, ReadSplit, Source, Split, reading
 
 _MAGIC = b"PAR1"
 _TRAILER = 8  # the footer's length and the magic
 _FOOTER_GUESS = 8 << 10
 _TINY_ROWS, _TINY_BYTES = 200, 64 << 10  # measuring such a file costs as much as reading it
 _CODEC = pa.Codec("snappy")
+
+_MANY_VALUES = 2_000  # below this, a dictionary saves less than it costs
+_LENGTH_BYTES = 4  # a plain text takes this for its length alone
+_TEXT_BYTES = 8
+_NANOSECONDS = {"milliseconds": 10**6, "microseconds": 10**3, "nanoseconds": 1}
 
 
 @dataclass
@@ -39,7 +49,7 @@ class ParquetSource(Source):
             return
         footer = self._footer()
         check_footer(footer, self.file.size)
-        yield from measure_row_groups(footer, wanted, days)
+        yield from _measure_row_groups(footer, wanted, days)
 
     @contextmanager
     def open(self) -> Iterator[ReadSplit]:
@@ -95,3 +105,89 @@ def _fetch_footer(file: InputFile, length: int = _FOOTER_GUESS) -> bytes:
     if (actual := int.from_bytes(data[-_TRAILER:-4], "little") + _TRAILER) > length:
         data = tail(actual)
     return data[-actual:]
+
+
+def _measure_row_groups(
+    footer: pq.FileMetaData, wanted: Projection, days: DayFilter | None
+) -> Iterator[Split]:
+    """Yield a split for each row group that may hold rows of the run."""
+    for number in range(footer.num_row_groups):
+        group = footer.row_group(number)
+        kept: Kept | None = "all"
+        if days and wanted.time is not None:
+            column = group.column(wanted.time)
+            if column.physical_type != footer.schema.column(wanted.time).physical_type:
+                raise OSError("its footer is damaged")  # asking for statistics would abort
+            kept = _kept_by_statistics(column.statistics, days)
+        if kept and group.num_rows:
+            yield Split(
+                number, group.num_rows, _size(group, wanted), kept, _repeating(group, wanted)
+            )
+
+
+def _kept_by_statistics(statistics: pq.Statistics | None, days: DayFilter) -> Kept | None:
+    """How many rows the run keeps. Undatable ones are kept, to be rejected."""
+    if statistics is None or not statistics.has_min_max or statistics.null_count != 0:
+        return "some"
+    kind = json.loads(statistics.logical_type.to_json())
+    is_date = kind["Type"] == "Date"
+    if not is_date and kind["Type"] != "Timestamp":
+        return "some"
+    unit = times.DAY * 1000 if is_date else _NANOSECONDS[kind["timeUnit"]]
+    low, high = (raw * unit // 1000 for raw in (statistics.min_raw, statistics.max_raw))
+    if not times.FIRST_DAY <= low // times.DAY <= high // times.DAY <= times.LAST_DAY:
+        return "some"
+    ends = times.Moments(np.array([low, high]), np.full(2, is_date))
+    first, last = times.local_days(ends, days.timezone)
+    if first > times.day_number(days.days.last) or last < times.day_number(days.days.first):
+        return None
+    return "all" if times.within(np.array([first, last]), days.days).all() else "some"
+
+
+def _size(group: pq.RowGroupMetaData, wanted: Projection) -> int:
+    """Estimate the bytes of a row group as a Batch, or as Arrow columns if no cells are wanted."""
+    if wanted.values is None:
+        columns = map(group.column, wanted.needed)
+        return sum(max(c.total_uncompressed_size, c.num_values * _TEXT_BYTES) for c in columns)
+    size: int = group.num_rows * wanted.row_bytes
+    for column in map(group.column, wanted.values):
+        count, stored = column.num_values, column.total_uncompressed_size
+        text = max(stored, count * _TEXT_BYTES)
+        if count >= _MANY_VALUES and _is_dictionary(column) and (known := column.statistics):
+            count -= known.null_count or 0
+            text = max(stored, count * _text_length(column, known))
+        size += count * CELL.itemsize + text
+    return size
+
+
+def _text_length(column: pq.ColumnChunkMetaData, statistics: pq.Statistics) -> int:
+    """A guess at the length of texts that a dictionary has made look small."""
+    if not statistics.has_min_max:  # writers leave out long texts
+        dictionary = column.data_page_offset - (column.dictionary_page_offset or 0)
+        index_bits = 8 * (column.total_compressed_size - dictionary) / column.num_values
+        entries = 2 ** min(max(index_bits, 0), 32)
+        return min(int(column.total_uncompressed_size / entries), MAX_VALUE_CHARACTERS)
+    lengths = (max(len(text), _TEXT_BYTES) for text in (statistics.min_raw, statistics.max_raw))
+    return math.isqrt(math.prod(lengths))
+
+
+def _repeating(group: pq.RowGroupMetaData, wanted: Projection) -> tuple[int, ...]:
+    """The leaves to read as dictionaries, so that each distinct text is normalised once."""
+    if wanted.values is None or group.num_rows * 10 < _MANY_VALUES:
+        return ()
+    return tuple(
+        leaf
+        for leaf in wanted.needed
+        if (column := group.column(leaf)).num_values >= _MANY_VALUES
+        and column.total_uncompressed_size < column.num_values * _LENGTH_BYTES
+        and _is_dictionary(column)
+    )
+
+
+def _is_dictionary(column: pq.ColumnChunkMetaData) -> bool:
+    # Arrow cannot go on with a dictionary where the writer fell back on a delta encoding.
+    return (
+        column.physical_type == "BYTE_ARRAY"
+        and any("DICTIONARY" in encoding for encoding in column.encodings)
+        and not any(encoding.startswith("DELTA") for encoding in column.encodings)
+    )

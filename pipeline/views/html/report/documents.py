@@ -122,8 +122,7 @@ def _examples(alert: Row, documents: pa.Table, errors: pa.Table | None) -> list[
 def _badness(rows: pa.Table, ranking: str) -> Array:
     """Above 0 where something is amiss."""
     values = np.sum([numbers(rows, name) for name in RANKINGS[ranking]], axis=0)
-    badness: Array = np.nan_to_num(values if ranking == "errors" else 1 - values)
-    return badness
+    return np.asarray(np.nan_to_num(values if ranking == "errors" else 1 - values))
 
 
 def _largest(badness: Array, count: int) -> Array:

@@ -21,8 +21,8 @@ from .advice import advice_of
 from .confusion import confusion_matrices
 from .periods import choose_periods, trend_days
 from .reliability import reliability_of
-from .stored import ReportStore
 from .thresholds import threshold_data
+from .verdict import ReportStore
 
 _SCRIPTS = ("chartjs/chart.umd.min.js", "charts.js", "trends.js", "threshold.js", "tables.js")
 _ALERTS_IN_FULL, _MOST_ALERTS = 3, 200

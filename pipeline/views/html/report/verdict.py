@@ -8,15 +8,26 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import ALL, Row
 from docscore.transforms.monitor.notices import notices_of
 from docscore.transforms.schema.monitoring import DRIFT, DRIFTING, OK
+from docscore.transforms.schema.table import Table
 from docscore.transforms.store.records import RunRecord
+from docscore.transforms.store.tables import Store
 
 from ...formatting import day_name, short_span
-from .stored import ReportStore
 
 _DRIFT_COLUMNS = (
     *("model_version", "shadow", "slice_name", "signal", "field"),
     *("status", "reference_days", "documents"),
 )
+
+
+class ReportStore(Store):
+    def __init__(self, output: str) -> None:
+        super().__init__(output)
+        self.unreadable: set[tuple[str, date]] = set()  # the verdict names these
+
+    def may_skip(self, table: Table, day: date) -> bool:
+        self.unreadable.add((table.name, day))
+        return True
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from docscore.transforms.aggregate.summary import headline
+from docscore.transforms.aggregate.tables import headline
 from docscore.transforms.schema.catalog import TABLES
 from docscore.transforms.stats.ratio import Ratio
 from docscore.transforms.store.tables import Store

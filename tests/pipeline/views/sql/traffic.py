@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from docscore.transforms.aggregate import summary
+from docscore.transforms.aggregate import tables as summary
 from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.stats.group_by import equals
-from docscore.transforms.store.config import load_settings
+from docscore.transforms.store.records import load_settings
 from docscore.transforms.store.sums import Sums, read_sums
 from docscore.transforms.store.tables import day_path
 from tests.builders import sums_file

@@ -1,4 +1,4 @@
-"""Scoring a bucket of documents: join, assign rows, add up Q, judge each value."""
+"""The scorer: it assigns rows, works out Q, and gives each value its outcome."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -13,11 +13,10 @@ from ..join.joined import Joined, join
 from ..schema.documents import UNLABELED
 from ..settings.models import Settings
 from .automation import weigh_confidences
-from .groups import Groups, arrange, number_groups
+from .group_scores import score_groups
+from .groups import HEADER_GROUP, Groups, arrange, field_rules, number_groups
 from .line_items import RowPairs, assign_rows
 from .outcomes import judge
-from .quality import quality
-from .rules import field_rules
 from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
@@ -89,8 +88,7 @@ def _named_field_unchecked(joined: Joined, settings: Settings) -> Array:
         for index, field in enumerate(joined.fields)
         if field in named and named[field].critical and not named[field].ignore
     ]
-    unchecked: Array = np.logical_not(joined.covered[:, critical].all(axis=1))[joined.coverage]
-    return unchecked
+    return np.asarray(np.logical_not(joined.covered[:, critical].all(axis=1))[joined.coverage])
 
 
 def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -> None:
@@ -102,3 +100,19 @@ def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -
     units["fully_checked"] = ~unchecked & (units["status"] != UNLABELED)
     units["perfect"] = np.where(units["fully_checked"], 1, -1)
     units["perfect"][errors["unit"][rules["critical"][errors["field"]]]] = 0
+
+
+def quality(truth: Groups, predicted: Groups, rows: RowPairs, beta: float) -> tuple[Array, ...]:
+    """Q = β·Q_header + (1−β)·Q_line_items, and those two parts, each from 0 to 1.
+
+    Q_line_items is the total score of the assigned rows over the larger count of rows: 4 exact
+    rows out of 6 give 4/6. A part that is empty on both sides is NaN, and the other takes all
+    the weight.
+    """
+    headers = truth.first_group[:-1] + HEADER_GROUP, predicted.first_group[:-1] + HEADER_GROUP
+    header, _ = score_groups(truth, headers[0], predicted, headers[1])
+    count = np.maximum(truth.rows, predicted.rows)
+    total = np.bincount(rows.unit, rows.score, len(count))
+    line_items = np.divide(total, count, out=np.full(len(count), np.nan), where=count > 0)
+    both = beta * header + (1 - beta) * line_items
+    return np.where(np.isnan(both), np.fmax(header, line_items), both), header, line_items
