@@ -1,5 +1,6 @@
 """Scoring one document that is given as plain Python data."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.join.joined import join
 from docscore.transforms.read.arrow_types import naming
 from docscore.transforms.read.convert import Converter
-from docscore.transforms.read.layout import DOCUMENT_ROLES, Shape, lay_out_all
+from docscore.transforms.read.layout import DOCUMENT_ROLES, Layout, Shape, lay_out_all
 from docscore.transforms.read.names import fold
 from docscore.transforms.read.records import Dating
 from docscore.transforms.read.sources.memory import from_python
@@ -42,10 +43,10 @@ def score_document(
         raise UsageError("Give each side as a dictionary; an empty prediction is {}.")
     documents = dict(zip(SIDES, (ground_truth, prediction), strict=True))
     rows = {side: _as_row(document, side, settings) for side, document in documents.items()}
-    shapes = {side: [Shape(rows[side].schema, (), _NAMES[side])] for side in SIDES}
+    schemas = tuple(rows[side].schema.serialize().to_pybytes() for side in SIDES)
     converter = Converter(settings, Dating(settings.timezone, today(settings.timezone)))
     batches = []
-    for side, [layout] in lay_out_all(shapes, settings).items():
+    for side, [layout] in _layouts(schemas, settings.model_dump_json()).items():
         if not layout.sections and (documents[side] or side == "ground_truth"):
             raise UsageError("Give each side a `header`, `line_items` or `entities` key.")
         with naming(_NAMES[side]):
@@ -54,6 +55,16 @@ def score_document(
     for reject in joined.rejects.to_pylist():
         raise UsageError(f"In {_NAMES[reject['side']]}, {reject['reason']}.")
     return replace(explain(joined, settings)[0], document_id="")
+
+
+@functools.lru_cache(maxsize=256)
+def _layouts(schemas: tuple[bytes, ...], settings: str) -> dict[Side, list[Layout]]:
+    """A caller's documents mostly share their shape, so its layout is worked out only once."""
+    shapes = {
+        side: [Shape(pa.ipc.read_schema(pa.py_buffer(schema)), (), _NAMES[side])]
+        for side, schema in zip(SIDES, schemas, strict=True)
+    }
+    return lay_out_all(shapes, Settings.model_validate_json(settings))
 
 
 def _as_row(document: Document, side: Side, settings: Settings) -> pa.RecordBatch:

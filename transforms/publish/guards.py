@@ -66,7 +66,7 @@ def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list
 def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
     whole = add_all(days.values())
     _check_something_counted(whole, job.days)
-    _check_rejects(days, job.settings.max_reject_rate)
+    check_rejects(days, job.settings.max_reject_rate)
     _check_label_dates(tally, job.days)
     notes = _check_common_ids(tally, whole, job.days)
     if not job.replace:
@@ -85,7 +85,7 @@ def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
     return notes + [f"Rejected: {line}" for line in _reject_reasons(whole)]
 
 
-def _check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> None:
+def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> None:
     failed = {
         day: counts
         for day, counts in days.items()

@@ -1,5 +1,6 @@
 """From the names in one side's files to docscore's: renames, letter case and stray spaces."""
 
+import functools
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip()
 
 
+@functools.lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     return tidy(name).casefold()
 

@@ -75,11 +75,11 @@ def test_scratch_files_are_private(nights):
 def test_steps_that_run_twice_change_nothing(nights, monkeypatch):
     nights.write(labels(5) + labels(4, 1), predictions(7, total="3") + predictions(4, 1)).run()
     retried = Nights(nights.root, "retried")
-    steps = []
+    ran = []
 
     def twice(step):
         def run_twice(work, job):
-            steps.append(step.__name__)
+            ran.append(step.__name__)
             step(work, job)
             return step(work, job)
 
@@ -89,7 +89,7 @@ def test_steps_that_run_twice_change_nothing(nights, monkeypatch):
     for module, name in (*repeated, (commit, "_commit")):
         monkeypatch.setattr(module, name, twice(getattr(module, name)))
     retried.run()
-    assert set(steps) == {"merge_pieces", "take_survey", "monitor_run", "_commit"}
+    assert set(ran) == {"merge_pieces", "take_survey", "monitor_run", "_commit"}
     assert retried.tables() == nights.tables()
     monkeypatch.undo()
 
