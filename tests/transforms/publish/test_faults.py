@@ -9,7 +9,7 @@ import pytest
 
 from docscore import launch
 from docscore.beam import nightly as graph
-from docscore.beam import runners
+from docscore.beam import runners, steps
 from docscore.beam.flags import beam_options
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.progress import Progress
