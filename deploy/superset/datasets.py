@@ -105,11 +105,11 @@ def datasets(function: str) -> dict[str, Dataset]:
 
 
 def _quality(function: str) -> dict[str, Metric]:
-    leaning = "COUNT[DISTINCT CASE WHEN NOT labels_representative THEN date END]"
+    biased = "COUNT[DISTINCT CASE WHEN NOT labels_representative THEN date END]"
     days = "COUNT[DISTINCT date]"
     caveat = (
-        f"CASE WHEN {leaning} > 0 THEN 'Reviewed documents only: labels are not representative on '"
-        f" || CAST({leaning} AS STRING) || ' of ' || CAST({days} AS STRING) || ' days' "
+        f"CASE WHEN {biased} > 0 THEN 'Reviewed documents only: labels are not representative on '"
+        f" || CAST({biased} AS STRING) || ' of ' || CAST({days} AS STRING) || ' days' "
         "WHEN COUNT[labels_representative] = 0 THEN 'No labelled predictions' "
         "ELSE 'All documents' END || "
         "CASE WHEN COUNT[DISTINCT settings_hash] > 1 THEN '; settings changed' ELSE '' END"

@@ -1,11 +1,17 @@
 """The whole job, through its command."""
 
+import apache_beam as beam
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.orders import Shape, make_orders
-from tests.transforms.publish.nights import Nights, assert_same_tables
+from docscore.beam import nightly
+from docscore.launch import Request
+from docscore.transforms.core.progress import Progress
+from docscore.transforms.publish.planning import plan_job
+from docscore.transforms.storage.blocks import BlockStore
+from tests.transforms.publish.nights import Nights, assert_same_tables, labels, predictions
 
 CORD = {
     "qwen-72b": (0.751803, 0.794084, 0.709522),
@@ -58,3 +64,16 @@ def test_layout_order_files_and_workers_change_no_table(layout, expected, tmp_pa
     found = tables_of(tmp_path, "--direct_num_workers=3", layout=layout, files=5)
     assert len(found["documents/date=2026-03-02/data.parquet"]) == 60
     assert_same_tables(found, expected)
+
+
+def test_the_graph_names_every_stage(tmp_path):
+    nights = Nights(tmp_path).write(labels(1), predictions(1))
+    request = Request(ground_truth=nights.truth, predictions=nights.predicted, output=nights.output)
+    pipeline = beam.Pipeline("FnApiRunner")
+    nightly.build(pipeline, plan_job(request, "", BlockStore(), Progress()))
+    graph = pipeline.to_runner_api()
+    [root] = (graph.components.transforms[name] for name in graph.root_transform_ids)
+    assert [graph.components.transforms[name].unique_name for name in root.subtransforms] == [
+        *("Read", "Key by document", "Join and score", "Summarise", "Guard"),
+        *("Merge", "Monitor", "Commit", "Report"),
+    ]
