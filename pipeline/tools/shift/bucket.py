@@ -33,20 +33,22 @@ def shift_bucket(
     predictions: Sequence[pa.RecordBatch],
     progress: Progress,
 ) -> Iterator[Part]:
-    copier, truth = _Copier(job, pages, predictions), Truth(pages, job.request.class_field)
-    digest = _digest(pages, copier.original, truth)
+    if job.request.images == "render":
+        from .images import render  # Pillow is an extra
+
+        pages.content = replace(pages.content, images=render(pages, job.request.font))
+    truth, schema = Truth(pages, job.request.class_field), job.source.columns.schema
+    digest = _digest(pages, truth)
     for shift in (Shift(ORIGINAL, ORIGINAL, 0), *job.shifts):
         # Fresh names, so that a retried bundle never touches its first attempt's files.
         drafts = {side: job.output.draft(uuid.uuid4().hex) for side in (PAGES, GROUND_TRUTH)}
         counts = np.zeros(4, np.int64)
         with _parquet(drafts[PAGES]) as write_pages, _parquet(drafts[GROUND_TRUTH]) as write_truth:
             for copy in range(1, shift.copies + 1):
-                content = copier.shifted(shift, copy)
-                write_pages(
-                    _marked(pages.with_content(content), shift, copy, job.source.columns.schema)
-                )
+                content = _shifted(job, pages, predictions, shift, copy)
+                write_pages(_marked(pages.with_content(content), shift, copy, schema))
                 write_truth(_marked(truth.of(content.texts), shift, copy))
-                counts += _count_changes(pages, copier.original, content)
+                counts += _count_changes(pages, content)
                 progress.tick(Step.WRITE_FILE)
         moves = [(path, job.output.path(side, shift.name, bucket)) for side, path in drafts.items()]
         yield Part(shift.name, tuple(moves), tuple(counts.tolist()), digest)
@@ -61,9 +63,8 @@ def _marked(
         SHIFT_COLUMN: pa.repeat(shift.name, len(sources)),
         SOURCE_COLUMN: sources,
     }
-    return pa.table(
-        {**columns, **{f.name: columns[f.name].cast(f.type) for f in types or ()}, **marks}
-    )
+    typed = {field.name: columns[field.name].cast(field.type) for field in types or ()}
+    return pa.table({**columns, **typed, **marks})
 
 
 @contextlib.contextmanager
@@ -81,7 +82,8 @@ def _parquet(path: str) -> Iterator[Callable[[pa.Table], None]]:
         yield write
 
 
-def _count_changes(pages: Pages, before: Content, after: Content) -> Array:
+def _count_changes(pages: Pages, after: Content) -> Array:
+    before = pages.content
     words = before.changed(after)
     changed = np.bincount(pages.page_of_word[words], minlength=len(pages)) > 0
     if before.images is not None and after.images is not before.images:
@@ -90,72 +92,52 @@ def _count_changes(pages: Pages, before: Content, after: Content) -> Array:
     return np.array([len(pages.first_pages), documents, len(words), words.sum()])
 
 
-def _digest(pages: Pages, original: Content, truth: Truth) -> int:
-    """Tells whether a later run is given the same pages, however they are dealt into buckets."""
-    labels = truth.of(original.texts)
+def _digest(pages: Pages, truth: Truth) -> int:
+    """Hash the pages, so that a later run can tell if it has the same, however partitioned."""
+    labels, files = truth.of(pages.content.texts), pages.content.images or ()
     values = hash_texts(labels["document_id"])
     for name in sorted({"field", "value", "line_item"}.intersection(labels)):
         values = combine(values, hash_texts(labels[name].cast(pa.string())))
-    images = (hashlib.sha256(image.as_py() or b"").digest()[:8] for image in original.images or ())
+    images = (hashlib.sha256(image.as_py() or b"").digest()[:8] for image in files)
     hashes = np.concatenate([values, combine(pages.keys, pages.digests)])
     return int(hashes.sum()) + sum(map(int.from_bytes, images))
 
 
-class _Copier:
-    """`images` is imported only where there are some, since Pillow is an extra."""
-
-    def __init__(self, job: ShiftJob, pages: Pages, predictions: Sequence[pa.RecordBatch]) -> None:
-        self._job, self._pages, self._predictions = job, pages, predictions
-        self.original = pages.content
-        if job.request.images == "render":
-            from .images import load_font, render
-
-            self.original = replace(
-                pages.content, images=render(pages, load_font(job.request.font))
-            )
-
-    def shifted(self, shift: Shift, copy: int) -> Content:
-        if shift.strength == 0:
-            return self.original
-        draws = Draws(self._job.request.seed, shift.kind, copy)
-        change = {"text": self._text, "layout": self._layout, "image": self._image}
-        return change[KINDS[shift.kind].group](shift.strength, draws)
-
-    def _text(self, strength: float, draws: Draws) -> Content:
-        request, pages, before = self._job.request, self._pages, self.original
-        if model := request.language_model(draws.kind):
-            texts = text.swap_words(pages, strength, draws, language.load(draws.kind, model))
-        else:
-            texts = text.edit_characters(pages, strength, draws)
-        if before.images is None:
-            return replace(before, texts=texts)
-        from .images import load_font, retype
-
-        return Content(texts, before.boxes, retype(pages, before, texts, load_font(request.font)))
-
-    def _layout(self, strength: float, draws: Draws) -> Content:
-        request, pages, before = self._job.request, self._pages, self.original
-        if draws.kind == "merge":  # as a coarser OCR would box the same image
-            return replace(before, boxes=layout.merge(pages, strength, request.merge_distance))
-        if draws.kind == "shuffle":
-            boxes = layout.shuffle(pages, strength, draws)
-        else:
-            stable = stability.stable_entities(pages, self._predictions, request.settings)
-            boxes = layout.move(pages, strength, draws, stable)
-        if before.images is None:
-            return replace(before, boxes=boxes)
-        from .images import relocate
-
-        return Content(before.texts, boxes, relocate(pages, before, boxes))
-
-    def _image(self, strength: float, draws: Draws) -> Content:
-        pages, before = self._pages, self.original
+def _shifted(
+    job: ShiftJob, pages: Pages, predictions: Sequence[pa.RecordBatch], shift: Shift, copy: int
+) -> Content:
+    """Make one copy: shift the texts or the boxes, then repaint the images to match."""
+    request, kind, strength = job.request, shift.kind, shift.strength
+    if strength == 0:
+        return pages.content
+    group, draws = KINDS[kind].group, Draws(request.seed, kind, copy)
+    texts, boxes = pages.content.texts, pages.content.boxes
+    if model := request.language_model(kind):
+        texts = text.swap_words(pages, strength, draws, language.load(kind, model))
+    elif group == "text":
+        texts = text.edit_characters(pages, strength, draws)
+    elif kind == "merge":
+        boxes = layout.merge(pages, strength, request.merge_distance)
+    elif kind == "shuffle":
+        boxes = layout.shuffle(pages, strength, draws)
+    elif kind == "move":
+        stable = stability.stable_entities(pages, predictions, request.settings)
+        boxes = layout.move(pages, strength, draws, stable)
+    elif kind == "warp":
         warp = Warp.draw(pages, strength, draws)
-        if before.images is None:
-            return replace(before, boxes=warp.boxes(pages))
-        from .images import bend, change_background
+        boxes = warp.boxes(pages)
 
-        if draws.kind == "warp":
-            return Content(before.texts, warp.boxes(pages), bend(pages, before, warp))
-        images = change_background(pages, before, strength, draws, self._job.photographs)
-        return replace(before, images=images)
+    # Merging keeps the image, as a coarser OCR would box the same image.
+    if pages.content.images is None or kind == "merge":
+        return Content(texts, boxes, pages.content.images)
+    from . import images  # Pillow is an extra
+
+    if group == "text":
+        painted = images.retype(pages, texts, request.font)
+    elif group == "layout":
+        painted = images.relocate(pages, boxes)
+    elif kind == "warp":
+        painted = images.bend(pages, warp)
+    else:
+        painted = images.change_background(pages, strength, draws, job.photographs)
+    return Content(texts, boxes, painted)

@@ -1,4 +1,4 @@
-"""Where the words and images stand in the user's rows. Copies keep that layout and those types."""
+"""Reading and writing the words and images in the user's rows. Copies keep layout and types."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
+from docscore.transforms.read.scalars import as_numbers
 
 CORNERS = ("x0", "y0", "x1", "y1")
 SIZES = ("page_width", "page_height")
@@ -24,7 +25,7 @@ def is_list(kind: pa.DataType) -> bool:
 
 
 def plain_type(kind: pa.DataType, nulls: pa.DataType | None = None) -> pa.DataType:
-    """The same values without what differs between writers: dictionaries, views and widths.
+    """Return the type without what differs between writers: dictionaries, views and widths.
     A member that is null throughout takes the type `nulls`."""
     if pa.types.is_dictionary(kind):
         return plain_type(kind.value_type)
@@ -41,7 +42,7 @@ def plain_type(kind: pa.DataType, nulls: pa.DataType | None = None) -> pa.DataTy
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns of the pages, checked."""
+    """The schema of the pages. Creating one checks it."""
 
     schema: pa.Schema
 
@@ -54,7 +55,7 @@ class Columns:
             found = ", ".join(dict.fromkeys([*self.schema.names, *words]))
             raise UsageError(f"The pages lack {', '.join(missing)}; they have {found}. {_SHAPE}")
         for name in box:
-            if not _holds_coordinates(words[name], many=name == "box"):
+            if not (_is_box(words[name]) if name == "box" else _is_number(words[name])):
                 raise UsageError(f"The pages' `{name}` is {words[name]}. {_SHAPE}")
         for name in ("field", "line_item", "entity"):
             if name in words and pa.types.is_nested(words[name]):
@@ -64,7 +65,7 @@ class Columns:
         if "page" in self.schema.names and pa.types.is_nested(self.schema.field("page").type):
             raise UsageError("The pages' `page` must be the number of the page.")
         for name in set(SIZES).intersection(self.schema.names):
-            if not _holds_coordinates(self.schema.field(name).type, many=False):
+            if not _is_number(self.schema.field(name).type):
                 raise UsageError(f"The pages' `{name}` must be a number.")
         if self.has_images and not _holds_bytes(self.schema.field("image").type):
             raise UsageError(
@@ -95,13 +96,14 @@ class Columns:
         return bool(pa.types.is_integer(kind.field(0).type if kind.num_fields else kind))
 
 
-def _holds_coordinates(kind: pa.DataType, *, many: bool) -> bool:
-    if not many:
-        return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _is_box(kind: pa.DataType) -> bool:
     if pa.types.is_struct(kind):
-        named = sorted(field.name for field in kind) == sorted(CORNERS)
-        return named and all(_holds_coordinates(field.type, many=False) for field in kind)
-    return is_list(kind) and _holds_coordinates(kind.value_type, many=False)
+        return sorted(kind.names) == sorted(CORNERS) and all(_is_number(one.type) for one in kind)
+    return is_list(kind) and _is_number(kind.value_type)
 
 
 def _holds_bytes(kind: pa.DataType) -> bool:
@@ -115,7 +117,7 @@ def members(structs: pa.StructArray) -> dict[str, pa.Array]:
 
 
 def read_boxes(words: Mapping[str, pa.Array]) -> Array:
-    """A row of x0, y0, x1, y1 per word; NaN where a box is not four numbers."""
+    """Return a row of x0, y0, x1, y1 for each word, with NaN where a box is not four numbers."""
     box = words.get("box")
     if box is not None and is_list(box.type):
         box = pc.if_else(pc.equal(pc.list_value_length(box), 4), box, None)
@@ -123,11 +125,11 @@ def read_boxes(words: Mapping[str, pa.Array]) -> Array:
     else:
         named = words if box is None else members(box)
         corners = [named[name] for name in CORNERS]
-    return np.column_stack([as_numbers(corner) for corner in corners])
+    return np.column_stack([as_numbers(corner, "box") for corner in corners])
 
 
 def write_boxes(words: Mapping[str, pa.Array], boxes: Array) -> dict[str, pa.Array]:
-    """The box columns of `words`, holding `boxes`."""
+    """Return the box columns of `words` with `boxes` written into them."""
     box = words.get("box")
     if box is not None and is_list(box.type):
         values = pa.array(boxes.ravel()).cast(box.type.value_type, safe=False)
@@ -154,7 +156,3 @@ def write_images(column: pa.Array, images: pa.Array) -> pa.Array:
 
 def as_structs(columns: Mapping[str, pa.Array], nulls: Any = None) -> pa.StructArray:
     return pa.StructArray.from_arrays(list(columns.values()), list(columns), mask=nulls)
-
-
-def as_numbers(column: pa.Array) -> Array:
-    return np.asarray(column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))

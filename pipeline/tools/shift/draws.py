@@ -11,17 +11,15 @@ from docscore.transforms.core.hashing import combine
 
 @dataclass(frozen=True)
 class Draws:
-    """The chance of one copy. The strength is no part of it, so a stronger shift does more of
-    what a weaker one does."""
+    """The random numbers for one copy. They do not depend on the strength, so a stronger shift
+    does more of what a weaker one does."""
 
     seed: int
     kind: str
     copy: int
 
     def uniform(self, keys: Array, purpose: str) -> Array:
-        """A number in [0, 1) for each key."""
-        return (combine(keys, self._salt(purpose)) >> np.uint64(11)) / 2.0**53
-
-    def _salt(self, purpose: str) -> int:
+        """Return a number in [0, 1) for each key."""
         text = f"{self.seed} {self.kind} {self.copy} {purpose}"
-        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:7])
+        salt = int.from_bytes(hashlib.sha256(text.encode()).digest()[:7])
+        return (combine(keys, salt) >> np.uint64(11)) / 2.0**53

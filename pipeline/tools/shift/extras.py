@@ -1,4 +1,4 @@
-"""The optional libraries, and what to say where one is missing."""
+"""Checking that the optional libraries are installed."""
 
 import importlib.util
 

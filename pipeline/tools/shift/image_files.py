@@ -8,7 +8,7 @@ DECODING_ERRORS = (OSError, ValueError, SyntaxError, Image.DecompressionBombErro
 
 
 def decode(data: bytes) -> Image.Image:
-    """Upright, opaque, and grey if it was, which takes a third of the time of colour."""
+    """Return the image upright and opaque. Grey stays grey, as colour takes thrice the time."""
     image: Image.Image = Image.open(io.BytesIO(data))
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode.startswith("I;16"):
@@ -27,7 +27,7 @@ def encode(image: Image.Image) -> bytes:
 
 
 def thumbnail(data: bytes) -> bytes:
-    """A JPEG small enough to embed in a page."""
+    """Return a JPEG that is small enough to embed in a web page."""
     image, file = decode(data), io.BytesIO()
     image.thumbnail((900, 900))
     image.save(file, "JPEG", quality=75)

@@ -1,4 +1,4 @@
-"""Page images: making them say what the shifted words say, and the two image shifts."""
+"""Repainting page images to match the shifted words, and the two image shifts."""
 
 import functools
 import io
@@ -14,12 +14,13 @@ from docscore.transforms.core.errors import DocscoreError, UsageError
 
 from .draws import Draws
 from .image_files import DECODING_ERRORS, decode, encode
-from .pages import Content, Pages, lines_of
+from .pages import Pages, lines_of
 from .warp import Warp
 
 Box = tuple[int, int, int, int]
 Colour = tuple[int, ...]
 Font = ImageFont.FreeTypeFont | ImageFont.ImageFont
+Paint = Callable[[int, Image.Image], Image.Image]  # takes a page's number and its image
 
 _FONT_SIZE = 48
 _FAINTEST_INK = 30  # levels away from the paper
@@ -28,7 +29,7 @@ _DRAWN_SIDES = (1000, 4000)  # a drawn page's longer side is brought within thes
 
 
 def _pixels(boxes: Array, size: Array, image: Image.Image) -> list[Box]:
-    """Boxes on the image, each of at least one pixel."""
+    """Scale boxes from a page of `size` to the image, keeping at least one pixel of each."""
     scaled = np.rint(boxes * np.tile(image.size / size, 2)).astype(int)
     low = scaled[:, :2].clip(0, np.subtract(image.size, 1))
     high = scaled[:, 2:].clip(low + 1, image.size)
@@ -40,7 +41,7 @@ def _extent(box: Box) -> tuple[int, int]:
 
 
 class _Ink:
-    """What is written in a box. Its paper is the usual colour of the box's rim."""
+    """The writing in a box, told apart from the paper, which has the median colour of the rim."""
 
     def __init__(self, image: Image.Image, box: Box) -> None:
         self.pixels = image.crop(box)
@@ -89,9 +90,9 @@ def _write(image: Image.Image, box: Box, text: str, colour: Colour, font: Font) 
     image.paste(colour, box[:2], mask.resize((width, height), Image.Resampling.BILINEAR))
 
 
-def render(pages: Pages, font: Font) -> pa.Array:
+def render(pages: Pages, font_path: str | None) -> pa.Array:
     """Draw each page from its words, black on white."""
-    images = []
+    font, images = load_font(font_path), []
     for page, size in enumerate(pages.sizes):
         width, height = (size * np.clip(size.max(), *_DRAWN_SIDES) / size.max()).round().clip(1)
         image, words = Image.new("L", (int(width), int(height)), "white"), pages.words_of(page)
@@ -102,20 +103,19 @@ def render(pages: Pages, font: Font) -> pa.Array:
     return pa.array(images, pa.large_binary())
 
 
-def _repaint(
-    pages: Pages, before: Content, changed: Array, paint: Callable[[int, Image.Image], Image.Image]
-) -> pa.Array:
-    """Paint the pages at `changed`. The others keep their very bytes."""
-    assert before.images is not None
-    images = before.images.to_pylist()
+def _repaint(pages: Pages, changed: Array, paint: Paint) -> pa.Array:
+    """Return the images with the pages at `changed` repainted. The others keep their bytes."""
+    assert pages.content.images is not None
+    images = pages.content.images.to_pylist()
     for page in np.unique(changed).tolist():
         if images[page] is not None:
-            images[page] = encode(paint(page, pages.open_image(before.images, page)))
+            images[page] = encode(paint(page, pages.open_image(page)))
     return pa.array(images, pa.large_binary())
 
 
-def retype(pages: Pages, before: Content, texts: pa.Array, font: Font) -> pa.Array:
+def retype(pages: Pages, texts: pa.Array, font_path: str | None) -> pa.Array:
     """Paint over each changed word and write the new one in its place."""
+    before, font = pages.content, load_font(font_path)
 
     def paint(page: int, image: Image.Image) -> Image.Image:
         words = pages.words_of(page)
@@ -128,18 +128,17 @@ def retype(pages: Pages, before: Content, texts: pa.Array, font: Font) -> pa.Arr
             _write(image, box, new[box], ink.colour, font)
         return image
 
-    return _repaint(pages, before, pages.page_of_word[before.retyped(texts)], paint)
+    return _repaint(pages, pages.page_of_word[before.retyped(texts)], paint)
 
 
-def relocate(pages: Pages, before: Content, boxes: Array) -> pa.Array:
+def relocate(pages: Pages, boxes: Array) -> pa.Array:
     """Lift the ink of each moved word and put it down in its new box."""
-    moved = before.moved(boxes)
+    moved = pages.content.moved(boxes)
 
     def paint(page: int, image: Image.Image) -> Image.Image:
         words = pages.first[page] + np.flatnonzero(moved[pages.words_of(page)])
-        old, new = (
-            _pixels(side[words], pages.sizes[page], image) for side in (before.boxes, boxes)
-        )
+        old = _pixels(pages.content.boxes[words], pages.sizes[page], image)
+        new = _pixels(boxes[words], pages.sizes[page], image)
         inks = [_Ink(image, box) for box in old]
         for box, ink in zip(old, inks, strict=True):
             image.paste(ink.paper, box)
@@ -147,24 +146,24 @@ def relocate(pages: Pages, before: Content, boxes: Array) -> pa.Array:
             image.paste(ink.pixels.resize(_extent(box)), box, ink.mask.resize(_extent(box)))
         return image
 
-    return _repaint(pages, before, pages.page_of_word[moved], paint)
+    return _repaint(pages, pages.page_of_word[moved], paint)
 
 
 def change_background(
-    pages: Pages, before: Content, strength: float, draws: Draws, photographs: Sequence[str]
+    pages: Pages, strength: float, draws: Draws, photographs: Sequence[str]
 ) -> pa.Array:
-    """Keep the ink of the words. Everything else fades into a photograph by `strength`."""
+    """Fade all but the ink of the words into a photograph, by `strength`."""
     which = (draws.uniform(pages.keys, "which") * len(photographs)).astype(int)
 
     def paint(page: int, image: Image.Image) -> Image.Image:
         image = image.convert("RGB")
         shifted = Image.blend(image, _photograph(photographs[which[page]], image.size), strength)
-        for box in _pixels(before.boxes[pages.words_of(page)], pages.sizes[page], image):
+        for box in _pixels(pages.content.boxes[pages.words_of(page)], pages.sizes[page], image):
             ink = _Ink(image, box)
             shifted.paste(ink.pixels, box, ink.mask)
         return shifted
 
-    return _repaint(pages, before, np.arange(len(pages)), paint)
+    return _repaint(pages, np.arange(len(pages)), paint)
 
 
 def _photograph(path: str, size: tuple[int, int]) -> Image.Image:
@@ -175,7 +174,7 @@ def _photograph(path: str, size: tuple[int, int]) -> Image.Image:
         raise DocscoreError(f"The background {path} is not a whole image.") from None
 
 
-def bend(pages: Pages, before: Content, warp: Warp) -> pa.Array:
+def bend(pages: Pages, warp: Warp) -> pa.Array:
     def paint(page: int, image: Image.Image) -> Image.Image:
         xs, ys = (np.unique(np.linspace(0, side, _MESH + 1).astype(int)) for side in image.size)
         grid = np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1)
@@ -186,4 +185,4 @@ def bend(pages: Pages, before: Content, warp: Warp) -> pa.Array:
         mesh = list(zip(map(tuple, cells.tolist()), quads.tolist(), strict=True))
         return image.transform(image.size, Image.Transform.MESH, mesh, Image.Resampling.BILINEAR)
 
-    return _repaint(pages, before, np.arange(len(pages)), paint)
+    return _repaint(pages, np.arange(len(pages)), paint)

@@ -9,18 +9,11 @@ from docscore.transforms.read.tasks import ReadTask
 from docscore.transforms.settings.models import Settings
 
 from . import extras, language, stability
-from .kinds import (
-    EMBEDDING_MODEL,
-    KINDS,
-    MASKED_LM,
-    PLAIN_KINDS,
-    SHUFFLED_COPIES,
-    Shift,
-    parse_shifts,
-)
+from .kinds import EMBEDDING_MODEL, MASKED_LM, SHUFFLED_COPIES, Shift, parse_shifts
 from .output import Output
 from .source import ImageUse, PageFiles, plan_source
 
+_PLAIN_KINDS = ("lookalike", "digits", "deletion", "merge", "shuffle")  # need no extra or input
 _PHOTOGRAPHS = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 
 
@@ -94,8 +87,8 @@ def plan_job(request: Request) -> ShiftJob:
 def _default_kinds(request: Request, pictured: bool) -> list[str]:
     if request.predictions:
         return ["move"]
-    wanted = {*PLAIN_KINDS, "warp" if pictured else "", "background" if request.backgrounds else ""}
-    return [kind for kind in KINDS if kind in wanted]
+    available = {"background": request.backgrounds, "warp": pictured}
+    return [*_PLAIN_KINDS, *(kind for kind in available if available[kind])]
 
 
 def _check_flags(request: Request, kinds: set[str], pictured: bool) -> None:

@@ -34,9 +34,6 @@ KINDS = {
     "warp": Kind("image", 0.5, "the page bends smoothly, and its boxes with it"),
 }
 
-# Those that need no extra and no further input.
-PLAIN_KINDS = ("lookalike", "digits", "deletion", "merge", "shuffle")
-
 
 @dataclass(frozen=True)
 class Shift:
@@ -50,19 +47,15 @@ def parse_shifts(texts: Sequence[str], shuffled_copies: int = SHUFFLED_COPIES) -
     """Read `KIND` or `KIND:STRENGTH`. A kind asked for at several strengths is named with each."""
     asked = dict.fromkeys(_parse(part) for text in texts for part in text.split(","))
     times = Counter(kind for kind, _ in asked)
-    return tuple(
-        Shift(
-            kind if times[kind] == 1 else f"{kind}-{strength!r}".removesuffix(".0"),
-            kind,
-            strength,
-            shuffled_copies if kind == "shuffle" else 1,
-        )
-        for kind, strength in asked
-    )
+    shifts = []
+    for kind, strength in asked:
+        name = kind if times[kind] == 1 else f"{kind}-{strength!r}".removesuffix(".0")
+        shifts.append(Shift(name, kind, strength, shuffled_copies if kind == "shuffle" else 1))
+    return tuple(shifts)
 
 
 def kind_of(name: str) -> str | None:
-    """The kind behind a shift's name, if it is one of docscore's."""
+    """Return the kind of the shift with this name, or None if docscore has no such shift."""
     return next((kind for kind in KINDS if name == kind or name.startswith(f"{kind}-")), None)
 
 

@@ -25,7 +25,7 @@ _loading = threading.Lock()
 
 
 def load(kind: str, model: str) -> Suggest:
-    """The model for `embedding` or `masked-lm`, loaded once per process."""
+    """Return the model for `embedding` or `masked-lm`, loading it once per process."""
     with _loading:
         return _load(kind, model)
 
@@ -52,7 +52,7 @@ class _Vocabulary:
         self._words = [words[token] for token in self.tokens]
 
     def best(self, scores: Array, word: str) -> list[str]:
-        """The highest scoring other words in the same script. `scores` go with `tokens`."""
+        """Return the best other words in the same script, given a score for each of `tokens`."""
         top = np.argpartition(-scores, min(_RANKED, len(scores) - 1))[:_RANKED]
         ranked = (self._words[index].lower() for index in top[np.argsort(-scores[top])])
         fitting = (
@@ -74,7 +74,7 @@ def _script(word: str) -> str:
 
 
 class _NearWords:
-    """Neighbours by cosine in a model's table of token embeddings, which needs no PyTorch."""
+    """Suggests neighbours by cosine in a model's token embeddings, which needs no PyTorch."""
 
     def __init__(self, model: str) -> None:
         from safetensors import safe_open
@@ -111,8 +111,8 @@ def _model_file(model: str, name: str) -> str:
 
 
 class _WordsInContext:
-    """As in BERT-Attack (Li et al., 2020), the model sees the word itself, so that its guesses
-    stay close to it. Only a word that it would see in pieces is masked."""
+    """Suggests what a masked language model predicts. As in BERT-Attack (Li et al., 2020), it sees
+    the word, to stay close to it. Only a word that it would see in pieces is masked."""
 
     def __init__(self, model: str) -> None:
         import transformers

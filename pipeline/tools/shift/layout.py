@@ -1,4 +1,4 @@
-"""Layout shifts. Each gives new boxes and leaves the words in their order."""
+"""Layout shifts. Each returns new boxes and leaves the words in their order."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -15,8 +15,8 @@ _GRID = 128  # cells each way in which `move` looks for empty space
 
 
 def merge(pages: Pages, strength: float, distance: tuple[float, float] | None) -> Array:
-    """Boxes that touch, directly or through others, once each has grown on every side by
-    `strength` times the distance, take their joint box."""
+    """Grow each box on every side by `strength` times the distance. Give those that then touch,
+    directly or through others, their joint box."""
     boxes = pages.content.boxes
     growth = _word_heights(pages)[:, None] * _GROWTH if distance is None else np.array(distance)
     grown = boxes + strength * np.concatenate([-growth, growth], axis=-1)
@@ -28,7 +28,7 @@ def merge(pages: Pages, strength: float, distance: tuple[float, float] | None) -
 
 
 def _word_heights(pages: Pages) -> Array:
-    """For each word, the median height of the words on its page."""
+    """Return for each word the median height of the words on its page."""
     heights = pages.content.boxes[:, 3] - pages.content.boxes[:, 1]
     middles = (pages.first[:-1] + pages.first[1:]) // 2
     medians: Array = heights[np.lexsort((heights, pages.page_of_word))][middles[pages.page_of_word]]
@@ -36,11 +36,12 @@ def _word_heights(pages: Pages) -> Array:
 
 
 def _touching(boxes: Array, page: Array) -> tuple[Array, Array]:
-    """Sweeps down all pages at once: a box meets the next ones until they start below its end."""
+    """Return the pairs of boxes that touch on a page, by sweeping down all pages at once."""
     order = np.lexsort((boxes[:, 1], page))
     x0, y0, x1, y1 = boxes[order].T
     ones, others = [order[:0]], [order[:0]]
     one, step = np.arange(len(boxes)), 1
+    # Each box is tried against the next ones, until they start below its end.
     while len(one := one[one + step < len(boxes)]):
         one = one[(page[one + step] == page[one]) & (y0[one + step] <= y1[one])]
         met = one[(x0[one] <= x1[one + step]) & (x0[one + step] <= x1[one])]
@@ -51,8 +52,8 @@ def _touching(boxes: Array, page: Array) -> tuple[Array, Array]:
 
 
 def shuffle(pages: Pages, strength: float, draws: Draws) -> Array:
-    """Each entity takes part with the chance `strength`. Those of a page pass their boxes round
-    a random ring, so none keeps its own."""
+    """Pick each entity with probability `strength`. Those picked on a page pass their boxes
+    round a random ring, so that none keeps its box."""
     leads = pages.entities.leads
     keys, page = pages.word_keys[leads], pages.page_of_word[leads]
     ring = np.flatnonzero(draws.uniform(keys, "whether") < strength)
@@ -67,7 +68,7 @@ def shuffle(pages: Pages, strength: float, draws: Draws) -> Array:
 
 
 def move(pages: Pages, strength: float, draws: Draws, stable: Array) -> Array:
-    """Each stable entity goes, with the chance `strength`, to a place on its page that no word
+    """Move each stable entity, with probability `strength`, to a place on its page that no word
     holds or held. One that fits nowhere stays."""
     leads = pages.entities.leads
     keys, page = pages.word_keys[leads], pages.page_of_word[leads]
@@ -84,7 +85,7 @@ def move(pages: Pages, strength: float, draws: Draws, stable: Array) -> Array:
 
 
 class _Space:
-    """The cells of a page that are taken."""
+    """A grid over a page that records which cells are taken."""
 
     def __init__(self, size: Array, boxes: Array, whole: bool) -> None:
         self._cell = np.ceil(size / _GRID) if whole else size / _GRID
@@ -93,7 +94,7 @@ class _Space:
             self._taken[x0 : x1 + 1, y0 : y1 + 1] = True
 
     def claim(self, box: Array, draw: float) -> Array:
-        """`box` in a free place, with a free cell around it, or where it is if there is none."""
+        """Return `box` moved to a free place with a margin of one cell, or unmoved if none is."""
         extent = box[2:] - box[:2]
         width, height = (extent // self._cell).astype(int) + 3
         sums = np.zeros(np.add(self._taken.shape, 1), np.int32)
@@ -110,14 +111,11 @@ class _Space:
 
 
 def _follow_entities(pages: Pages, old: Array, new: Array) -> Array:
-    """Words keep their place within their entity's box as it goes from `old` to `new`."""
+    """Return the words' boxes, moved and scaled with their entities' from `old` to `new`."""
     entities, boxes = pages.entities, pages.content.boxes.copy()
-    moved = entities.spread((old != new).any(axis=1))
-    words, old, new = (
-        entities.words[moved],
-        entities.spread(old)[moved],
-        entities.spread(new)[moved],
-    )
+    entity = segments.owners(np.diff(entities.first))
+    moved = (old != new).any(axis=1)[entity]
+    words, old, new = entities.words[moved], old[entity[moved]], new[entity[moved]]
     for axis in (0, 1):
         start, extent = old[:, axis], old[:, axis + 2] - old[:, axis]
         scale = (new[:, axis + 2] - new[:, axis]) / np.where(extent > 0, extent, 1)
@@ -127,7 +125,7 @@ def _follow_entities(pages: Pages, old: Array, new: Array) -> Array:
 
 
 def in_units(pages: Pages, boxes: Array) -> Array:
-    """Whole-number boxes are rounded outwards, so that none shrinks to nothing."""
+    """Round the boxes if the pages' are whole numbers: outwards, so that none vanishes."""
     if not pages.layout.whole_boxes:
         return boxes
     return np.hstack([np.floor(boxes[:, :2] + 1e-6), np.ceil(boxes[:, 2:] - 1e-6)])

@@ -1,17 +1,18 @@
 """The output folder: `pages/SHIFT/` and `ground_truth/SHIFT/`, and a record of what they hold.
 
-A run owns the files that bear its naming, and no other. They are written aside and moved in once
-all are there.
+A run touches only files named `docscore-NNNNN.parquet`. It writes them to a staging folder, and
+moves them into place once all are there.
 """
 
 import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from docscore.transforms import storage
 from docscore.transforms.core.errors import DocscoreError, UsageError
+from docscore.transforms.core.fields import Row
 
 from .copies import ORIGINAL
 from .kinds import Shift
@@ -20,7 +21,7 @@ PAGES, GROUND_TRUTH = "pages", "ground_truth"
 
 _RECORD = "_docscore-shift.json"
 _STAGING = "_docscore-shift-staging"
-_OWN = re.compile(rf"(?:{PAGES}|{GROUND_TRUTH})/([^/]+)/docscore-\d{{5}}\.parquet")
+_SHIFTED_FILE = re.compile(rf"(?:{PAGES}|{GROUND_TRUTH})/([^/]+)/docscore-\d{{5}}\.parquet")
 _COUNTS = ("documents", "changed_documents", "words", "changed_words")
 
 
@@ -46,23 +47,19 @@ class Output:
         return storage.join(self.folder, _STAGING, self.run, name)
 
     def shift_of(self, path: str) -> str | None:
-        """The shift whose copies the file holds, if a run wrote it."""
-        found = _OWN.fullmatch(path.replace("\\", "/"), len(self.folder.rstrip("/")) + 1)
+        """Return the shift whose copies the file holds, or None if no run wrote it."""
+        found = _SHIFTED_FILE.fullmatch(path.replace("\\", "/"), len(self.folder.rstrip("/")) + 1)
         return found[1] if found and path.startswith(self.folder) else None
 
     def files(self, side: str) -> list[str]:
         return [file.path for file in storage.list_files(storage.join(self.folder, side))]
 
-    def record(self) -> dict[str, Any] | None:
+    def record(self) -> Row | None:
         try:
-            record: dict[str, Any] = json.loads(storage.read_bytes(self._record_path))
+            record: Row = json.loads(storage.read_bytes(storage.join(self.folder, _RECORD)))
         except (FileNotFoundError, ValueError):
             return None
         return record
-
-    @property
-    def _record_path(self) -> str:
-        return storage.join(self.folder, _RECORD)
 
     def check(self, *, moving: bool) -> None:
         if storage.exists(self.folder):
@@ -77,7 +74,7 @@ class Output:
             raise UsageError(f"The last run into {self.folder} was cut off. Repeat it first.")
 
     def publish(self, parts: Sequence[Part], shifts: Sequence[Shift], seed: int) -> None:
-        """Old files go before new ones come, so that no copy ever stands twice."""
+        """Move the staged files into place. Old ones go first, so that no copy is there twice."""
         earlier = self.record() or {}
         if earlier.get("run") == self.run:
             return  # a retried bundle
@@ -86,7 +83,8 @@ class Output:
         rows = [*kept, *(_row(shift, seed, parts) for shift in shifts)]
         moves = [move for part in parts for move in part.moves]
 
-        storage.move(self._record_path, self.draft("old-record"))
+        record_path = storage.join(self.folder, _RECORD)
+        storage.move(record_path, self.draft("old-record"))
         targets = {target for _, target in moves}
         names = {row["shift"] for row in kept}
         old = [path for side in (PAGES, GROUND_TRUTH) for path in self.files(side)]
@@ -101,10 +99,10 @@ class Output:
 
         documents = sum(part.counts[0] for part in parts if part.shift == ORIGINAL)
         record = {"run": self.run, "digest": digest, "documents": documents, "shifts": rows}
-        storage.write_bytes(self._record_path, json.dumps(record, indent=2).encode())
+        storage.write_bytes(record_path, json.dumps(record, indent=2).encode())
         storage.delete_folder(storage.join(self.folder, _STAGING))
 
-    def _kept(self, earlier: dict[str, Any], digest: str, made: set[str]) -> list[dict[str, Any]]:
+    def _kept(self, earlier: Row, digest: str, made: set[str]) -> list[Row]:
         if not (self.add and earlier):
             return []
         if earlier["digest"] != digest:
@@ -119,10 +117,9 @@ class Output:
         _delete_if_empty([storage.join(self.folder, _STAGING)])
 
 
-def _row(shift: Shift, seed: int, parts: Sequence[Part]) -> dict[str, Any]:
-    totals = map(
-        sum, zip(*(part.counts for part in parts if part.shift == shift.name), strict=True)
-    )
+def _row(shift: Shift, seed: int, parts: Sequence[Part]) -> Row:
+    counts = [part.counts for part in parts if part.shift == shift.name]
+    totals = map(sum, zip(*counts, strict=True))
     described = {"shift": shift.name, "kind": shift.kind, "strength": shift.strength, "seed": seed}
     return described | dict(zip(_COUNTS, totals, strict=True))
 

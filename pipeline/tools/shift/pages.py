@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms.core import segments
-from docscore.transforms.core.arrays import Array, filled
+from docscore.transforms.core.arrays import Array, filled, flags
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.hashing import combine, hash_texts
-from docscore.transforms.read.scalars import as_text
+from docscore.transforms.read.scalars import as_numbers, as_text
 
 from . import columns
 from .columns import Columns
@@ -24,15 +24,15 @@ Place = TypeVar("Place")
 
 @dataclass(frozen=True)
 class Content:
-    """What a shift may change. Words keep their number, order and labels."""
+    """The parts of the pages that a shift may change. Words keep their count, order and labels."""
 
     texts: pa.Array
     boxes: Array  # a row of x0, y0, x1, y1 per word
     images: pa.Array | None  # the bytes of a file per page
 
     def retyped(self, texts: pa.Array) -> Array:
-        """Which words differ from `texts`."""
-        return np.asarray(pc.not_equal(self.texts, texts).to_numpy(zero_copy_only=False))
+        """Return a mask of the words that differ from `texts`."""
+        return flags(pc.not_equal(self.texts, texts))
 
     def moved(self, boxes: Array) -> Array:
         return np.asarray((self.boxes != boxes).any(axis=1))
@@ -43,18 +43,15 @@ class Content:
 
 @dataclass(frozen=True)
 class Entities:
-    """Words that make one value, or that only share an `entity` number, in order of page."""
+    """Groups of words that form one value or share an `entity` number, in order of page."""
 
     words: Array  # entity i has words[first[i] : first[i + 1]], in reading order
     first: Array
 
     @property
     def leads(self) -> Array:
+        """Return the first word of each entity."""
         return np.asarray(self.words[self.first[:-1]])
-
-    def spread(self, values: Array) -> Array:
-        """Each entity's value for each of its words."""
-        return np.repeat(values, np.diff(self.first), axis=0)
 
     def texts(self, texts: pa.Array) -> pa.Array:
         offsets = pa.array(self.first, pa.int32())
@@ -65,13 +62,13 @@ class Entities:
 
 
 def joint_boxes(boxes: Array, starts: Array) -> Array:
-    """The box around each run of boxes."""
+    """Return the bounding box of each segment of `boxes`."""
     low, high = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
     return np.hstack([low, high])
 
 
 def lines_of(boxes: Sequence[Place], texts: Sequence[str]) -> dict[Place, str]:
-    """What each box says. Some OCR gives every word of a line the line's box."""
+    """Return the joined text of each box. Some OCR gives every word of a line the line's box."""
     lines = defaultdict(list)
     for box, text in zip(boxes, texts, strict=True):
         lines[box].append(text)
@@ -79,12 +76,12 @@ def lines_of(boxes: Sequence[Place], texts: Sequence[str]) -> dict[Place, str]:
 
 
 def codes(values: pa.Array) -> Array:
-    """A number for each distinct value; -1 for null."""
+    """Number the distinct values from 0, with -1 for null."""
     return filled(values.dictionary_encode().indices, -1)
 
 
 class Pages:
-    """`rows` are the user's, in order of document and page, with ids as text."""
+    """Holds the user's `rows`, which must be sorted by document and page and have text ids."""
 
     def __init__(self, rows: pa.RecordBatch, layout: Columns) -> None:
         self.rows, self.layout = rows, layout
@@ -122,20 +119,19 @@ class Pages:
     def words_of(self, page: int) -> slice:
         return slice(self.first[page], self.first[page + 1])
 
-    def open_image(self, images: pa.Array, page: int) -> Any:
-        """Decode one of the pages' images, or of their shifted ones."""
+    def open_image(self, page: int) -> Any:
         from .image_files import DECODING_ERRORS, decode  # Pillow is an extra
 
+        assert self.content.images is not None
         try:
-            return decode(images[page].as_py())
+            return decode(self.content.images[page].as_py())
         except DECODING_ERRORS:
-            raise self.refuse(
-                page, "an image is not a whole PNG, JPEG, TIFF or the like."
-            ) from None
+            problem = "an image is not a whole PNG, JPEG, TIFF or the like."
+            raise self.refuse(page, problem) from None
 
     def _size_of_image(self, page: int, reach: Array) -> tuple[int, int]:
         """Return the size of a page that gives none, and whose words reach as far as `reach`."""
-        size: tuple[int, int] = self.open_image(self.content.images, page).size
+        size: tuple[int, int] = self.open_image(page).size
         if (reach > np.multiply(size, 1.1)).any() or 0 < reach.max() <= 1:
             raise self.refuse(
                 page,
@@ -153,32 +149,32 @@ class Pages:
         keys = (fields, numbers, codes(self.line_items), self.page_of_word)
         words = np.lexsort(keys)
         words = words[(fields[words] >= 0) | (numbers[words] >= 0)]
-        starts = segments.equal_starts(*(key[words] for key in keys))
+        first = segments.equal_segments(*(key[words] for key in keys))
         # Codes depend on the other pages of the batch; the place of the first word does not.
-        leads = Entities(words, np.append(starts, len(words))).spread(words[starts])
+        leads = words[first[:-1]].repeat(np.diff(first))
         order = np.argsort(leads, kind="stable")
-        return Entities(words[order], np.append(segments.equal_starts(leads[order]), len(words)))
+        return Entities(words[order], segments.equal_segments(leads[order]))
 
     @functools.cached_property
     def sizes(self) -> Array:
-        """The width and height of each page in the units of its boxes: as given, else its
-        image's, else as far as its words reach."""
+        """Return each page's width and height in the units of its boxes: as given, else that of
+        its image, else as far as its words reach."""
         sizes = np.full((len(self), 2), np.nan)
         for axis, name in enumerate(columns.SIZES):
             if name in self.rows.schema.names:
-                sizes[:, axis] = columns.as_numbers(self.rows[name])[self.first_rows]
+                sizes[:, axis] = as_numbers(self.rows[name], name)[self.first_rows]
         sizes[~(np.isfinite(sizes) & (sizes > 0))] = np.nan
         reach = np.zeros((len(self), 2))
         np.maximum.at(reach, self.page_of_word, self.content.boxes[:, 2:])
         if self.content.images is not None:
-            pictured = self.content.images.is_valid().to_numpy(zero_copy_only=False)
+            pictured = flags(self.content.images.is_valid())
             for page in np.flatnonzero(np.isnan(sizes).any(axis=1) & pictured).tolist():
                 sizes[page] = self._size_of_image(page, reach[page])
         return np.where(np.isnan(sizes), np.where(reach > 0, reach, 1), sizes)
 
     @functools.cached_property
     def digests(self) -> Array:
-        """A hash of each page's words, boxes and labels."""
+        """Return a hash of each page's words, boxes and labels."""
         hashes = hash_texts(self.content.texts) ^ combine(hash_texts(self.fields.fill_null("")), 0)
         for corner in self.content.boxes.T:
             hashes = combine(hashes, np.ascontiguousarray(corner).view(np.uint64))
@@ -187,7 +183,7 @@ class Pages:
         return digests
 
     def with_content(self, content: Content) -> dict[str, pa.Array]:
-        """The user's columns, holding `content`."""
+        """Return the user's columns with `content` written into them."""
         rows = dict(zip(self.rows.schema.names, self.rows.columns, strict=True))
         changed = columns.write_boxes(self.words, content.boxes)
         changed["text"] = pc.if_else(self.words["text"].is_null(), None, content.texts)
@@ -199,17 +195,16 @@ class Pages:
             if not self.layout.row_per_page:
                 images = images.take(pa.array(self.page_of_word, mask=~self._image_rows()))
             changed["image"] = columns.write_images(rows.get("image", images), images)
-            if not self.layout.has_images:  # drawn at a scale of their own
+            if not self.layout.has_images:  # rendered images need not have the boxes' scale
                 sizes = self.sizes if self.layout.row_per_page else self.sizes[self.page_of_word]
                 for axis, name in enumerate(columns.SIZES):
                     changed[name] = pa.array(sizes[:, axis])
         return rows | changed
 
     def _image_rows(self) -> Array:
-        """Of a row per word, those that hold their page's image."""
+        """Return a mask of the rows that hold their page's image, where each row is a word."""
         if self.layout.has_images:
-            held = columns.read_images(self.rows["image"]).is_valid()
-            return np.asarray(held.to_numpy(zero_copy_only=False))
+            return flags(columns.read_images(self.rows["image"]).is_valid())
         return np.isin(np.arange(len(self.rows)), self.first_rows)
 
     def _images(self) -> pa.Array | None:

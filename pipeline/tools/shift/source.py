@@ -1,9 +1,10 @@
-"""Finding and reading the pages, and dealing their rows into buckets by document."""
+"""Finding and reading the pages, and partitioning their rows into buckets by document."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -29,26 +30,21 @@ from .pages import Pages
 _TASK_BYTES = 64 << 20
 _BUCKET_BYTES = 8 << 20
 _SMALL_BUCKET_BYTES, _SMALL_BUCKETS = 256 << 10, 8  # so that few pages still use several workers
-_PICTURED_PAGES, _PICTURED_WORDS = 16, 1000  # a bucket; a shifted image may far outgrow its scan
+_PICTURED_PAGES, _PICTURED_WORDS = 16, 1000  # per bucket; a shifted image may outgrow its scan
 _MAX_BUCKETS = 99_999
 
-
 ImageUse = Literal["keep", "drop", "render"]
-
-
-class _Group(NamedTuple):
-    source: Source
-    split: Split
+_Task = Sequence[tuple[Source, Split]]
 
 
 @dataclass(frozen=True)
 class PageFiles:
-    """The number of buckets follows from the files alone, so any runner writes the same files."""
+    """The plan for reading the pages and partitioning them."""
 
     columns: Columns
     pictured: bool
-    tasks: tuple[tuple[_Group, ...], ...]
-    buckets: int
+    tasks: tuple[_Task, ...]
+    buckets: int  # follows from the files alone, so that any runner writes the same files
     notes: tuple[str, ...]
 
     def check_class_column(self, name: str) -> None:
@@ -67,7 +63,7 @@ def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
     if clash := next((file for file in files or listed if file.path.startswith(places)), None):
         raise UsageError(f"The copies would be written beside {clash.path}. Change --output.")
 
-    schemas, groups = [], []
+    schemas, splits = [], []
     unwanted = () if images == "keep" else ("image",)
     for opened in open_files(files):
         types = {key: pa.string() for key in opened.file.keys}
@@ -77,23 +73,18 @@ def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
         schemas.append(pa.schema([pair for pair in types.items() if pair[0] not in unwanted]))
         with reading(opened.file.path):
             leaves = whole_columns(opened.schema, schemas[-1].names)
-            groups += [_Group(opened, split) for split in opened.splits(leaves)]
-    if not groups:
+            splits += [(opened, split) for split in opened.splits(leaves)]
+    if not splits:
         raise UsageError(f"{location} holds no pages.")
 
     columns = Columns(_unify(schemas))
     pictured = columns.has_images or images == "render"
-    size, rows = (
-        sum(group.split.size for group in groups),
-        sum(group.split.rows for group in groups),
-    )
-    wanted = max(
-        size / _BUCKET_BYTES,
-        min(_SMALL_BUCKETS, size / _SMALL_BUCKET_BYTES),
-        pictured * rows / (_PICTURED_PAGES if columns.row_per_page else _PICTURED_WORDS),
-    )
+    size, rows = sum(split.size for _, split in splits), sum(split.rows for _, split in splits)
+    wanted = max(size / _BUCKET_BYTES, min(_SMALL_BUCKETS, size / _SMALL_BUCKET_BYTES))
+    if pictured:
+        wanted = max(wanted, rows / (_PICTURED_PAGES if columns.row_per_page else _PICTURED_WORDS))
     buckets = min(_MAX_BUCKETS, math.ceil(wanted) or 1)
-    return PageFiles(columns, pictured, tuple(_tasks(groups)), buckets, tuple(notes))
+    return PageFiles(columns, pictured, _tasks(splits), buckets, tuple(notes))
 
 
 def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -110,14 +101,14 @@ def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
     )
 
 
-def _tasks(groups: Sequence[_Group]) -> Iterator[tuple[_Group, ...]]:
-    task = np.cumsum([0, *(group.split.size for group in groups[:-1])]) // _TASK_BYTES
-    for members in np.split(np.arange(len(groups)), segments.equal_starts(task))[1:]:
-        yield tuple(groups[member] for member in members)
+def _tasks(splits: Sequence[tuple[Source, Split]]) -> tuple[_Task, ...]:
+    starts = segments.offsets(np.array([split.size for _, split in splits]))[:-1]
+    bounds = segments.equal_segments(starts // _TASK_BYTES)
+    return tuple(splits[first:end] for first, end in itertools.pairwise(bounds))
 
 
 def read_rows(source: PageFiles, task: int) -> Iterator[pa.RecordBatch]:
-    """The task's rows in the order of the files, about `_TASK_BYTES` at a time."""
+    """Yield the task's rows in the order of the files, about `_TASK_BYTES` at a time."""
     held: list[pa.RecordBatch] = []
     size = 0
     for opened, split in source.tasks[task]:
@@ -157,7 +148,7 @@ def partition_rows(rows: pa.RecordBatch, hashes: Array, buckets: int) -> dict[in
 
 
 def gather_pages(batches: Sequence[pa.RecordBatch], columns: Columns) -> Pages:
-    """The pages of a bucket, from its blocks in the order of the files."""
+    """Build a bucket's pages from its blocks, which come in the order of the files."""
     rows = pa.concat_batches(batches)
     keys = [(name, "ascending") for name in ("document_id", "page") if name in rows.schema.names]
     return Pages(rows.take(pc.sort_indices(rows, keys)), columns)

@@ -1,4 +1,4 @@
-"""Which entities a model read the same way on every shuffled copy: those that `move` may move."""
+"""Finding the entities that a model read alike on every shuffled copy, which `move` may move."""
 
 from collections.abc import Iterator, Sequence
 
@@ -39,8 +39,8 @@ def plan(
 def read_attempts(
     task: ReadTask, settings: Settings, model: str | None
 ) -> Iterator[pa.RecordBatch]:
-    """Hashes of what was predicted on shuffled copies. An attempt is one model's answer to one
-    copy; it has a row per value, and one with a `text` of 0 to say that it was made."""
+    """Yield hashes of what was predicted on shuffled copies. An attempt is one model's answer to
+    one copy; it has a row per value, and one with a `text` of 0 to say that it was made."""
     for batch in read_task(task, settings, Days()):
         sources, shifts, _ = parse_ids(batch.records["document_id"])
         wanted = pc.starts_with(shifts, "shuffle")
@@ -70,8 +70,8 @@ def read_attempts(
 
 
 def stable_entities(pages: Pages, attempts: Sequence[pa.RecordBatch], settings: Settings) -> Array:
-    """An entity is stable if two or more attempts were made on its document, and in all of them
-    its text was found under its own field, or under the very same other ones."""
+    """Return a mask of the stable entities: their document has two or more attempts, and all of
+    them found the entity's text under its true field, or under the very same other ones."""
     leads = pages.entities.leads
     if not attempts:
         return np.zeros(len(leads), bool)
@@ -91,19 +91,18 @@ def stable_entities(pages: Pages, attempts: Sequence[pa.RecordBatch], settings: 
     fewest = np.minimum.reduceat(times, starts) * everywhere
     steady = fewest == np.maximum.reduceat(times, starts)
 
-    entity_texts = combine(
-        hash_texts(pages.ids)[pages.page_of_word[leads]], _hash_values(pages, settings)
-    )
-    own = combine(entity_texts, hash_texts(pages.fields.take(leads).fill_null("")))
-    _, twins, needed = np.unique(own, return_inverse=True, return_counts=True)
-    place = np.searchsorted(findings[rows], own).clip(max=len(rows) - 1)
-    always_right = (findings[rows][place] == own) & (fewest[place] >= needed[twins])
+    entity_sources = hash_texts(pages.ids)[pages.page_of_word[leads]]
+    entity_texts = combine(entity_sources, _hash_values(pages, settings))
+    expected = combine(entity_texts, hash_texts(pages.fields.take(leads).fill_null("")))
+    _, twins, needed = np.unique(expected, return_inverse=True, return_counts=True)
+    place = np.searchsorted(findings[rows], expected).clip(max=len(rows) - 1)
+    always_right = (findings[rows][place] == expected) & (fewest[place] >= needed[twins])
     always_same = np.isin(entity_texts, texts[rows]) & ~np.isin(entity_texts, texts[rows][~steady])
     return np.asarray(always_right | always_same)
 
 
 def _hash_values(pages: Pages, settings: Settings) -> Array:
-    """Each entity's text, spelled as the reader spells a predicted value of its field."""
+    """Hash each entity's text, normalized as the reader would a prediction of its field."""
     leads, texts = pages.entities.leads, pages.entities.texts(pages.content.texts)
     in_row = codes(pages.line_items)[leads] >= 0
     kinds = 2 * codes(pages.fields)[leads] + in_row
@@ -112,12 +111,8 @@ def _hash_values(pages: Pages, settings: Settings) -> Array:
         alike = np.flatnonzero(kinds == kind)
         name = pages.fields[leads[alike[0]]].as_py() or ""
         rule = settings.rule(Field("line_items" if in_row[alike[0]] else "header", name))
-        hashes[alike] = hash_texts(
-            normalize(
-                texts.take(alike),
-                type=rule.type,
-                ignore_case=rule.ignore_case,
-                locale=settings.locale,
-            )
+        normalized = normalize(
+            texts.take(alike), type=rule.type, ignore_case=rule.ignore_case, locale=settings.locale
         )
+        hashes[alike] = hash_texts(normalized)
     return hashes

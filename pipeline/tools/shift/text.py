@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.arrays import Array
+from docscore.transforms.core.arrays import Array, flags
 
 from .draws import Draws
 from .pages import Pages
 
 Choice = TypeVar("Choice")
 
-# For the words at the given places, the words that may replace each.
+# Takes the positions of some words, and returns the words that may replace each.
 Suggest = Callable[[Pages, Array], Sequence[Sequence[str]]]
 
 # What OCR confuses. Each stays readable on a picture, which a Cyrillic `а` for `a` would not.
@@ -64,7 +64,7 @@ def edit_characters(pages: Pages, strength: float, draws: Draws) -> pa.Array:
 
 
 def swap_words(pages: Pages, strength: float, draws: Draws, suggest: Suggest) -> pa.Array:
-    """A new word takes the case and the punctuation of the old one."""
+    """Return the texts with some words replaced, keeping their case and punctuation."""
     chosen = _choose(pages, _PLAIN_WORD, strength, draws)
     words = pages.content.texts.take(chosen).to_pylist()
     which = draws.uniform(pages.word_keys[chosen], "which")
@@ -89,7 +89,7 @@ def _cased_like(old: str, new: str) -> str:
 def _choose(pages: Pages, pattern: str, strength: float, draws: Draws) -> Array:
     drawn = np.flatnonzero(draws.uniform(pages.word_keys, "whether") < strength)
     fits = pc.match_substring_regex(pages.content.texts.take(drawn), pattern)
-    return np.asarray(drawn[fits.to_numpy(zero_copy_only=False)])
+    return np.asarray(drawn[flags(fits)])
 
 
 def _pick(choices: Sequence[Choice], draw: float) -> Choice:

@@ -14,7 +14,7 @@ _NOT_CARRIED = frozenset(
 
 
 class Truth:
-    """The rows are the same for every copy; only ids and values differ."""
+    """Builds the value rows once for all copies, which differ only in their ids and values."""
 
     def __init__(self, pages: Pages, class_field: str | None) -> None:
         self._entities = pages.entities

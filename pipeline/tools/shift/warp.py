@@ -19,7 +19,7 @@ _OUTLINE = np.array([(x, y) for x in np.linspace(0, 1, 5) for y in (0, 1)] + [(0
 
 @dataclass(frozen=True)
 class Warp:
-    """Points are x and y as shares of the page's width and height."""
+    """The warp of each page. Points are x and y as shares of the page's width and height."""
 
     strength: float
     phases: Array  # page, axis, wave
@@ -30,13 +30,13 @@ class Warp:
         return cls(strength, 2 * np.pi * np.column_stack(turns).reshape(len(pages), 2, -1))
 
     def source(self, points: Array, page: Array | int) -> Array:
-        """Where the ink at `points` of the warped page came from."""
+        """Return where the ink at `points` of the warped page came from."""
         along, across = points[..., None], points[..., ::-1, None]
         waves = np.sin(along * _WAVES[:, 0]) * np.cos(across * _WAVES[:, 1] + self.phases[page])
         return np.asarray(points + self.strength * (waves @ _HEIGHTS))
 
     def boxes(self, pages: Pages) -> Array:
-        """The box around each word's bent outline."""
+        """Return the box around each word's bent outline."""
         boxes, sizes = pages.content.boxes, pages.sizes[pages.page_of_word]
         outlines = (boxes[:, :2] + _OUTLINE[:, None] * (boxes[:, 2:] - boxes[:, :2])) / sizes
         points = outlines
