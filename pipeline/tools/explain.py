@@ -25,7 +25,7 @@ def explain_document(
     days: Days,
     model: str | None = None,
 ) -> list[DocumentScore]:
-    """The document's score for each model version and day."""
+    """Return the document's score for each model version and day."""
     inputs = plan_inputs(ground_truth, predictions, settings, days)
     only = IdFilter(hash_texts(pa.array([document_id])), dated_labels=False)
 
@@ -36,9 +36,8 @@ def explain_document(
         ]
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        searches = [
-            pool.map(find, tasks) for tasks in (inputs.label_tasks, inputs.prediction_tasks)
-        ]
+        sides = (inputs.label_tasks, inputs.prediction_tasks)
+        searches = [pool.map(find, tasks) for tasks in sides]
         truth, predicted = ([b for found in side for b in found if len(b)] for side in searches)
     joined = join(truth, predicted, settings, days, inputs.files)
     scores = explain(joined, settings)

@@ -1,4 +1,4 @@
-"""The demo's folder and its two inputs: what the models read, and an audit's labels."""
+"""The demo's folder and its two inputs: the models' predictions and an audit's labels."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,7 +67,7 @@ def write_inputs(ground_truth: Path, predictions: Path, seed: int = 0) -> None:
 
 
 def _labels(rng: np.random.Generator, orders: Orders) -> pa.Table:
-    """A random sample. Some labels cover the header alone, and the newest have yet to arrive."""
+    """Label a random sample. Some labels cover only the header; the newest have yet to arrive."""
     wait = rng.exponential(_MEAN_HOURS_TO_LABEL * 3600, len(orders)).astype("m8[s]")
     labeled_at = orders.processed_at + wait
     run_at = np.datetime64(story.LAST_DAY) + np.timedelta64(24 + 5, "h")
@@ -91,13 +91,13 @@ def _predictions(rng: np.random.Generator, orders: Orders, model: str, shadow: A
         mixed_up = _cells(orders.line_items[other], rng.beta(5, 4, len(swapped)))
         line_items[name] = pc.if_else(swapped, mixed_up, line_items[name])
 
-    struck = (
+    affected = (
         (orders.customer == list(story.CUSTOMERS).index(story.INCIDENT_CUSTOMER))
         & (orders.day >= np.datetime64(story.INCIDENT_DAY))
         & (rng.random(len(orders)) < 0.55)
     )
     mistaken = _cells(orders.header[story.MISTAKEN_FIELD], rng.beta(7, 2.5, len(orders)))
-    header[story.INCIDENT_FIELD] = pc.if_else(struck, mistaken, header[story.INCIDENT_FIELD])
+    header[story.INCIDENT_FIELD] = pc.if_else(affected, mistaken, header[story.INCIDENT_FIELD])
     # A confidence in percent gets its document rejected.
     garbled = _cells(orders.header["total"], np.full(len(orders), 97.0))
     header["total"] = pc.if_else(rng.random(len(orders)) < _GARBLED, garbled, header["total"])
@@ -106,7 +106,7 @@ def _predictions(rng: np.random.Generator, orders: Orders, model: str, shadow: A
 
 
 def _read(rng: np.random.Generator, values: pa.Array, risk: Array) -> pa.Array:
-    """The model doubts some values, and is wrong about them a little more often than it thinks."""
+    """Return a model's cells. It is wrong a little more often than its confidence says."""
     count = len(values)
     doubtful = rng.random(count) < 2.5 * risk
     doubt = np.where(doubtful, rng.beta(2, 4, count), rng.beta(0.4, 300, count))
@@ -116,7 +116,7 @@ def _read(rng: np.random.Generator, values: pa.Array, risk: Array) -> pa.Array:
 
 
 def _misread(rng: np.random.Generator, text: str) -> str | None:
-    """Now and then nothing; otherwise one digit taken for a similar one."""
+    """Return the text with one digit replaced by a similar one, or now and then None."""
     if rng.random() < 0.01:
         return None
     digits = [position for position, character in enumerate(text) if character.isdigit()]

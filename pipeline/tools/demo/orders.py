@@ -1,4 +1,4 @@
-"""Purchase orders as they truly are."""
+"""Random purchase orders with their true values."""
 
 from dataclasses import dataclass
 

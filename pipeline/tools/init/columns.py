@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,9 @@ from docscore.transforms.read.scalars import as_booleans, as_numbers, as_text
 
 from .draft import Draft, quoted
 from .sample import Rows
-from .words import best_named
+from .words import LIKELY, best_named
+
+Filter = Callable[["SampledColumn"], bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class SampledColumn:
 
     @functools.cached_property
     def micros(self) -> Array | None:
-        """The times, if this is a column of timestamps, dates or ISO text."""
+        """Return the times of a column of timestamps, dates or ISO text; otherwise None."""
         kind = self.values.type
         if is_text(kind):
             if not all("-" in text[4:5] for text in self.texts[:100] if text):
@@ -72,17 +74,9 @@ class SampledColumn:
             pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
         )
 
-    def by_document(self, id_column: str) -> dict[str | None, set[str | None]]:
-        """The texts that this column holds in the rows of each document."""
-        ids = columns_of([self.rows]).get(fold(id_column))
-        found: dict[str | None, set[str | None]] = {}
-        for document, text in set(zip(ids.texts, self.texts, strict=True)) if ids else ():
-            found.setdefault(document, set()).add(text)
-        return found
-
 
 def columns_of(sample: Iterable[Rows]) -> dict[str, SampledColumn]:
-    """Each column by its folded name, from the shape of file in which it has the most values."""
+    """Map each folded name to its column, in the shape of file where it has the most values."""
     columns: dict[str, SampledColumn] = {}
     for rows in sample:
         keys = {key_column(key): key for key in rows.shape.keys}
@@ -100,29 +94,39 @@ def _count(column: SampledColumn) -> int:
     return int(len(column.values) - column.values.null_count)
 
 
+@dataclass
 class Roles:
     """One side's columns by the role that they play. Each choice is written to the draft."""
 
-    def __init__(self, side: Side, columns: Mapping[str, SampledColumn], draft: Draft) -> None:
-        self.side = side
-        self.columns = columns
-        self.names: dict[str, str] = {}
-        self.draft = draft
+    side: Side
+    columns: Mapping[str, SampledColumn]
+    draft: Draft
+    names: dict[str, str] = field(default_factory=dict)  # by role
+
+    def __getitem__(self, role: str) -> SampledColumn:
+        return self.columns[fold(self.names[role])]
 
     @property
     def flat(self) -> bool:
-        """Whether header fields can only be top-level columns."""
+        """Tell whether header fields can only be top-level columns."""
         return not self.names.keys() & {"header", "field"}
 
     def column(self, role: str) -> SampledColumn | None:
         return self.columns.get(fold(self.names[role])) if role in self.names else None
 
+    def by_document(self, column: SampledColumn) -> dict[str | None, set[str | None]]:
+        """Return the texts that the column holds in the rows of each document."""
+        ids = columns_of([column.rows]).get(fold(self.names["document_id"]))
+        found: dict[str | None, set[str | None]] = {}
+        for document, text in set(zip(ids.texts, column.texts, strict=True)) if ids else ():
+            found.setdefault(document, set()).add(text)
+        return found
+
     def has_confidence(self, column: SampledColumn) -> bool:
         return fold(column.name) + CONFIDENCE_SUFFIX in self.columns
 
-    def spare(
-        self, keep: Callable[[SampledColumn], bool] = lambda column: True
-    ) -> list[SampledColumn]:
+    def spare(self, keep: Filter = lambda column: True) -> list[SampledColumn]:
+        """Return the columns that have no role yet and that pass `keep`."""
         taken = {*map(fold, self.names.values())}
         return [one for name, one in self.columns.items() if name not in taken and keep(one)]
 
@@ -137,10 +141,10 @@ class Roles:
             f"{quoted(name)} in the {side_name(self.side)} is taken for `{role}`: {why}."
         )
 
-    def by_name(self, role: str, keep: Callable[[SampledColumn], bool], least: int = 1) -> bool:
-        """Give the role to the column of that name, else to the best named of those kept."""
+    def by_name(self, role: str, keep: Filter, least: int = LIKELY) -> bool:
+        """Give the role to the column of that name, else to the best named that passes `keep`."""
         names = [column.name for column in self.spare(keep)]
-        own = [column.name for column in self.spare() if fold(column.name) == role]
-        if name := own[0] if own else best_named(role, names, least):
+        exact = [column.name for column in self.spare() if fold(column.name) == role]
+        if name := exact[0] if exact else best_named(role, names, least):
             self.give(role, name)
         return bool(name)

@@ -1,4 +1,4 @@
-"""The locale, from how the sample writes numbers and dates."""
+"""Proposing a locale from how the sample writes numbers and dates."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _LOCALES = {
     "en_GB": ("decimal point", "day first"),
     "de_DE": ("decimal comma", "day first"),
 }
-# Stored numbers and dates are in docscore's own spelling by now, and none of these match that.
+# Stored numbers and dates are normalized by now, so they match none of these patterns.
 _SIGNS: dict[Kind, dict[str, str]] = {
     "number": {
         "decimal comma": r"\d,(\d\d?|-+)(?![\d.,])|\d\.\d{3}[.,]\d|[1-9]0*\.000(?![\d.,])",
@@ -30,7 +30,8 @@ _SIGNS: dict[Kind, dict[str, str]] = {
         "two ways": r"^(0?[1-9]|1[0-2])[/-](0?[1-9]|1[0-2])[/-]\d\d",
     },
 }
-_RIVALS = (("decimal comma", "decimal point"), ("day first", "month first"))
+_RIVALS = {"decimal comma": "decimal point", "day first": "month first"}
+_RIVAL_OF = _RIVALS | {other: one for one, other in _RIVALS.items()}
 _MINORITY = 0.15  # a rival convention this common, on one side, makes that side mixed
 
 
@@ -40,13 +41,12 @@ def propose_locale(
     agreement: Callable[[str | None], int],
     draft: Draft,
 ) -> None:
-    """`written` has the texts as they stand; `agreement` counts equal values under a locale."""
+    """Set the locale from the raw texts in `written`. `agreement` counts a locale's matches."""
     sides = [_count_signs(side, kinds) for side in written]
     signs = sides[0] + sides[1]
-    for one, other in _RIVALS:
-        if any(
-            min(own[one], own[other]) > _MINORITY * (own[one] + own[other]) + 1 for own in sides
-        ):
+    for one, other in _RIVALS.items():
+        counts = [(side[one], side[other]) for side in sides]
+        if any(min(pair) > _MINORITY * sum(pair) + 1 for pair in counts):
             draft.doubts.append(
                 f"No `locale` is set, as the documents mix conventions ({one}: {signs[one]:,} "
                 f"values; {other}: {signs[other]:,}). What reads two ways is compared as text."
@@ -58,12 +58,7 @@ def propose_locale(
     best = max(_LOCALES, key=lambda name: (agreed[name], sum(signs[c] for c in _LOCALES[name])))
     gain = agreed[best] - agreed[None]
     shown = [convention for convention in _LOCALES[best] if signs[convention]]
-    contradicted = any(
-        signs[rival] > signs[convention]
-        for pair in _RIVALS
-        for convention, rival in (pair, pair[::-1])
-        if convention in _LOCALES[best]
-    )
+    contradicted = any(signs[_RIVAL_OF[one]] > signs[one] for one in _LOCALES[best])
     why = " and ".join(_LOCALES[best])
     unshown = " or ".join(convention for convention in _LOCALES[best] if convention not in shown)
     plausible = gain == 0 and shown and not contradicted

@@ -1,4 +1,4 @@
-"""Which columns describe a whole document: its id, its model, its flags and its times."""
+"""Finding the columns that describe a whole document: its id, model, flags and times."""
 
 import itertools
 from collections.abc import Mapping
@@ -19,31 +19,33 @@ from .words import LIKELY, SURE, best_named, fit, words
 _NEVER_THE_ID = ("model_version", "field", "value", "line_item", "confidence", "start", "end")
 
 _MOST_MODELS = 100
-_COPIES = 1.2  # rows for each distinct key, from which on something tells copies apart
+_COPIES = 1.2  # with this many rows for each distinct key, the key lacks a column
 
 
 def find_ids(roles: Mapping[Side, Roles]) -> None:
-    """The pair of columns that is best named and shares the most values."""
-    candidates = {side: _id_candidates(own) for side, own in roles.items()}
+    """Take for `document_id` the pair of columns that is best named and shares most values."""
+    candidates = [_id_candidates(side) for side in roles.values()]
 
     def merit(pair: tuple[tuple[SampledColumn, float], ...]) -> float:
         (one, first), (other, second) = pair
         shared = len(one.distinct & other.distinct) / min(len(one.distinct), len(other.distinct))
         return first + second + 3 * shared + (words(one.name) == words(other.name)) / 2
 
-    best = max(itertools.product(*candidates.values()), key=merit)
-    for own, (column, _) in zip(roles.values(), best, strict=True):
+    best = max(itertools.product(*candidates), key=merit)
+    for side, (column, _) in zip(roles.values(), best, strict=True):
         if fit(column.name, "document_id") == SURE:
-            own.give("document_id", column.name)
+            side.give("document_id", column.name)
         else:
-            own.guess("document_id", column.name, "it is the most like an id that both sides share")
+            side.guess(
+                "document_id", column.name, "it is the most like an id that both sides share"
+            )
 
 
 def _id_candidates(roles: Roles) -> list[tuple[SampledColumn, float]]:
-    if own := roles.columns.get("document_id"):
-        if own.nested or not own.distinct:
+    if exact := roles.columns.get("document_id"):
+        if exact.nested or not exact.distinct:
             raise UsageError(f"`document_id` in the {roles.side} must hold a text or an integer.")
-        return [(own, 0)]
+        return [(exact, 0)]
     columns = roles.spare(
         lambda column: (
             not column.nested
@@ -60,11 +62,11 @@ def _id_candidates(roles: Roles) -> list[tuple[SampledColumn, float]]:
         )
     most = max(len(column.distinct) for column in columns)
     # In value rows, a column with no repeats numbers the rows and not the documents.
-    long = best_named("field", roles.columns, SURE) is not None
+    value_rows = best_named("field", roles.columns, SURE) is not None
     merits = [
         _name_merit(column.name)
         - 3 * (len(column.distinct) < min(most / 200, 50) or len(column.distinct) < min(most, 3))
-        - 3 * (long and len(column.distinct) == len(column.values) > 1)
+        - 3 * (value_rows and len(column.distinct) == len(column.values) > 1)
         + len(column.distinct) / most
         for column in columns
     ]
@@ -72,14 +74,14 @@ def _id_candidates(roles: Roles) -> list[tuple[SampledColumn, float]]:
 
 
 def _name_merit(name: str) -> float:
-    """`invoice_id` is likelier than `invoice_no`, which the model may have extracted."""
+    """Score a name as an id: `invoice_id` beats `invoice_no`, which may be an extracted field."""
     if fit(name, "document_id") == SURE:
         return 4
     return 3 if words(name)[-1:] in (["id"], ["uuid"], ["guid"]) else 1.5 * fit(name, "document_id")
 
 
 def find_document_columns(roles: Roles) -> None:
-    """The model, the flags and the time. `date_labels` looks at the ground truth's again."""
+    """Give roles to the model, flag and time columns. `date_labels` revisits the labels' time."""
     if roles.side == "ground_truth":
         for role in ("sample_weight", "labeled_fields"):
             roles.by_name(role, lambda column: True)
@@ -97,9 +99,8 @@ def find_document_columns(roles: Roles) -> None:
     if roles.by_name("processed_at", timed.__contains__):
         return
     if not timed:
-        if name := best_named(
-            "processed_at", [c.name for c in roles.spare() if not _is_time(c)], SURE
-        ):
+        untimed = [column.name for column in roles.spare() if not _is_time(column)]
+        if name := best_named("processed_at", untimed, SURE):
             roles.draft.doubts.append(
                 f"To date the predictions by {quoted(name)}, write it as a timestamp or ISO text."
             )
@@ -109,21 +110,19 @@ def find_document_columns(roles: Roles) -> None:
 
 
 def date_labels(labels: Roles, predictions: Roles) -> None:
-    """A label's time is `processed_at` only if it is that of the document's prediction."""
+    """Take a label's time for `processed_at` if it is the prediction's, else for `labeled_at`."""
     theirs = predictions.column("processed_at") or predictions.columns.get("date")
     predicted = _days(theirs, predictions) if theirs else {}
     for column in labels.spare(lambda column: _is_processing_time(column, labels)):
-        own = _days(column, labels)
-        shared = own.keys() & predicted.keys()
-        same = sum(bool(own[document] & predicted[document]) for document in shared)
-        alike = same >= 0.9 * len(shared) if shared else fold(column.name) == "processed_at"
-        revised = any(
-            len(texts) > 1 for texts in column.by_document(labels.names["document_id"]).values()
-        )
-        is_own = fold(column.name) == "processed_at"
-        if alike and (is_own or not revised) and "processed_at" not in labels.names:
+        labeled = _days(column, labels)
+        shared = labeled.keys() & predicted.keys()
+        same = sum(bool(labeled[document] & predicted[document]) for document in shared)
+        is_named = fold(column.name) == "processed_at"
+        alike = same >= 0.9 * len(shared) if shared else is_named
+        revised = any(len(texts) > 1 for texts in labels.by_document(column).values())
+        if alike and (is_named or not revised) and "processed_at" not in labels.names:
             labels.give("processed_at", column.name, "its days are those of the predictions")
-        elif "labeled_at" not in labels.names and (is_own or not column.in_path):
+        elif "labeled_at" not in labels.names and (is_named or not column.in_path):
             labels.guess("labeled_at", column.name, "its times are not those of the predictions")
 
 
@@ -131,8 +130,8 @@ def _days(column: SampledColumn, roles: Roles) -> dict[str | None, set[int]]:
     if column.micros is None:
         return {}
     day_of = dict(zip(column.texts, (column.micros // times.DAY).tolist(), strict=True))
-    texts = column.by_document(roles.names["document_id"])
-    return {key: {day_of[text] for text in own if text} for key, own in texts.items() if any(own)}
+    found = roles.by_document(column).items()
+    return {key: {day_of[text] for text in texts if text} for key, texts in found if any(texts)}
 
 
 def _is_time(column: SampledColumn) -> bool:
@@ -140,7 +139,7 @@ def _is_time(column: SampledColumn) -> bool:
 
 
 def _is_processing_time(column: SampledColumn, roles: Roles) -> bool:
-    """In a flat file, a plain date is more likely one that stands on the document."""
+    """Tell whether this may be the time of processing. A flat file's date is often a field."""
     if not _is_time(column) or roles.has_confidence(column):
         return False
     named = fit(column.name, "processing_day")
@@ -153,11 +152,11 @@ def _can_name_models(column: SampledColumn) -> bool:
 
 def explain_copies(roles: Roles) -> None:
     """Find the spare column that tells apart rows which would otherwise clash or be pooled."""
-    ids = roles.columns[fold(roles.names["document_id"])]
+    ids = roles["document_id"]
 
     def count(*columns: SampledColumn | None) -> int:
-        own = [column.texts for column in columns if column and column.rows is ids.rows]
-        return len({*zip(*own, strict=True)})
+        texts = [column.texts for column in columns if column and column.rows is ids.rows]
+        return len({*zip(*texts, strict=True)})
 
     key = [*map(roles.column, ("document_id", "model_version", "field", "line_item", "start"))]
     time = roles.column("processed_at" if roles.side == "predictions" else "labeled_at")

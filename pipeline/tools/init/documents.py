@@ -16,13 +16,14 @@ from .draft import Draft, quoted
 from .observed import Observed
 from .words import fit
 
-TRIAL_SCALE = 1000  # the widest that is recognised; the first reading uses it
+TRIAL_SCALE = 1000  # the largest confidence scale that is recognised; the first reading uses it
 
 _MOST_SLICES = 4
 _MOST_SLICE_VALUES = 200
-_RESTATED = 0.8  # of a document's first values, for a revision to be the whole document
+_RESTATED = 0.8  # a revision that repeats this share of the fields replaces the whole document
 
 Key = tuple[object, ...]
+Versions = dict[int | None, list[set[Key]]]  # the values of a document's rows, by their time
 
 
 def propose_scale(predictions: Observed, draft: Draft) -> None:
@@ -44,19 +45,17 @@ def propose_scale(predictions: Observed, draft: Draft) -> None:
 
 def propose_revisions(side: Side, seen: Observed, draft: Draft) -> None:
     """Tell from what later rows of a document hold whether they replace it or amend it."""
-    versions: dict[Key, dict[int | None, list[set[Key]]]] = defaultdict(lambda: defaultdict(list))
+    key_columns = ["document_id", "model_version", "shadow"]
+    key_columns += ["day"] if side == "predictions" else []
+    versions: dict[Key, Versions] = defaultdict(lambda: defaultdict(list))
     for batch in seen.batches:
-        unit = ["document_id", "model_version", "shadow", *["day"] * (side == "predictions")]
-        keys = zip(*(batch.records[name].to_pylist() for name in unit), strict=True)
         first, cells = batch.cells.first.tolist(), batch.cells.cells
         fields = [batch.fields[index] for index in cells["field"].tolist()]
-        values = list(
-            zip(fields, cells["line_item"].tolist(), batch.cells.texts.to_pylist(), strict=True)
-        )
-        for row, (key, time) in enumerate(
-            zip(keys, batch.records["timestamp"].to_pylist(), strict=True)
-        ):
-            versions[key][time].append({*values[first[row] : first[row + 1]]})
+        texts = batch.cells.texts.to_pylist()
+        values = list(zip(fields, cells["line_item"].tolist(), texts, strict=True))
+        columns = (batch.records[name].to_pylist() for name in ("timestamp", *key_columns))
+        for row, (time, *key) in enumerate(zip(*columns, strict=True)):
+            versions[tuple(key)][time].append({*values[first[row] : first[row + 1]]})
 
     name = side_name(side)
     time_role = "processed_at" if side == "predictions" else "labeled_at"
@@ -89,8 +88,8 @@ def propose_revisions(side: Side, seen: Observed, draft: Draft) -> None:
         draft.suggest((side,), "revisions", "document", why)
 
 
-def _restated(times: Mapping[int | None, list[set[Key]]]) -> float:
-    """The share of the earliest rows' fields that the latest rows give again."""
+def _restated(times: Versions) -> float:
+    """Return the share of the earliest rows' fields that the latest rows give again."""
     order = sorted(times, key=lambda time: time or 0)
     earliest, latest = (
         {value[0] for values in times[time] for value in values} for time in (order[0], order[-1])
@@ -99,26 +98,26 @@ def _restated(times: Mapping[int | None, list[set[Key]]]) -> float:
 
 
 def can_slice(column: SampledColumn, roles: Roles) -> bool:
-    """Whether a column has one of a few values for each document."""
+    """Tell whether a column holds one of a few values for each document."""
     if column.nested or column.micros is not None or fold(column.name) == ALL:
         return False
     named = fit(column.name, "slice")
     if not named and (fit(column.name, "bookkeeping") or not is_text(column.values.type)):
         return False
-    texts = column.by_document(roles.names["document_id"]).values()
+    texts = roles.by_document(column).values()
     most = _MOST_SLICE_VALUES * 5 if named else _MOST_SLICE_VALUES
     few = 2 <= len(column.distinct) <= min(most, len(texts) / (2 if named else 5))
-    return few and sum(len(own) > 1 for own in texts) <= len(texts) / 100
+    return few and sum(len(found) > 1 for found in texts) <= len(texts) / 100
 
 
 def propose_slices(roles: Mapping[Side, Roles], fields: set[str], draft: Draft) -> None:
-    """`fields` are the folded names of the top-level columns that are scored."""
+    """Set the best slice columns, leaving out `fields`, the folded names of scored columns."""
     found: dict[str, SampledColumn] = {}
-    for side, own in roles.items():
-        for column in own.spare():
+    for side, side_roles in roles.items():
+        for column in side_roles.spare():
             # Unlabelled documents have no value for a column of the ground truth alone.
             wanted = side == "predictions" or fit(column.name, "slice")
-            if wanted and fold(column.name) not in fields and can_slice(column, own):
+            if wanted and fold(column.name) not in fields and can_slice(column, side_roles):
                 found[fold(column.name)] = column
     best = sorted(found.values(), key=lambda c: (-fit(c.name, "slice"), len(c.distinct)))
     if chosen := best[:_MOST_SLICES]:
@@ -136,6 +135,5 @@ def propose_timezone(predictions: Roles, draft: Draft) -> None:
     if "/" in zone and not zone.startswith("Etc/"):
         draft.set((), "timezone", zone, f"that of {quoted(column.name)}")
     else:
-        draft.suggest(
-            (), "timezone", "Europe/Berlin", "days end at midnight UTC until you set yours"
-        )
+        why = "days end at midnight UTC until you set yours"
+        draft.suggest((), "timezone", "Europe/Berlin", why)

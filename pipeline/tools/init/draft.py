@@ -1,4 +1,4 @@
-"""A settings file in the making: keys, the reason for each, and what is left to check."""
+"""The settings file being proposed: its keys, the reason for each, and what to check."""
 
 import textwrap
 from collections import defaultdict
@@ -12,7 +12,7 @@ from docscore.transforms.settings.toml import toml_key, toml_value
 
 Table = tuple[str, ...]
 
-_WIDTH = 98
+_BULLET = textwrap.TextWrapper(100, "# - ", "#   ", break_long_words=False, break_on_hyphens=False)
 _ORDER = ("ground_truth", "predictions", *SECTIONS)
 
 
@@ -23,7 +23,7 @@ class _Entry(NamedTuple):
 
 
 class Draft:
-    """Comments hold names and counts, never a document's values."""
+    """Collects the proposal. Its comments hold names and counts, never a document's values."""
 
     def __init__(self) -> None:
         self.seen: list[str] = []
@@ -57,15 +57,7 @@ class Draft:
         for title, notes in (("Seen:", self.seen), ("To check:", self.doubts)):
             lines += ["#", f"# {title}"] if notes else []
             for note in notes:
-                wrapped = textwrap.wrap(
-                    printable(note),
-                    _WIDTH,
-                    initial_indent="- ",
-                    subsequent_indent="  ",
-                    break_long_words=False,
-                    break_on_hyphens=False,
-                )
-                lines += [f"# {line}" for line in wrapped]
+                lines += _BULLET.wrap(printable(note))
         for table in sorted(self._tables, key=lambda t: (_ORDER.index(t[0]) if t else -1, len(t))):
             lines.append("")
             if table:

@@ -1,4 +1,4 @@
-"""Which columns are fields, and which differently named fields are one and the same."""
+"""Finding the columns that are fields, and pairing fields that the two sides name differently."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -30,7 +30,7 @@ def inspect_members(roles: Roles, draft: Draft) -> None:
     for section in SECTIONS[:2]:
         if section not in roles.names:
             continue
-        kind = roles.columns[fold(roles.names[section])].values.type
+        kind = roles[section].values.type
         if is_map(kind) or is_map(item_type(kind) or kind):
             continue
         groups.append([member.name for member in members(kind)])
@@ -49,13 +49,13 @@ def inspect_members(roles: Roles, draft: Draft) -> None:
 
 
 def flat_candidates(roles: Mapping[Side, Roles], draft: Draft) -> list[str]:
-    """The top-level columns that may be header fields."""
+    """Return the names of the top-level columns that may be header fields."""
     settings = draft.settings()
     return [
         tidy(column.name)
-        for side, own in roles.items()
-        if own.flat
-        for column in own.spare(_can_be_field)
+        for side in roles
+        if roles[side].flat
+        for column in roles[side].spare(_can_be_field)
         if not fold(column.name).endswith(CONFIDENCE_SUFFIX)
         and column.name not in settings.side(side).fields.values()
     ]
@@ -64,11 +64,11 @@ def flat_candidates(roles: Mapping[Side, Roles], draft: Draft) -> list[str]:
 def _can_be_field(column: SampledColumn) -> bool:
     if column.in_path or not tidy(column.name) or not is_cell(column.values.type):
         return False
-    return column.nested or bool(column.distinct)  # bytes that are no text have no values
+    return column.nested or bool(column.distinct)  # bytes that are not text have no values
 
 
 def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
-    """For predicted fields that the labels name otherwise, the labels' name."""
+    """Map each predicted field that the labels name differently to the labels' field."""
     labels, predictions = seen.labels.values, seen.predictions.values
     shared = seen.shared_documents
     holders: dict[tuple[str, str, str], list[Field]] = defaultdict(list)
@@ -81,22 +81,19 @@ def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
     shares: dict[tuple[Field, Field], float] = {}
     for field in sorted(predictions.keys() - labels.keys()):
         size, keys = _readings(predictions[field], shared)
-        hits = Counter(
-            true
-            for true, _, _ in {
-                (true, document, text)
-                for document, reading, text in keys
-                for true in holders.get((field.section, document, reading), ())
-            }
-        )
+        matches = {
+            (true, document, text)
+            for document, reading, text in keys
+            for true in holders.get((field.section, document, reading), ())
+        }
+        hits = Counter(true for true, _, _ in matches)
         for true in sizes:
             share = min(1, hits[true] / max(1, size, sizes[true]))
             if true.section == field.section and _joined(true) == _joined(field):
                 shares[field, true] = 1 + share
             elif share >= _SAME_FIELD and hits[true] >= min(3, len(shared)):
-                shares[field, true] = share + 0.01 * bool(
-                    {*words(true.name)} & {*words(field.name)}
-                )
+                common_words = {*words(true.name)} & {*words(field.name)}
+                shares[field, true] = share + 0.01 if common_words else share
 
     paired: dict[Field, Field] = {}
     for (field, true), share in sorted(shares.items(), key=lambda item: -item[1]):
@@ -112,12 +109,9 @@ def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
 
 
 def _rename(field: Field, true: Field, share: float, seen: Both, draft: Draft) -> None:
-    same_name = _joined(field) == _joined(true)
-    why = (
-        "the same name, spelled another way"
-        if same_name
-        else f"{min(share, 1):.0%} of values agree"
-    )
+    why = f"{min(share, 1):.0%} of values agree"
+    if _joined(field) == _joined(true):
+        why = "the same name, spelled another way"
     # `fields` renames in every section, so a name that another section shares must stay.
     common = {one.name for one in seen.labels.values.keys() & seen.predictions.values.keys()}
     taken = draft.settings().predictions.fields
@@ -140,7 +134,7 @@ def _rename(field: Field, true: Field, share: float, seen: Both, draft: Draft) -
 def choose_flat_fields(
     roles: Mapping[Side, Roles], seen: Both, paired: Mapping[Field, Field], draft: Draft
 ) -> set[str]:
-    """Name in the draft the flat columns that are fields. Gives their folded names."""
+    """Add the flat columns that are fields to the draft, and return their folded names."""
     with_confidence = {
         member.field
         for layout in seen.predictions.layouts
@@ -149,7 +143,7 @@ def choose_flat_fields(
     }
     renamed = {theirs: ours for ours, theirs in draft.settings().ground_truth.fields.items()}
     chosen: set[str] = set()
-    for field in seen.predictions.values if any(own.flat for own in roles.values()) else ():
+    for field in seen.predictions.values if any(side.flat for side in roles.values()) else ():
         true = paired.get(field, field)
         if field.section != "header":
             continue
@@ -162,7 +156,7 @@ def choose_flat_fields(
 
 
 def _is_metadata(field: Field, roles: Mapping[Side, Roles], seen: Both) -> bool:
-    """A column that both sides have, and that no model extracted: they never differ in it."""
+    """Tell whether no model extracted this column, as the two sides never differ in it."""
     column = roles["predictions"].columns.get(fold(field.name))
     if column is None or not roles["predictions"].flat:
         return False
@@ -184,14 +178,13 @@ def _joined(field: Field) -> str:
 
 
 def _readings(values: Values, shared: set[str]) -> tuple[int, set[tuple[str, str, str]]]:
-    """How many values there are, and (document, reading, text) for each way to read each."""
+    """Return the number of values, and (document, normalized, text) for each way to read them."""
     pairs = sorted(pair for pair in values.pairs() if pair[0] in shared)[:_MOST_VALUES]
     texts = pa.array([text for _, text in pairs], pa.string())
     keys = set()
     for kind in ("number", "date"):
         for locale in (None, *TRIAL_LOCALES):
             read = normalize(texts, type=kind, ignore_case=True, locale=locale).to_pylist()
-            keys |= {
-                (document, new, text) for (document, text), new in zip(pairs, read, strict=True)
-            }
+            for (document, text), normalized in zip(pairs, read, strict=True):
+                keys.add((document, normalized, text))
     return len(pairs), keys

@@ -17,6 +17,7 @@ from .observed import Both, Observed
 from .words import fit, words
 
 Kind = Literal["number", "date", "identifier", "prose", "text", "entity"]
+VALUE_TYPES: dict[Kind, ValueType] = {"number": "number", "date": "date", "identifier": "text"}
 
 _MOSTLY = 0.8
 _ENOUGH_DOCUMENTS = 20  # to call a field always there, or never labelled
@@ -26,7 +27,7 @@ _NUMBER, _DATE = r"^-?\d+(\.\d+)?%?$", r"^\d{4}-\d\d-\d\d( |$)"
 
 
 def classify(seen: Both) -> dict[Field, Kind]:
-    """Each field's kind, from its name and its texts as written; the labels' if there are any."""
+    """Return each field's kind, from its name and its raw texts: the labels', if it has any."""
     fields = dict.fromkeys([*seen.labels.values, *seen.predictions.values])
     return {
         field: _kind(field, (seen.labels.of(field).texts or seen.predictions.of(field).texts))
@@ -35,7 +36,7 @@ def classify(seen: Both) -> dict[Field, Kind]:
 
 
 def _place(field: Field) -> tuple[int, str]:
-    """The files' order, but with `total.cash` beside `total.change`."""
+    """Return a sort key that keeps the files' order but puts `total.cash` by `total.change`."""
     return SECTIONS.index(field.section), field.name.rpartition(".")[0]
 
 
@@ -68,13 +69,8 @@ def _parsed(texts: list[str], type: ValueType, pattern: str) -> float:
     return float(parsed.true_count / len(texts))
 
 
-def value_type(kind: Kind) -> ValueType | None:
-    types: dict[Kind, ValueType] = {"number": "number", "date": "date", "identifier": "text"}
-    return types.get(kind)
-
-
 def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Draft) -> None:
-    """`typed` is the sample read with each field's `value_type`, and `plain` with none."""
+    """Set each field's rules. `typed` is the sample read with VALUE_TYPES; `plain` is without."""
     shared, defaults = typed.shared_documents, Settings()
     labelled = 0
     for layout in typed.labels.layouts:
@@ -83,9 +79,8 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
     for field, kind in kinds.items():
         if not labelled >> SECTIONS.index(field.section) & 1:
             continue  # the run leaves the section out
-        table = (field.section, field.name)
         true, predicted = (len({*side.of(field).documents}) for side in typed)
-        draft.describe(table, f"{kind}; in {true:,} labelled and {predicted:,} predicted documents")
+        draft.describe(field, f"{kind}; in {true:,} labelled and {predicted:,} predicted documents")
         if not true and _never_labelled(field, typed, shared, draft):
             continue
         if true and not predicted:
@@ -93,17 +88,17 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
                 f"{quoted(field.name)} is labelled but never predicted, so it counts as missing. "
                 "If the predictions name it otherwise, map it under [predictions.fields]."
             )
-        if (type := value_type(kind)) and typed.agreement(field) >= plain.agreement(field):
-            draft.set(table, "type", type)
+        if (type := VALUE_TYPES.get(kind)) and typed.agreement(field) >= plain.agreement(field):
+            draft.set(field, "type", type)
         compare = "exact" if type else "levenshtein" if kind == "prose" else None
         if compare and compare != defaults.rule(field).compare:
-            draft.set(table, "compare", compare)
+            draft.set(field, "compare", compare)
         if type and predicted and _always_there(field, typed.labels):
-            draft.set(table, "required", True, "every label has it")
+            draft.set(field, "required", True, "every label has it")
         if kind != "prose" and not only_entities:
-            draft.set(table, "critical", True)
+            draft.set(field, "critical", True)
         if kind != "entity" and (count := _differing_in_case(field, typed)):
-            draft.suggest(table, "ignore_case", True, f"{count:,} values differ in case alone")
+            draft.suggest(field, "ignore_case", True, f"{count:,} values differ in case alone")
     if any(given.critical for given in draft.settings().named_fields.values()):
         draft.doubts.append(
             "Only fields with `critical = true` decide whether a document is automated and "
@@ -115,27 +110,24 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
 def _never_labelled(field: Field, seen: Both, shared: set[str], draft: Draft) -> bool:
     """Ignore a field that labellers evidently skip. A rare one may just be the model's mistake."""
     count = len(shared.intersection(seen.predictions.of(field).documents))
-    columns = [layout.members.get(field.section) for layout in seen.labels.layouts]
-    has_no_column = all(own is not None and field not in (m.field for m in own) for own in columns)
+    known = [layout.members.get(field.section) for layout in seen.labels.layouts]
+    has_no_column = all(one is not None and field not in (m.field for m in one) for one in known)
     common = count >= max(_ENOUGH_DOCUMENTS, len(shared) / 4)
-    table = (field.section, field.name)
     if has_no_column or common:
-        draft.set(table, "ignore", True, "never labelled, so every value would be spurious")
-        draft.doubts.append(
-            f"{quoted(field.name)} is predicted but never labelled, and is ignored."
-        )
+        draft.set(field, "ignore", True, "never labelled, so every value would be spurious")
+        doubt = f"{quoted(field.name)} is predicted but never labelled, and is ignored."
+        draft.doubts.append(doubt)
     else:
-        draft.suggest(
-            table, "ignore", True, "not in the sample's labels; set it if nobody labels it"
-        )
+        why = "not in the sample's labels; set it if nobody labels it"
+        draft.suggest(field, "ignore", True, why)
     return has_no_column or common
 
 
 def _always_there(field: Field, labels: Observed) -> bool:
-    own = labels.of(field)
-    if len({*own.documents}) < max(len(labels.documents), _ENOUGH_DOCUMENTS):
+    found = labels.of(field)
+    if len({*found.documents}) < max(len(labels.documents), _ENOUGH_DOCUMENTS):
         return False
-    rows = {*zip(own.documents, own.line_items, strict=True)}
+    rows = {*zip(found.documents, found.line_items, strict=True)}
     return all(
         rows.issuperset(zip(values.documents, values.line_items, strict=True))
         for other, values in labels.values.items()
@@ -144,7 +136,7 @@ def _always_there(field: Field, labels: Observed) -> bool:
 
 
 def _differing_in_case(field: Field, seen: Both) -> int:
-    """How many wrong values `ignore_case` would mend, if that is over one value in a hundred."""
+    """Count the wrong values that `ignore_case` would put right; 0 unless over 1% of labels."""
     true, predicted = (side.of(field).pairs() for side in seen)
     missed = {(document, text.casefold()) for document, text in true - predicted}
     count = sum((document, text.casefold()) in missed for document, text in predicted - true)

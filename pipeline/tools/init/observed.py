@@ -1,4 +1,4 @@
-"""A sample as the reader sees it under some settings."""
+"""The documents and values that the reader finds in a sample under given settings."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -22,19 +22,16 @@ from .sample import Rows
 Sample = Mapping[Side, Sequence[Rows]]
 
 
-class Values(NamedTuple):
-    """The values of one field, an entry for each."""
+@dataclass
+class Values:
+    """The values of one field, as parallel lists."""
 
-    documents: list[str]
-    line_items: list[int]
-    texts: list[str]
+    documents: list[str] = field(default_factory=list)
+    line_items: list[int] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
 
     def pairs(self) -> set[tuple[str, str]]:
         return set(zip(self.documents, self.texts, strict=True))
-
-
-def no_values() -> Values:
-    return Values([], [], [])
 
 
 @dataclass
@@ -42,15 +39,15 @@ class Observed:
     layouts: list[Layout] = field(default_factory=list)
     batches: list[Batch] = field(default_factory=list)
     documents: set[str] = field(default_factory=set)
-    values: dict[Field, Values] = field(default_factory=lambda: defaultdict(no_values))
+    values: dict[Field, Values] = field(default_factory=lambda: defaultdict(Values))
     reasons: Counter[str] = field(default_factory=Counter)
 
     def of(self, field: Field) -> Values:
-        return self.values.get(field) or no_values()
+        return self.values.get(field) or Values()
 
     @property
     def confidences(self) -> Array:
-        """In millionths of `confidence_scale`."""
+        """Return the confidences that were given, in millionths of `confidence_scale`."""
         given = np.concatenate([batch.cells.cells["confidence"] for batch in self.batches])
         return np.asarray(given[given >= 0])
 
@@ -64,17 +61,17 @@ class Both(NamedTuple):
         return self.labels.documents & self.predictions.documents
 
     def agreement(self, field: Field) -> int:
-        """How many of a field's distinct values in a document are on both sides."""
+        """Count the field's distinct pairs of document and text that both sides have."""
         return len(self.labels.of(field).pairs() & self.predictions.of(field).pairs())
 
 
 def observe(sample: Sample, settings: Settings) -> Both:
-    shapes = {side: [rows.shape for rows in own] for side, own in sample.items()}
+    shapes = {side: [rows.shape for rows in sample[side]] for side in SIDES}
     layouts = lay_out_all(shapes, settings)
     seen = {side: Observed(layouts[side]) for side in SIDES}
     converter = Converter(settings, choose_dating(layouts["predictions"], settings, EVERY_DAY))
-    for side, own in sample.items():
-        for rows, layout in zip(own, seen[side].layouts, strict=True):
+    for side in SIDES:
+        for rows, layout in zip(sample[side], layouts[side], strict=True):
             with naming(rows.shape.path):
                 files = np.zeros(len(rows.batch), np.int32)
                 _add(seen[side], converter.to_batch(rows.batch, files, layout))
@@ -87,13 +84,13 @@ def _add(seen: Observed, batch: Batch) -> None:
     seen.reasons.update(filter(None, reasons))
     seen.documents.update(one for one, reason in zip(ids, reasons, strict=True) if not reason)
     cells = batch.cells.cells
-    documents = np.repeat(np.array(ids, object), np.diff(batch.cells.first))
+    documents = np.array(ids, object).repeat(np.diff(batch.cells.first))
     present = np.flatnonzero(cells["length"])
     order = present[np.argsort(cells["field"][present], kind="stable")]
     bounds = np.searchsorted(cells["field"][order], np.arange(len(batch.fields) + 1))
     for index, name in enumerate(batch.fields):
-        if len(own := order[bounds[index] : bounds[index + 1]]):
+        if len(of_field := order[bounds[index] : bounds[index + 1]]):
             values = seen.values[name]
-            values.documents.extend(documents[own].tolist())
-            values.line_items.extend(cells["line_item"][own].tolist())
-            values.texts.extend(batch.cells.texts.take(own).to_pylist())
+            values.documents.extend(documents[of_field].tolist())
+            values.line_items.extend(cells["line_item"][of_field].tolist())
+            values.texts.extend(batch.cells.texts.take(of_field).to_pylist())

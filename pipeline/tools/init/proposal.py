@@ -1,4 +1,4 @@
-"""From two inputs to the text of a settings file."""
+"""The steps of `docscore init`, from the two inputs to a draft of the settings."""
 
 import functools
 from collections.abc import Mapping
@@ -20,33 +20,30 @@ from .structure import find_layout
 
 
 def propose_settings(ground_truth: str, predictions: str) -> Draft:
-    """Each step reads the sample under what the steps before it have proposed."""
+    """Draft the settings. Each step reads the sample under what the earlier ones proposed."""
     draft = Draft()
     locations = zip(SIDES, (ground_truth, predictions), strict=True)
     sources = {side: choose_candidates(location) for side, location in locations}
-    roles, sample = _propose_columns(sources, draft)
+    roles = {side: Roles(side, columns_of(glimpse(sources[side])), draft) for side in SIDES}
+    find_ids(roles)
+    sample = sample_documents(sources, {side: roles[side].names["document_id"] for side in SIDES})
+    _propose_columns(roles, sample, draft)
     _propose_names(roles, sample, draft)
     _propose_fields(sample, draft)
     _report(sources, observe(sample, draft.settings()), draft)
     return draft
 
 
-def _propose_columns(
-    sources: Mapping[Side, Candidates], draft: Draft
-) -> tuple[dict[Side, Roles], Sample]:
-    roles = {side: Roles(side, columns_of(glimpse(own)), draft) for side, own in sources.items()}
-    find_ids(roles)
-    sample = sample_documents(sources, {s: own.names["document_id"] for s, own in roles.items()})
-    for side, own in roles.items():
-        own.columns = {**own.columns, **columns_of(sample[side])}
-        find_layout(own)
-        find_document_columns(own)
-        field_names.inspect_members(own, draft)
+def _propose_columns(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
+    for side, side_roles in roles.items():
+        side_roles.columns = {**side_roles.columns, **columns_of(sample[side])}
+        find_layout(side_roles)
+        find_document_columns(side_roles)
+        field_names.inspect_members(side_roles, draft)
     date_labels(roles["ground_truth"], roles["predictions"])
-    for own in roles.values():
-        explain_copies(own)
+    for side_roles in roles.values():
+        explain_copies(side_roles)
     documents.propose_timezone(roles["predictions"], draft)
-    return roles, sample
 
 
 def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
@@ -56,12 +53,11 @@ def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) ->
     trial = {"default_type": "text", "header": flat | settings.header, "predictions": any_scale}
     seen = observe(sample, settings.model_copy(update=trial))
     documents.propose_scale(seen.predictions, draft)
-    for side, own in zip(roles, seen, strict=True):
-        documents.propose_revisions(side, own, draft)
+    for side, observed in zip(roles, seen, strict=True):
+        documents.propose_revisions(side, observed, draft)
     paired = field_names.pair_fields(seen, draft)
-    documents.propose_slices(
-        roles, field_names.choose_flat_fields(roles, seen, paired, draft), draft
-    )
+    flat_fields = field_names.choose_flat_fields(roles, seen, paired, draft)
+    documents.propose_slices(roles, flat_fields, draft)
 
 
 def _propose_fields(sample: Sample, draft: Draft) -> None:
@@ -82,32 +78,31 @@ def _propose_fields(sample: Sample, draft: Draft) -> None:
 def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:
     sections: dict[str, dict[str, FieldSettings]] = {s: {**getattr(settings, s)} for s in SECTIONS}
     for field, kind in kinds.items():
-        sections[field.section][field.name] = FieldSettings(type=field_rules.value_type(kind))
+        sections[field.section][field.name] = FieldSettings(type=field_rules.VALUE_TYPES.get(kind))
     return settings.model_copy(update=sections)
 
 
 def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> None:
     lines = []
-    for (side, source), own in zip(sources.items(), seen, strict=True):
+    for (side, source), sampled in zip(sources.items(), seen, strict=True):
         name = side_name(side)
-        if not own.values:
+        if not sampled.values:
             draft.doubts.insert(
                 0,
                 f"No field was found in the {name}. Map `header`, or `field` and `value`, under "
                 f"[{side}.columns], or name each flat column in a table such as [header.total].",
             )
-        layouts = {"value rows" if one.value_rows else "document rows" for one in own.layouts}
+        layouts = {"value rows" if one.value_rows else "document rows" for one in sampled.layouts}
         lines += [
             f"{name.capitalize()}: {source.files:,} file(s) of {' and '.join(sorted(layouts))}; "
-            f"sampled {len(own.documents):,} documents with {len(own.values):,} fields.",
+            f"sampled {len(sampled.documents):,} documents with {len(sampled.values):,} fields.",
             *source.notes,
         ]
-        for reason, count in own.reasons.most_common(3):
+        for reason, count in sampled.reasons.most_common(3):
             draft.doubts.append(f"{count:,} sampled records of the {name} are rejected: {reason}.")
     if shared := seen.shared_documents:
-        true = sum(
-            document in shared for own in seen.labels.values.values() for document, _ in own.pairs()
-        )
+        pairs = (pair for values in seen.labels.values.values() for pair in values.pairs())
+        true = sum(document in shared for document, _ in pairs)
         found = sum(map(seen.agreement, seen.labels.values)) / max(1, true)
         lines.append(
             f"{len(shared):,} sampled documents are on both sides. Under these settings, "
@@ -120,6 +115,6 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
             "Check that `document_id` is the right column, and spelled alike, on each side.",
         )
     settings = draft.settings()
-    layouts_by_side = {side: own.layouts for side, own in zip(sources, seen, strict=True)}
+    layouts_by_side = {side: one.layouts for side, one in zip(sources, seen, strict=True)}
     dating = choose_dating(seen.predictions.layouts, settings, EVERY_DAY)
     draft.seen[:0] = [*lines, *notes_on(layouts_by_side, settings, dating)]

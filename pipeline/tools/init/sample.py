@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,14 +39,13 @@ class Excerpt(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """Rows of files of one shape, with a column for each hive key."""
+    """Rows from files that share a shape, with a column added for each hive key."""
 
     shape: Shape
     batch: pa.RecordBatch
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(NamedTuple):
     files: int
     excerpts: tuple[Excerpt, ...]  # in random order
     notes: tuple[str, ...]
@@ -57,7 +55,7 @@ def choose_candidates(location: str) -> Candidates:
     files, notes = list_input(location)
     shuffle = random.Random(0)
     chosen = files
-    if len(files) > MOST_FILES:  # runs of neighbours, so that both sides cover the same days
+    if len(files) > MOST_FILES:  # keep both ends whole, so that both sides cover the same days
         end = MOST_FILES // 4
         chosen = [*files[:end], *shuffle.sample(files[end:-end], 2 * end), *files[-end:]]
     excerpts = [excerpt for source in open_files(chosen) for excerpt in _excerpts_of(source)]
@@ -68,66 +66,60 @@ def choose_candidates(location: str) -> Candidates:
 
 
 def glimpse(source: Candidates) -> list[Rows]:
-    """Enough rows to tell what each column is, with every shape of file among them."""
+    """Read enough rows, from every shape of file, to tell what each column is."""
     by_shape = {
         (id(excerpt.source.schema), *excerpt.source.file.keys): excerpt
         for excerpt in source.excerpts
     }
-    excerpts = list(
-        {id(excerpt): excerpt for excerpt in (*by_shape.values(), *source.excerpts[:32])}.values()
-    )
-    each = GLIMPSE_BYTES / len(excerpts)
-    shortened = [p._replace(rows=max(1, int(p.rows * min(1, each / p.size)))) for p in excerpts]
+    distinct = {id(excerpt): excerpt for excerpt in (*by_shape.values(), *source.excerpts[:32])}
+    budget = GLIMPSE_BYTES / len(distinct)
+    shortened = [
+        excerpt._replace(rows=max(1, int(excerpt.rows * min(1, budget / excerpt.size))))
+        for excerpt in distinct.values()
+    ]
     return _merge(_in_threads(_read, shortened))
 
 
 def sample_documents(
     sources: Mapping[Side, Candidates], id_columns: Mapping[Side, str]
 ) -> dict[Side, list[Rows]]:
-    """The rows of documents that both sides have, and of some of each side's own."""
-    ids = {side: _read_ids(source, id_columns[side]) for side, source in sources.items()}
-    chosen: dict[Side, list[int]] = {}
+    """Read the rows of some documents that both sides have, and of a few more on each side."""
+    ids = {side: _read_ids(sources[side].excerpts, id_columns[side]) for side in SIDES}
+    chosen: dict[Side, list[Excerpt]] = {}
     held: dict[Side, Array] = {"predictions": sorted_distinct(np.concatenate(ids["predictions"]))}
     for side, other in zip(SIDES, reversed(SIDES), strict=True):
-        chosen[side] = _richest(sources[side].excerpts, ids[side], held[other])
-        held[side] = sorted_distinct(np.concatenate([ids[side][index] for index in chosen[side]]))
+        chosen[side], held[side] = _richest(sources[side].excerpts, ids[side], held[other])
     # The lowest hashes are a random choice on which both sides agree.
     shared = np.intersect1d(held["ground_truth"], held["predictions"], assume_unique=True)
-    each = max(
-        sum(sources[s].excerpts[i].size for i in chosen[s]) / max(1, len(held[s])) for s in SIDES
-    )
+    each = max(sum(one.size for one in chosen[side]) / max(1, len(held[side])) for side in SIDES)
     count = max(FEWEST_DOCUMENTS, min(MOST_DOCUMENTS, int(DOCUMENTS_BYTES / each)))
-    return {
-        side: _read_documents(
-            [source.excerpts[index] for index in chosen[side]],
-            id_columns[side],
-            np.union1d(shared[:count], held[side][: count // 4]),
-        )
-        for side, source in sources.items()
-    }
+    wanted = {side: np.union1d(shared[:count], held[side][: count // 4]) for side in SIDES}
+    return {side: _read_documents(chosen[side], id_columns[side], wanted[side]) for side in SIDES}
 
 
-def _read_ids(source: Candidates, id_column: str) -> list[Array]:
+def _read_ids(excerpts: Sequence[Excerpt], id_column: str) -> list[Array]:
     def read(excerpt: Excerpt) -> Array:
         return sorted_distinct(_id_hashes(_read(excerpt, only=id_column), id_column))
 
-    return _in_threads(read, source.excerpts)
+    return _in_threads(read, excerpts)
 
 
-def _richest(excerpts: Sequence[Excerpt], ids: Sequence[Array], wanted: Array) -> list[int]:
-    """The excerpts with the largest share of wanted ids, as many as the budget allows."""
-
-    shares = [contains(wanted, own).sum() / max(1, len(own)) for own in ids]
+def _richest(
+    excerpts: Sequence[Excerpt], ids: Sequence[Array], wanted: Array
+) -> tuple[list[Excerpt], Array]:
+    """Return the excerpts with the largest share of wanted ids, within budget, and their ids."""
+    shares = [contains(wanted, hashes).sum() / max(1, len(hashes)) for hashes in ids]
     order = sorted(range(len(excerpts)), key=lambda index: -shares[index])
     within = np.cumsum([excerpts[index].size for index in order]) <= SIDE_BYTES
-    return order[: max(1, int(within.sum()))]
+    best = order[: max(1, int(within.sum()))]
+    return [excerpts[i] for i in best], sorted_distinct(np.concatenate([ids[i] for i in best]))
 
 
 def _read_documents(excerpts: Sequence[Excerpt], id_column: str, wanted: Array) -> list[Rows]:
     def read(excerpt: Excerpt) -> Rows:
         rows = _read(excerpt)
         kept = contains(wanted, _id_hashes(rows, id_column))
-        # A file without the id column is kept, for the reader to name.
+        # A file without the id column keeps one row, so that the reader reports it.
         return rows._replace(batch=rows.batch.filter(kept) if len(kept) else rows.batch[:1])
 
     return _merge(_in_threads(read, excerpts))

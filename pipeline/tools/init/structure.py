@@ -1,4 +1,4 @@
-"""Which columns are sections, or the parts of value rows, and how cells name their members."""
+"""Finding the columns that hold sections or value rows, and the members of their cells."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _ROWS_PER_DOCUMENT = 1.5  # from here on, rows may be values and not documents
 
 
 def find_layout(roles: Roles) -> None:
-    """Sections and the members of their cells, or else the columns of value rows."""
+    """Give roles to the sections and their cells' members, or to the columns of value rows."""
     for section in ("entities", "line_items", "header"):
         fitting = [column for column in roles.spare() if _section_of(column) == section]
         unnamed = [column for column in fitting if not fit(column.name, "bookkeeping")]
@@ -33,7 +33,7 @@ def find_layout(roles: Roles) -> None:
         _find_value_rows(roles)
     cells = [cell for column in roles.columns.values() for cell in _cells(column, roles)]
     if "entities" in roles.names:
-        entity = item_type(roles.columns[fold(roles.names["entities"])].values.type)
+        entity = item_type(roles["entities"].values.type)
         cells += [(entity, ENTITY_ROLES)] if isinstance(entity, pa.StructType) else []
     for struct, member_roles in cells:
         for role in member_roles:
@@ -43,11 +43,11 @@ def find_layout(roles: Roles) -> None:
 
 
 def _find_value_rows(roles: Roles) -> None:
-    ids = roles.columns[fold(roles.names["document_id"])]
+    ids = roles["document_id"]
     repeated = len(ids.values) >= _ROWS_PER_DOCUMENT * len(ids.distinct)
 
     def varies(column: SampledColumn) -> bool:
-        found = column.by_document(ids.name).values()
+        found = roles.by_document(column).values()
         return sum(len(texts) > 1 for texts in found) > len(found) / 10
 
     varying = roles.spare(lambda c: not c.nested and not c.in_path and repeated and varies(c))
@@ -67,7 +67,7 @@ def _find_value_rows(roles: Roles) -> None:
         roles.give("field", field)
         if value:
             roles.give("value", value)
-    else:  # few names that come back in every document, and many values
+    else:  # look for a few names that recur in every document, beside many values
         texts.sort(key=lambda column: len(column.distinct))
         names = [c for c in texts if not c.numeric and len(c.distinct) < len(c.values) / 4]
         per_document = len(ids.values) / len(ids.distinct)
@@ -95,7 +95,7 @@ def _has_fractions(column: SampledColumn) -> bool:
 
 
 def is_cell(kind: pa.DataType) -> bool:
-    """Whether this is a scalar, a struct of a value and its confidence, or a list of either."""
+    """Tell whether this is a scalar, a struct of value and confidence, or a list of either."""
     if _lists_fields(kind):
         return False
     kind = item_type(kind) or kind
@@ -120,7 +120,7 @@ def _section_of(column: SampledColumn) -> str | None:
 
 
 def members(kind: pa.DataType) -> list[pa.Field]:
-    """The members of a section's groups. A map has one, its value."""
+    """Return the members of a section's structs. A map has only one, which is its value."""
     group = kind if is_map(kind) else item_type(kind) or kind
     if is_map(group):
         return [group.value_type[1]] if pa.types.is_list(group) else []
@@ -137,7 +137,7 @@ def _cells(column: SampledColumn, roles: Roles) -> Iterator[tuple[pa.StructType,
 
 
 def _lists_fields(kind: pa.DataType) -> bool:
-    """A list of `{name, value, confidence}` looks like both a repeated cell and line items."""
+    """Recognise a list of `{name, value, confidence}`, which resembles cells and line items."""
     item = item_type(kind)
     if not isinstance(item, pa.StructType) or is_map(kind) or best_named("start", item.names):
         return False

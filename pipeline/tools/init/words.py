@@ -88,12 +88,12 @@ SURE, LIKELY = 2, 1
 
 
 def words(name: str) -> list[str]:
-    """`doc` and `id` for each of `doc_id`, `docID` and `Doc Id`."""
+    """Split a name into lower-case words: `doc_id`, `docID` and `Doc Id` give `doc` and `id`."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def fit(name: str, role: str) -> int:
-    """SURE, LIKELY or 0."""
+    """Return how well the name suits the role: SURE, LIKELY or 0."""
     whole, single = (text.split() for text in _ROLES[role])
     parts = words(name)
     if "".join(parts) in whole:
