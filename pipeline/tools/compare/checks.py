@@ -1,4 +1,4 @@
-"""The differences in the compared metrics, and judging them against their tolerances."""
+"""The differences in the compared metrics, and their checks against the tolerances."""
 
 import dataclasses
 import math
@@ -26,6 +26,7 @@ from .sample import Arm
 from .tolerances import TOLERANCES
 
 GATED = {name: METRICS[name] for name in TOLERANCES}
+_RATES = [metric for metric in GATED.values() if isinstance(metric, Rate)]
 
 RISK = 0.05
 UNLIMITED = 1  # no figure can move further, so this tolerance turns its check off
@@ -42,9 +43,7 @@ class Scores:
 
     @classmethod
     def of(cls, arm: Arm) -> "Scores":
-        terms: dict[Metric, Terms] = {
-            m: m.terms(arm.columns) for m in GATED.values() if isinstance(m, Rate)
-        }
+        terms: dict[Metric, Terms] = {rate: rate.terms(arm.columns) for rate in _RATES}
         if not arm.weight.all():
             labeled = arm.weight > 0
             terms = {m: Terms(*(part * labeled for part in both)) for m, both in terms.items()}
@@ -52,9 +51,8 @@ class Scores:
 
     def take(self, documents: Array) -> "Scores":
         terms = {metric: terms.take(documents) for metric, terms in self.terms.items()}
-        return Scores(
-            terms, *(a.take(documents) for a in (self.automated, self.weight, self.volume))
-        )
+        arrays = (array.take(documents) for array in (self.automated, self.weight, self.volume))
+        return Scores(terms, *arrays)
 
     def weighted_terms(self, metric: Metric) -> tuple[Terms, Array]:
         if metric == SAFE_AUTOMATION_RATE:
@@ -62,29 +60,27 @@ class Scores:
         return self.terms[metric], self.weight
 
     def _safe_automation(self) -> Terms:
-        """Terms whose mean is automation × (1 − silent errors), with that product's variance."""
+        """Return terms with the mean and the variance of automation × (1 − silent errors)."""
         if not self.automated.any():
             return Terms.of_mean(np.zeros(len(self.automated)))
         imperfect, fully_checked = errors = self.terms[SILENT_ERROR_RATE]
         error_rate = errors.value(self.weight)
         stands_for = (self.volume @ self.automated) / (self.weight @ fully_checked or math.nan)
-        surprise = (imperfect - error_rate * fully_checked) * (
-            stands_for * self.weight / self.volume
-        )
-        return Terms.of_mean(self.automated * (1 - error_rate) - surprise)
+        scale = stands_for * self.weight / self.volume
+        residual = (imperfect - error_rate * fully_checked) * scale
+        return Terms.of_mean(self.automated * (1 - error_rate) - residual)
 
 
 def difference(metric: Metric, before: Scores, after: Scores, paired: bool) -> Difference:
-    sides = before.weighted_terms(metric), after.weighted_terms(metric)
+    old, old_weight = before.weighted_terms(metric)
+    new, new_weight = after.weighted_terms(metric)
     if paired:
-        plain = paired_difference(sides[0][0], sides[1][0], sides[0][1])
+        plain = paired_difference(old, new, old_weight)
     else:
-        plain = unpaired_difference(*sides[0], *sides[1])
-    labels = [
-        effective(scores.weight * (terms.denominator > 0))
-        for scores, (terms, _) in zip((before, after), sides, strict=True)
-    ]
-    return with_prior(plain, labels[0], labels[1], 1 if metric.percent else PRIOR / 2)
+        plain = unpaired_difference(old, old_weight, new, new_weight)
+    old_labels = effective(before.weight * (old.denominator > 0))
+    new_labels = effective(after.weight * (new.denominator > 0))
+    return with_prior(plain, old_labels, new_labels, 1 if metric.percent else PRIOR / 2)
 
 
 def with_prior(plain: Difference, before: float, after: float, prior: float) -> Difference:
@@ -122,12 +118,11 @@ def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance
         expected = harm(metric, found.value)
         if expected < tolerance:
             times = ((most - expected) / (tolerance - expected)) ** 2
-            reason += f"; about {math.ceil(times):,} times the labels could settle it" * (
-                times < 100
-            )
+            if times < 100:
+                reason += f"; about {math.ceil(times):,} times the labels could settle it"
     return Check(
         **vars(_change(metric, found)),
-        worst_case=known(low if metric.higher_is_better else high),
+        worst_case=reported(low if metric.higher_is_better else high),
         tolerance=tolerance,
         status=status,
         reason=reason,
@@ -137,7 +132,7 @@ def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance
 def _without_figure(
     metric: Metric, found: Difference, before: Scores, after: Scores, tolerance: float
 ) -> tuple[Status, str | None]:
-    """Judge a figure that one model, or both, has nothing under the line of."""
+    """Return the status and reason for a figure whose denominator is 0 for either model."""
     had, has = not math.isnan(found.before), not math.isnan(found.after)
     if metric == BRIER:
         if had:
@@ -158,21 +153,20 @@ def _without_figure(
         return "inconclusive", (
             f"the baseline has none to compare with, and the candidate's may be {highest:.4f}"
         )
-    if not any(own.terms[SILENT_ERROR_RATE].denominator.any() for own in (before, after)) and any(
-        own.weight @ own.automated for own in (before, after)
-    ):
+    any_checked = any(arm.terms[SILENT_ERROR_RATE].denominator.any() for arm in (before, after))
+    if not any_checked and any(arm.weight @ arm.automated for arm in (before, after)):
         return "not_checked", "no automated document has a label for all its critical fields"
     return "inconclusive", "no label covers the documents that a model automates"
 
 
 def harm_tests(tests: Sequence[tuple[Metric, Difference, float]]) -> list[HarmTest]:
-    """Test each for harm beyond its tolerance, with Holm's correction over them all."""
+    """Test each difference for harm beyond its tolerance, with Holm's correction over all."""
     p_values = np.array([_p_value(*test) for test in tests])
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(tests), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return [
-        HarmTest(**vars(_change(metric, found)), adjusted_p_value=known(p), harmed=p < RISK)
+        HarmTest(**vars(_change(metric, found)), adjusted_p_value=reported(p), harmed=p < RISK)
         for (metric, found, _), p in zip(tests, np.minimum(adjusted, 1).tolist(), strict=True)
     ]
 
@@ -188,11 +182,11 @@ def _change(metric: Metric, found: Difference) -> Change:
     low, high = found.interval()
     ends = harm(metric, low), harm(metric, high)
     return Change(
-        baseline=known(found.before),
-        candidate=known(found.after),
-        difference=known(found.value),
-        low=known(low),
-        high=known(high),
+        baseline=reported(found.before),
+        candidate=reported(found.after),
+        difference=reported(found.value),
+        low=reported(low),
+        high=reported(high),
         direction="worse" if min(ends) > 0 else "better" if max(ends) < 0 else "unclear",
         effective_documents=float(found.effective_documents),
     )
@@ -202,6 +196,6 @@ def harm(metric: Metric, change: float) -> float:
     return -change if metric.higher_is_better else change
 
 
-def known(figure: float) -> float | None:
-    """None for NaN. No figure, and no difference of two, can lie outside ±1."""
+def reported(figure: float) -> float | None:
+    """Return None for NaN, else clip to ±1, where every figure and every difference must lie."""
     return None if math.isnan(figure) else max(-1.0, min(1.0, float(figure)))

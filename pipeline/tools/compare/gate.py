@@ -14,13 +14,13 @@ from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, effective
 
 from .checks import GATED, Scores, check, difference, harm_tests
-from .inventory import Inventory, take_inventory
+from .fields import field_differences
+from .inventory import Inventory
 from .losses import worst_documents
-from .paired_fields import paired_fields
 from .pairing import paired_sample
 from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Reason, SliceChange
-from .sample import Sample, members, slicings
-from .split import split_fields, split_sample
+from .sample import BASELINE, CANDIDATE, Sample
+from .split import split_sample
 from .tolerances import TOLERANCES
 
 FEWEST_LABELS = 30  # effective ones; with fewer the gate never passes, and a slice is marked thin
@@ -39,18 +39,18 @@ def compare(
     if baseline == candidate:
         raise UsageError(f"--baseline and --candidate are both {baseline!r}. Name two versions.")
     limits = {**TOLERANCES, **(tolerances or {})}
-    inventory = take_inventory(output, days)
+    inventory = Inventory(output, days)
     inventory.check_model(baseline)
     inventory.check_model(candidate)
     sample = (paired_sample if paired else split_sample)(inventory, baseline, candidate)
     inventory.check_settings(sample.days)
 
-    before, after = map(Scores.of, sample.arms)
+    before, after = scores = [Scores.of(arm) for arm in sample.arms]
     checks = {name: check(m, before, after, paired, limits[name]) for name, m in GATED.items()}
-    field_differences, field_notes = _field_differences(inventory, sample)
-    slices, fields = _breakdown(inventory, sample, (before, after), field_differences, limits)
-    coverage = _coverage(sample, 0), _coverage(sample, 1)
-    labels = round(min(own.effective_labels for own in coverage), 6)
+    by_field, field_notes = field_differences(sample)
+    slices, fields = _breakdown(sample, scores, by_field, limits)
+    coverage = [_coverage(sample, side) for side in (BASELINE, CANDIDATE)]
+    labels = round(min(side.effective_labels for side in coverage), 6)
 
     doubts = list(_doubts_about_labels(coverage, labels))
     failures = [*_reasons(checks, "fail"), *_harmed(slices, fields)]
@@ -61,10 +61,10 @@ def compare(
     return Comparison(
         verdict=verdict,
         reasons=[*doubts, *failures, *unsettled],
-        baseline=coverage[0],
-        candidate=coverage[1],
+        baseline=coverage[BASELINE],
+        candidate=coverage[CANDIDATE],
         paired=paired,
-        days=sample.days or list(sample.rows.days),
+        days=sample.days or sample.rows.days,
         intervals_approximate=labels < FEW_EFFECTIVE_LABELS,
         measures=checks,
         slices=slices,
@@ -74,34 +74,15 @@ def compare(
     )
 
 
-def _field_differences(
-    inventory: Inventory, sample: Sample
-) -> tuple[dict[Field, Difference], list[str]]:
-    if not sample.arms[0].weight.any():
-        return {}, []
-    if not sample.paired:
-        return split_fields(inventory, sample), []
-    differences, exact = paired_fields(inventory.store, sample)
-    note = (
-        "The fields' F1 is estimated: their errors are counted exactly, but the tables give their "
-        "true values only for all of a model's documents of a day."
-    )
-    return differences, [] if exact else [note]
-
-
 def _breakdown(
-    inventory: Inventory,
-    sample: Sample,
-    scores: tuple[Scores, Scores],
-    by_field: dict[Field, Difference],
-    limits: dict[str, float],
+    sample: Sample, scores: list[Scores], f1s: dict[Field, Difference], limits: dict[str, float]
 ) -> tuple[list[SliceChange], list[FieldChange]]:
     tests: list[tuple[Metric, Difference, float]]
-    tests = [(F1, found, limits[F1.name]) for found in by_field.values()]
+    tests = [(F1, found, limits[F1.name]) for found in f1s.values()]
     sizes = []
-    for slicing in slicings(inventory, sample.rows):
-        for value, own, other in members(sample, slicing):
-            arms = scores[0].take(own), scores[1].take(other)
+    for slicing in sample.rows.slicings:
+        for value, in_baseline, in_candidate in sample.members(slicing):
+            arms = scores[BASELINE].take(in_baseline), scores[CANDIDATE].take(in_candidate)
             labeled = min(int(np.count_nonzero(arm.weight)) for arm in arms)
             thin = _too_few(min(effective(arm.weight) for arm in arms))
             sizes.append((slicing.name, value, labeled, thin))
@@ -110,14 +91,14 @@ def _breakdown(
     results = iter(harm_tests(tests))
     fields = [
         FieldChange(section, name, _too_few(found.effective_documents), found.harmed, found)
-        for (section, name), found in zip(by_field, results, strict=False)
+        for (section, name), found in zip(f1s, results, strict=False)
     ]
     slices = []
     for size in sizes:
         measures = {name: next(results) for name in GATED}
         slices.append(SliceChange(*size, any(m.harmed for m in measures.values()), measures))
-    slices.sort(key=lambda s: _urgency(s, s.measures[Q.name], s.measures[F1.name]))
-    fields.sort(key=lambda f: _urgency(f, f.f1))
+    slices.sort(key=lambda s: _sort_key(s, s.measures[Q.name], s.measures[F1.name]))
+    fields.sort(key=lambda f: _sort_key(f, f.f1))
     return slices, fields
 
 
@@ -125,8 +106,10 @@ def _too_few(effective_labels: float) -> bool:
     return round(effective_labels, 6) < FEWEST_LABELS
 
 
-def _urgency(part: SliceChange | FieldChange, *figures: HarmTest) -> tuple[bool, bool, bool, float]:
-    """The harmed, then losses, then gains. Among each, the thin come last: they move by chance."""
+def _sort_key(
+    part: SliceChange | FieldChange, *figures: HarmTest
+) -> tuple[bool, bool, bool, float]:
+    """Sort the harmed first, then losses, then gains. In each, the noisy thin ones come last."""
     gain = next((found.difference for found in figures if found.difference is not None), 0)
     return not part.harmed, gain >= 0, part.thin, gain
 
@@ -143,9 +126,9 @@ def _coverage(sample: Sample, side: int) -> Coverage:
     )
 
 
-def _doubts_about_labels(coverage: tuple[Coverage, Coverage], labels: float) -> Iterator[Reason]:
-    if not all(own.labels_representative for own in coverage):
-        role = "candidate" if coverage[0].labels_representative else "baseline"
+def _doubts_about_labels(coverage: list[Coverage], labels: float) -> Iterator[Reason]:
+    if not all(side.labels_representative for side in coverage):
+        role = "candidate" if coverage[BASELINE].labels_representative else "baseline"
         yield Reason(
             "labels",
             "Labels",
@@ -155,8 +138,8 @@ def _doubts_about_labels(coverage: tuple[Coverage, Coverage], labels: float) -> 
             "its share as audit_rate in the settings, or give each label a sample_weight",
         )
     if _too_few(labels):
-        labeled = min(own.labeled for own in coverage)
-        weighted = f", worth {labels:.0f} of equal weight" * (round(labels) != labeled)
+        labeled = min(side.labeled for side in coverage)
+        weighted = f", worth {labels:.0f} of equal weight" if round(labels) != labeled else ""
         yield Reason(
             "labels",
             "Labels",

@@ -1,28 +1,32 @@
 """Which models an output holds on which days, read from its small `quality` table."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE
 from docscore.transforms.core.text import closest, indented
+from docscore.transforms.schema.documents import DOCUMENTS
 from docscore.transforms.schema.summaries import QUALITY
+from docscore.transforms.store.documents import SCORE_COLUMNS
 from docscore.transforms.store.tables import Store
 
 _COLUMNS = ("model_version", "slice_name", "documents", "labeled", "weight", "settings_hash")
+_DOCUMENT_COLUMNS = ("document_id", "model_version", "slices", *SCORE_COLUMNS)
 _MODELS_NAMED = 30
 
 
 @dataclass(frozen=True)
 class StoredDay:
-    """The counters are by model version, live and shadow together."""
+    """One day's totals by model version, with live and shadow documents together."""
 
     documents: Counter[str]
     labeled: Counter[str]
@@ -31,15 +35,21 @@ class StoredDay:
     settings_hash: str
 
 
-@dataclass(frozen=True)
 class Inventory:
-    store: Store
-    asked: Days
-    days: dict[date, StoredDay]
+    def __init__(self, output: str, asked: Days) -> None:
+        self.store, self.asked = Store(output), asked
+        self.days = self.store.load(QUALITY, self.store.days_within(asked), _summarise)
 
     def days_of(self, *models: str) -> list[date]:
-        """The days on which all these models have documents."""
+        """Return the days on which all these models have documents."""
         return [day for day, held in self.days.items() if all(held.documents[m] for m in models)]
+
+    def describe(self, *models: str) -> str:
+        """Name each model with the days on which it has documents, for a message."""
+        return " and ".join(f"{model!r} ({span(self.days_of(model))})" for model in models)
+
+    def read_documents(self, days: Collection[date]) -> pa.Table:
+        return self.store.rows(DOCUMENTS, sorted(days), _DOCUMENT_COLUMNS)
 
     def check_model(self, model: str) -> None:
         if model == NONE:
@@ -58,11 +68,9 @@ class Inventory:
         raise UsageError("\n".join(lines) + indented(spans, _MODELS_NAMED))
 
     def check_settings(self, days: Collection[date]) -> None:
-        """Figures made under different settings, such as two thresholds, do not add up."""
-        periods = [
-            list(period)
-            for _, period in itertools.groupby(sorted(days), lambda d: self.days[d].settings_hash)
-        ]
+        """Refuse days that were scored under different settings: their figures do not add up."""
+        by_settings = itertools.groupby(sorted(days), lambda day: self.days[day].settings_hash)
+        periods = [list(period) for _, period in by_settings]
         if len(periods) > 1:
             raise UsageError(
                 f"These days were scored under different settings: {'; '.join(map(span, periods))}."
@@ -71,21 +79,14 @@ class Inventory:
             )
 
 
-def take_inventory(output: str, days: Days) -> Inventory:
-    store = Store(output)
-    found = store.load(
-        QUALITY, store.days_within(days), lambda file: _summarise(file.read(_COLUMNS))
-    )
-    return Inventory(store, days, found)
-
-
-def _summarise(quality: pa.Table) -> StoredDay:
+def _summarise(file: pq.ParquetFile) -> StoredDay:
+    quality = file.read(_COLUMNS)
     names = tuple(name for name in pc.unique(quality["slice_name"]).to_pylist() if name != ALL)
     settings_hash = quality["settings_hash"][0].as_py() if len(quality) else ""
-    day = StoredDay(Counter(), Counter(), {}, names, settings_hash)
+    day = StoredDay(Counter(), Counter(), defaultdict(float), names, settings_hash)
     for row in quality.filter(pc.equal(quality["slice_name"], ALL)).to_pylist():
         model = row["model_version"]
         day.documents[model] += row["documents"]
         day.labeled[model] += row["labeled"]
-        day.weight[model] = day.weight.get(model, 0) + row["weight"]
+        day.weight[model] += row["weight"]
     return day

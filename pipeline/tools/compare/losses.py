@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.schema.metrics import corrections
 
-from .checks import known
+from .checks import reported
 from .result import Loss
 from .sample import Sample
 
@@ -14,7 +14,7 @@ LISTED = 10
 
 
 def worst_documents(sample: Sample) -> list[Loss]:
-    """By the Q lost, and then, as where there is no Q, by the corrections added."""
+    """Rank by the Q lost and then by the corrections added, which decide where there is no Q."""
     rows, answered = sample.rows, sample.arms[1].answered
     before, after = (arm.columns for arm in sample.arms)
     edits = corrections(before), corrections(after)
@@ -36,8 +36,8 @@ def worst_documents(sample: Sample) -> list[Loss]:
             document_id=rows.ids[before["document"][n]].as_py(),
             date=rows.days[after["day"][n]],
             answered=bool(answered[n]),
-            baseline_q=known(before["q"][n]),
-            candidate_q=known(after["q"][n]),
+            baseline_q=reported(before["q"][n]),
+            candidate_q=reported(after["q"][n]),
             baseline_corrections=int(edits[0][n]),
             candidate_corrections=int(edits[1][n]),
         )

@@ -8,28 +8,21 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from docscore.transforms.core.arrays import Array
-from docscore.transforms.core.days import span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.text import counted
 from docscore.transforms.schema.documents import DOCUMENTS
 from docscore.transforms.schema.metrics import as_unanswered, true_values
 
 from .inventory import Inventory
-from .sample import (
-    BASELINE,
-    CANDIDATE,
-    LEAST_OVERLAP,
-    NO_MODEL,
-    Arm,
-    Rows,
-    Sample,
-    as_rows,
-    has_label_bias,
-    read_documents,
-)
+from .sample import BASELINE, CANDIDATE, LEAST_OVERLAP, NO_MODEL, Arm, Rows, Sample
 
 _SIDES = (BASELINE, CANDIDATE)
 _ROLES = ("baseline", "candidate")
+_NOT_GIVEN = (
+    "baseline that the candidate was not given, from days outside its trial.",
+    "candidate that the baseline was not given: another model served them, or it did not run on "
+    "their day.",
+)
 _REPLAYED = 0.05  # of a day's documents; fewer are taken for documents that were sent in twice
 _UNLABELED_OVERLAP = 0.9
 _ONE_BAD_DAY = 10  # times the other days' rate of missing answers
@@ -39,12 +32,12 @@ def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample
     pairs = _Pairs(_read(inventory, baseline, candidate))
     rows, labeled, both = pairs.rows, pairs.weight > 0, pairs.both
 
-    due = [pairs.due(side, inventory.asked.bounded) for side in _SIDES]
+    due = [pairs.due(side) for side in _SIDES]
     in_scope = both | due[BASELINE] | due[CANDIDATE]
-    # Only the baseline is excused: what another model serves for the candidate may be a fallback.
+    # This holds for the baseline only: a model that serves for the candidate may be its fallback.
     for other in range(NO_MODEL + 1, len(rows.models)):
         in_scope &= ~pairs.routed_away(other, due[BASELINE])
-    _check_overlap(inventory, rows, both, in_scope, labeled)
+    _check_overlap(rows, both, in_scope, labeled)
     in_scope &= ~pairs.routed_away(CANDIDATE, due[BASELINE])
 
     # A model that was run on the labelled documents alone has not failed on all the others.
@@ -54,28 +47,25 @@ def paired_sample(inventory: Inventory, baseline: str, candidate: str) -> Sample
     weight = pairs.weight[kept]
     volume = np.ones(len(kept)) if counts_volume else weight
 
-    def is_biased(side: int) -> bool:
-        own = in_scope & (pairs.row[side] >= 0)
-        return has_label_bias(rows, pairs.row[side][own], pairs.weight[own])
-
-    arms = pairs.arm(BASELINE, kept, weight, volume), pairs.arm(CANDIDATE, kept, weight, volume)
-    notes = [*_unanswered_notes(rows, arms), *pairs.notes(inventory, in_scope)]
+    arms = [pairs.arm(side, kept, weight, volume) for side in _SIDES]
+    biased = [pairs.has_label_bias(side, in_scope) for side in _SIDES]
+    notes = [*_unanswered_notes(rows, arms), *pairs.notes(in_scope)]
     if unlabeled.any() and not counts_volume:
         notes.append(
             "The models did not both answer the unlabelled documents, so safe automation comes "
             "from the weighted labels alone."
         )
-    return Sample(rows, arms, True, (is_biased(BASELINE), is_biased(CANDIDATE)), tuple(notes))
+    return Sample(rows, arms, paired=True, biased=biased, notes=notes)
 
 
 def _read(inventory: Inventory, *models: str) -> Rows:
-    """The days that can hold a pair. The larger model's other days are only searched for ids."""
-    store, held = inventory.store, inventory.days
-    smaller, larger = sorted(models, key=lambda m: sum(day.documents[m] for day in held.values()))
-    own = inventory.days_of(smaller)
-    near = [day for day in inventory.days_of(larger) if own[0] <= day <= own[-1]]
-    days = {*own, *near}
-    table = read_documents(store, days)
+    """Read the days that can hold a pair. The larger model's other days are searched for ids."""
+    stored_days = inventory.days.values()
+    smaller, larger = sorted(models, key=lambda m: sum(day.documents[m] for day in stored_days))
+    trial = inventory.days_of(smaller)
+    near = [day for day in inventory.days_of(larger) if trial[0] <= day <= trial[-1]]
+    days = {*trial, *near}
+    table = inventory.read_documents(days)
     if far := [day for day in inventory.days_of(larger) if day not in days]:
         wanted = _ids(table, smaller)
         wanted = wanted.filter(pc.invert(pc.is_in(wanted, _ids(table, larger))))
@@ -84,10 +74,10 @@ def _read(inventory: Inventory, *models: str) -> Rows:
             ids = _ids(file.read(["document_id", "model_version"]), larger)
             return bool(pc.any(pc.is_in(ids, wanted)).as_py())
 
-        found = store.load(DOCUMENTS, far, holds_wanted) if len(wanted) else {}
+        found = inventory.store.load(DOCUMENTS, far, holds_wanted) if len(wanted) else {}
         more = {day for day, holds in found.items() if holds}
-        days, table = days | more, pa.concat_tables([table, read_documents(store, more)])
-    return as_rows(table, days, *models)
+        days, table = days | more, pa.concat_tables([table, inventory.read_documents(more)])
+    return Rows.of(inventory, table, days, *models)
 
 
 def _ids(documents: pa.Table, model: str) -> pa.ChunkedArray:
@@ -95,23 +85,21 @@ def _ids(documents: pa.Table, model: str) -> pa.ChunkedArray:
 
 
 class _Pairs:
-    """For every document, each model's row or -1. A day on which both answered it comes first."""
+    """Each model's row for every document, or -1. A day on which both answered is preferred."""
 
     def __init__(self, rows: Rows) -> None:
         self.rows = rows
-        own = [rows.of_model(side) for side in _SIDES]
-        self.row = [rows.best_of_each_document(own[side]) for side in _SIDES]
+        answers = [rows.of_model(side) for side in _SIDES]
+        self.row = [rows.best_of_each_document(answers[side]) for side in _SIDES]
         self.answered = [row >= 0 for row in self.row]
         self.both = self.answered[BASELINE] & self.answered[CANDIDATE]
-        self.repeated = any(len(own[s]) > self.answered[s].sum() for s in _SIDES)
+        self.repeated = any(len(answers[side]) > self.answered[side].sum() for side in _SIDES)
         if self.repeated:
-            document_days = [
-                rows["document"][r] * np.int64(len(rows.days)) + rows["day"][r] for r in own
-            ]
-            self.row = [
-                rows.best_of_each_document(own[s], np.isin(document_days[s], document_days[1 - s]))
-                for s in _SIDES
-            ]
+            days = np.int64(len(rows.days))
+            document_days = [rows["document"][r] * days + rows["day"][r] for r in answers]
+            for side in _SIDES:
+                shared = np.isin(document_days[side], document_days[1 - side])
+                self.row[side] = rows.best_of_each_document(answers[side], shared)
         self.day = [rows["day"][row] for row in self.row]
         self.same_day = self.both & (self.day[BASELINE] == self.day[CANDIDATE])
 
@@ -124,35 +112,39 @@ class _Pairs:
         )
         self.weight = np.maximum(weights[BASELINE], weights[CANDIDATE]) * ~self.stale
 
-    def due(self, side: int, range_given: bool) -> Array:
-        """The documents that only the other model answered, from days when this one was at work."""
+    def due(self, side: int) -> Array:
+        """Mark the documents that only the other model answered, while this one was running."""
         other, days = 1 - side, len(self.rows.days)
         day, answered = self.day[other], self.answered[other]
-        at_work = np.bincount(day[self.same_day], minlength=days) > 0
+        running = np.bincount(day[self.same_day], minlength=days) > 0
         # The baseline's answer to a replayed document may lie outside the days asked for.
-        if side == CANDIDATE or not range_given:
+        if side == CANDIDATE or not self.rows.inventory.asked.bounded:
             paired = np.bincount(day[self.both], minlength=days)
             labeled = np.bincount(day[answered], self.weight[answered] > 0, days)
-            at_work |= paired > _REPLAYED * labeled
-            if not at_work.any():
-                at_work[:] = True
-        since_first = np.logical_or.accumulate(at_work)
-        until_last = np.logical_or.accumulate(at_work[::-1])[::-1]
+            running |= paired > _REPLAYED * labeled
+            if not running.any():
+                running[:] = True
+        since_first = np.logical_or.accumulate(running)
+        until_last = np.logical_or.accumulate(running[::-1])[::-1]
         return np.asarray(answered & ~self.both & (since_first & until_last)[day])
 
     def routed_away(self, other: int, due: Array) -> Array:
-        """Those of `due` that went to `other`, if it and the baseline split the live traffic."""
+        """Mark the due documents that `other` served, if it splits traffic with the baseline."""
         if not due.any():
             return due
-        mine, theirs = self._served(BASELINE), self._served(other)
-        is_live = 2 * (mine & self.both).sum() > self.both.sum()
-        splits = 2 * (mine & theirs).sum() < min(mine.sum(), theirs.sum())
-        return np.asarray(due & theirs & (is_live and splits))
+        by_baseline, by_other = self._served(BASELINE), self._served(other)
+        is_live = 2 * (by_baseline & self.both).sum() > self.both.sum()
+        splits = 2 * (by_baseline & by_other).sum() < min(by_baseline.sum(), by_other.sum())
+        return np.asarray(due & by_other & (is_live and splits))
 
     def _served(self, model: int) -> Array:
         rows, served = self.rows, np.zeros(len(self.both), bool)
         served[rows["document"][(rows["model"] == model) & ~rows["shadow"]]] = True
         return served
+
+    def has_label_bias(self, side: int, in_scope: Array) -> bool:
+        answered = in_scope & self.answered[side]
+        return self.rows.has_label_bias(self.row[side][answered], self.weight[answered])
 
     def arm(self, side: int, kept: Array, weight: Array, volume: Array) -> Arm:
         answered = self.answered[side][kept]
@@ -162,22 +154,14 @@ class _Pairs:
             columns[name][empty] = values
         return Arm(columns, answered, weight, volume)
 
-    def notes(self, inventory: Inventory, in_scope: Array) -> Iterator[str]:
+    def notes(self, in_scope: Array) -> Iterator[str]:
         rows = self.rows
         for side in _SIDES:
-            unread = (held for day, held in inventory.days.items() if day not in rows.days)
+            unread = (held for day, held in rows.inventory.days.items() if day not in rows.days)
             left_out = sum(held.labeled[rows.models[side]] for held in unread)
             left_out += (self.answered[side] & ~in_scope & (self.weight > 0)).sum()
             if left_out:
-                note = (
-                    f"Left out: {counted(left_out)} of the {_ROLES[side]} that the "
-                    f"{_ROLES[1 - side]} was not given"
-                )
-                yield note + (
-                    ", from days outside its trial."
-                    if side == BASELINE
-                    else ": another model served them, or it did not run on their day."
-                )
+                yield f"Left out: {counted(left_out)} of the {_NOT_GIVEN[side]}"
         nobody = np.unique(rows["document"][rows.of_model(NO_MODEL)])
         if neither := (~(self.answered[BASELINE] | self.answered[CANDIDATE])[nobody]).sum():
             yield f"Left out: {counted(neither)} that neither model answered."
@@ -190,30 +174,25 @@ class _Pairs:
             yield "A document that a model answered more than once counts once, on its latest day."
 
 
-def _check_overlap(
-    inventory: Inventory, rows: Rows, both: Array, in_scope: Array, labeled: Array
-) -> None:
+def _check_overlap(rows: Rows, both: Array, in_scope: Array, labeled: Array) -> None:
     compared, noun = in_scope & labeled, "labelled document"
     if not compared.any():
         compared, noun = in_scope, "document"
     shared, total = (both & compared).sum(), compared.sum()
     if shared and shared >= LEAST_OVERLAP * total:
         return
-    baseline, candidate = rows.models[:2]
+    inventory, models = rows.inventory, rows.models[:2]
     overlap = f"only {shared:,} of {counted(total, noun)}" if shared else f"no {noun}"
     advice = (
         "If they split the traffic between them, add --unpaired. Otherwise run both on the same "
         "documents, or choose such days with --start-date and --end-date."
-        if inventory.days_of(baseline, candidate)
+        if inventory.days_of(*models)
         else "Run both on the same documents. --unpaired cannot help: it needs shared days."
     )
-    raise UsageError(
-        f"{baseline!r} ({span(inventory.days_of(baseline))}) and {candidate!r} "
-        f"({span(inventory.days_of(candidate))}) have {overlap} in common.\n{advice}"
-    )
+    raise UsageError(f"{inventory.describe(*models)} have {overlap} in common.\n{advice}")
 
 
-def _unanswered_notes(rows: Rows, arms: tuple[Arm, Arm]) -> Iterator[str]:
+def _unanswered_notes(rows: Rows, arms: list[Arm]) -> Iterator[str]:
     for role, arm in zip(_ROLES, arms, strict=True):
         labeled = np.bincount(arm.columns["day"], arm.weight > 0)
         missed = np.bincount(arm.columns["day"], (arm.weight > 0) & ~arm.answered)

@@ -16,7 +16,7 @@ class Change:
     difference: float | None
     low: float | None  # of the difference's 95% interval
     high: float | None
-    direction: Literal["better", "worse", "unclear"]  # whether that interval leaves out 0
+    direction: Literal["better", "worse", "unclear"]  # unclear if that interval includes 0
     effective_documents: float
 
 
