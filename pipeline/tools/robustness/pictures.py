@@ -2,7 +2,6 @@
 
 import base64
 import importlib.util
-from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -47,14 +46,13 @@ class Pair(NamedTuple):
     after: Picture
 
 
-@dataclass(frozen=True)
-class Pictures:
+class Pictures(NamedTuple):
     document: str
     pairs: list[Pair]
 
 
 def read_pictures(folder: str, document: str | None) -> Pictures:
-    """Unless a document is named, takes a page that many shifts changed."""
+    """Return pictures of a page that many shifts changed, from `document` if one is named."""
     output = Output(folder)
     record = output.record()
     if record is None:
@@ -69,16 +67,14 @@ def read_pictures(folder: str, document: str | None) -> Pictures:
     ids = original.ids.unique()
     copies = {row["shift"]: read(row["shift"], ids).content for row in record["shifts"]}
     changed = {shift: original.content.changed(content) for shift, content in copies.items()}
-    reached = (
-        np.bincount(original.page_of_word, words, len(original)) for words in changed.values()
-    )
-    page = int(np.log1p(np.array([*reached]).clip(max=5)).sum(axis=0).argmax())
+    counts = [np.bincount(original.page_of_word, mask, len(original)) for mask in changed.values()]
+    page = int(np.log1p(np.array(counts).clip(max=5)).sum(axis=0).argmax())
     pairs = [_pair(shift, original, copies[shift], changed[shift], page) for shift in copies]
     return Pictures(original.ids[page].as_py(), pairs)
 
 
-def _read_first_copies(paths: list[str], ids: pa.Array | None, complaint: str) -> Pages:
-    """Each copy is a row group of its own. Without `ids`, the first few documents."""
+def _read_first_copies(paths: list[str], ids: pa.Array | None, if_missing: str) -> Pages:
+    """Read the first copy (row group) of these documents, or of the first few without `ids`."""
     batches: list[pa.RecordBatch] = []
     for path in paths:
         with reading(path), storage.open_input(path) as file:
@@ -91,7 +87,7 @@ def _read_first_copies(paths: list[str], ids: pa.Array | None, complaint: str) -
                 batches += rows.rename_columns({SOURCE_COLUMN: "document_id"}).to_batches()
         if batches and sum(len(batch["document_id"].unique()) for batch in batches) >= len(ids):
             return gather_pages(batches, Columns(batches[0].schema))
-    raise UsageError(complaint)
+    raise UsageError(if_missing)
 
 
 def _pair(shift: str, original: Pages, after: Content, changed: Array, page: int) -> Pair:
@@ -107,9 +103,8 @@ def _pair(shift: str, original: Pages, after: Content, changed: Array, page: int
     before = _picture(original.content, words, changed, images[0], original.content)
     # Merged words are still written where they were; only their boxes grew.
     written = original.content if kind_of(shift) == "merge" else after
-    return Pair(
-        shift, tuple(view.tolist()), before, _picture(after, words, changed, images[1], written)
-    )
+    shifted = _picture(after, words, changed, images[1], written)
+    return Pair(shift, tuple(view.tolist()), before, shifted)
 
 
 def _picture(
@@ -118,9 +113,8 @@ def _picture(
     def boxes(of: Content) -> list[Box]:
         return [Box(x, y, x1 - x, y1 - y) for x, y, x1, y1 in of.boxes[words].tolist()]
 
-    outlines = dict(
-        sorted(zip(boxes(content), changed[words].tolist(), strict=True), key=itemgetter(1))
-    )
+    marked = zip(boxes(content), changed[words].tolist(), strict=True)
+    outlines = dict(sorted(marked, key=itemgetter(1)))
     lines = lines_of(boxes(written), written.texts[words].to_pylist())
     return Picture([] if image else list(lines.items()), outlines, image)
 

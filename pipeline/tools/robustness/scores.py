@@ -52,7 +52,7 @@ _KEY = ("document_id", "model_version", "shadow")
 
 @dataclass(frozen=True)
 class Errors:
-    """An entry per value that is not correct."""
+    """One entry for each value that is not correct."""
 
     fields: list[Field]
     row: Array  # of the scores
@@ -62,7 +62,7 @@ class Errors:
 
 @dataclass(frozen=True)
 class Scores:
-    """A row per model and document."""
+    """One row for each model and document."""
 
     models: list[str]
     sets: list[str]
@@ -72,7 +72,8 @@ class Scores:
     copy: Array
     weight: Array
     terms: Array  # [row, rate of STUDIED, numerator or denominator]
-    empty_terms: Array  # the same, had the prediction been empty
+    source_weight: Array  # for each original
+    empty_terms: Array  # for each original, the terms of an empty prediction
     errors: Errors
     notes: list[str]
 
@@ -102,16 +103,21 @@ def read_scores(output: str, days: Days, class_field: str | None) -> Scores:
     model, models = group_rows(rows, ["model_version"])
     names, sources, copies = _place_documents(rows)
     sets = names.dictionary_encode()
+    source = filled(sources.dictionary_encode().indices, -1)
+    paired = np.flatnonzero(source >= 0)
+    # Shifts keep the number of true values, so any row of a source knows it.
+    source_rows = paired[np.unique(source[paired], return_index=True)[1]]
     return Scores(
         models=models[0].to_pylist(),
         sets=sets.dictionary.to_pylist(),
         model=model,
         test_set=sets.indices.to_numpy(),
-        source=filled(sources.dictionary_encode().indices, -1),
+        source=source,
         copy=copies,
         weight=documents["sample_weight"],
         terms=_terms(documents),
-        empty_terms=_terms(unanswered),
+        source_weight=documents["sample_weight"][source_rows],
+        empty_terms=_terms(unanswered)[source_rows],
         errors=errors,
         notes=_settings_notes(store, [*map(date.fromordinal, rows["day"].unique().to_pylist())]),
     )
@@ -122,7 +128,7 @@ def _terms(documents: Documents) -> Array:
 
 
 def _place_documents(rows: pa.Table) -> tuple[pa.Array, pa.Array, Array]:
-    """Each document's set, its original if it is or has one, and its number among the copies."""
+    """Return each document's set, the id of its original (or null), and its copy number."""
     ids = rows["document_id"].combine_chunks()
     sources, shifts, copies = parse_ids(ids)
     slices = rows["slices"].combine_chunks()
@@ -136,11 +142,8 @@ def _place_documents(rows: pa.Table) -> tuple[pa.Array, pa.Array, Array]:
     # A set of other documents that is named like a shift must not pass for copies.
     clash = pc.and_(shifts.is_null(), pc.is_in(names, shifts.drop_null()))
     names = pc.if_else(clash, pc.binary_join_element_wise(names, "(unpaired)", " "), names)
-    return (
-        names,
-        pc.if_else(pc.equal(names, ORIGINAL), ids, sources),
-        copies.fill_null(1).to_numpy(),
-    )
+    originals = pc.if_else(pc.equal(names, ORIGINAL), ids, sources)
+    return names, originals, copies.fill_null(1).to_numpy()
 
 
 def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
@@ -148,13 +151,13 @@ def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
     row = find_rows(errors, rows, (*_KEY, "day"))
     errors = errors.filter(row >= 0)
     field, names = group_rows(errors, FIELD_KEYS)
-    fields = [Field(name["section"], name["field"]) for name in names.to_pylist()]
     kind = pc.index_in(errors["outcome"], pa.array(ERROR_COUNTS)).to_numpy()
+    fields = [Field(name["section"], name["field"]) for name in names.to_pylist()]
     return Errors(fields, row[row >= 0], field, kind)
 
 
 def _check_class(store: Store, days: Sequence[date], name: str, labeled: pa.Table) -> None:
-    """A class is right where no error names it, which holds only if every document has one."""
+    """Require one class in every document, since a class without an error counts as right."""
     whole = (pc.field("slice_name") == ALL) & (pc.field("section") == "header")
     header = store.rows(FIELDS, days, ("slice_name", *FIELD_KEYS, *OUTCOME_COUNTS), whole)
     values = true_values(outcome_counts(header.filter(pc.field("field") == name))).sum()

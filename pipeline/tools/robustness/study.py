@@ -11,15 +11,16 @@ from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.schema.metrics import ERROR_COUNTS, Rate
-from docscore.transforms.stats import paired
+from docscore.transforms.stats.paired import paired_difference, unpaired_difference
 from docscore.transforms.stats.ratio import Terms
 
 from ..shift.copies import ORIGINAL
 from ..shift.kinds import KINDS, kind_of
-from .samples import Sample, Sampler
-from .scores import STUDIED, Scores, read_scores
+from .samples import Sample, sample_of
+from .scores import STUDIED, read_scores
 
 Verdict = Literal["no_clear_drop", "fell", "fell_less", "held", "no_confidences"]
+Measure = Callable[[Sample], tuple[Terms, Array]]  # gives terms, and the documents that count
 
 _FEW_DOCUMENTS = 30
 _ROUNDING = 12  # decimals; averaging equal copies must not pass for a difference
@@ -92,15 +93,14 @@ def run_study(
         )
     if ORIGINAL not in scores.sets:
         raise UsageError(f"{output} holds no originals. Run your model on pages/{ORIGINAL} too.")
-    sampler, results = Sampler(scores, skip_unanswered), []
     models, shifts = sorted(scores.models), sorted(scores.sets, key=_rank)
+    results = []
     for model in models:
-        number = scores.models.index(model)
-        originals = sampler.sample(number, scores.sets.index(ORIGINAL))
+        originals = sample_of(scores, model, ORIGINAL, skip_unanswered)
         for shift in shifts:
-            if sample := sampler.sample(number, scores.sets.index(shift)):
+            if sample := sample_of(scores, model, shift, skip_unanswered):
                 before = None if shift == ORIGINAL else originals
-                results.append(_result(model, shift, before, sample, scores))
+                results.append(_result(model, shift, before, sample))
     notes = [*scores.notes, *_notes(results, skip_unanswered)]
     return Study(models, shifts, class_field, results, notes)
 
@@ -110,9 +110,9 @@ def _rank(shift: str) -> tuple[int, int, str]:
     return order.index(ORIGINAL if shift == ORIGINAL else kind_of(shift)), len(shift), shift
 
 
-def _result(model: str, shift: str, before: Sample | None, after: Sample, scores: Scores) -> Result:
+def _result(model: str, shift: str, before: Sample | None, after: Sample) -> Result:
     def change(rate: Rate) -> Change:
-        return _change(before, after, lambda s: s.counted, lambda s: s.terms_of(rate))
+        return _change(before, after, lambda sample: sample.rate_terms(rate))
 
     metrics = {rate.name: change(rate) for rate in STUDIED}
     return Result(
@@ -124,28 +124,21 @@ def _result(model: str, shift: str, before: Sample | None, after: Sample, scores
         unanswered=after.unanswered,
         metrics=metrics,
         confidence_verdict=None if before is None else _verdict(metrics),
-        fields=_field_errors(before, after, scores),
+        fields=_field_errors(before, after),
     )
 
 
-def _change(
-    before: Sample | None,
-    after: Sample,
-    usable: Callable[[Sample], Array],
-    terms: Callable[[Sample], Terms],
-) -> Change:
-    new = usable(after)
+def _change(before: Sample | None, after: Sample, measure: Measure) -> Change:
+    new, in_new = measure(after)
     if before is None:
-        return Change(_figure(terms(after).take(new).value(after.weights[new])))
-    old = usable(before)
+        return Change(_figure(new.take(in_new).value(after.weights[in_new])))
+    old, in_old = measure(before)
     if after.paired:
-        both = old & new
-        difference = paired.paired_difference(
-            terms(before).take(both), terms(after).take(both), after.weights[both]
-        )
+        both = in_old & in_new
+        difference = paired_difference(old.take(both), new.take(both), after.weights[both])
     else:
-        difference = paired.unpaired_difference(
-            terms(before).take(old), before.weights[old], terms(after).take(new), after.weights[new]
+        difference = unpaired_difference(
+            old.take(in_old), before.weights[in_old], new.take(in_new), after.weights[in_new]
         )
     low, high = difference.interval()
     figures = (difference.after, difference.before, -difference.value, -high, -low)
@@ -157,7 +150,7 @@ def _figure(number: float) -> float | None:
 
 
 def _verdict(metrics: dict[str, Change]) -> Verdict:
-    """Confidence speaks of predicted values, so it should fall as far as precision does."""
+    """Tell whether confidence fell as far as precision did. Both describe predicted values."""
     confidence, precision = metrics["confidence"], metrics["precision"]
     if not (metrics["f1"].fell or precision.fell):
         return "no_clear_drop"
@@ -168,36 +161,27 @@ def _verdict(metrics: dict[str, Change]) -> Verdict:
     return "fell" if confidence.drop >= (precision.drop or 0) / 2 else "fell_less"
 
 
-def _field_errors(before: Sample | None, after: Sample, scores: Scores) -> list[FieldErrors]:
-    errors = scores.errors
-
+def _field_errors(before: Sample | None, after: Sample) -> list[FieldErrors]:
     def change(field: int, kind: int | None = None) -> Change:
-        def terms(sample: Sample) -> Terms:
-            chosen = errors.field[sample.errors] == field
-            if kind is not None:
-                chosen &= errors.kind[sample.errors] == kind
-            return Terms.of_mean(sample.count_errors(chosen))
+        return _change(before, after, lambda sample: sample.error_terms(field, kind))
 
-        return _change(before, after, lambda sample: sample.answered, terms)
-
-    seen = after.errors if before is None else np.append(before.errors, after.errors)
     rows = []
-    for field in np.unique(errors.field[seen]).tolist():
+    for field in np.union1d(after.errors.field, (before or after).errors.field).tolist():
         wrong, missing, spurious = (change(field, kind).value for kind in range(len(ERROR_COUNTS)))
-        section, name = errors.fields[field]
+        section, name = after.errors.fields[field]
         rows.append(FieldErrors(section, name, change(field), wrong, missing, spurious))
     return sorted(rows, key=lambda r: (r.errors.drop or 0, -(r.errors.value or 0), r.field))
 
 
 def _notes(results: list[Result], skip_unanswered: bool) -> Iterator[str]:
     for model in dict.fromkeys(result.model for result in results):
-        own = [result for result in results if result.model == model]
-        if own[0].shift != ORIGINAL:
+        of_model = [result for result in results if result.model == model]
+        if of_model[0].shift != ORIGINAL:
             yield f"{model} has no predictions on the originals, so its drops are unknown."
-        if lacking := ", ".join(f"{r.unanswered:,} of {r.shift}" for r in own if r.unanswered):
+        if lacking := [f"{r.unanswered:,} of {r.shift}" for r in of_model if r.unanswered]:
             fate = "count as empty; --skip-unanswered leaves them out"
             fate = "are left out" if skip_unanswered else fate
-            yield f"{model} has no scored prediction for {lacking}. They {fate}."
+            yield f"{model} has no scored prediction for {', '.join(lacking)}. They {fate}."
     if unpaired := ", ".join(dict.fromkeys(r.shift for r in results if not r.paired)):
         yield f"Other documents, not copies, so compared without pairing: {unpaired}."
     if any(result.documents < _FEW_DOCUMENTS for result in results):
