@@ -38,7 +38,7 @@ class ExplainCommands:
 
 
 def shell_word(text: str) -> str:
-    """One argument, on one printable line. Control characters need the $'…' of bash and zsh."""
+    """Quote an argument on one printable line. Control characters need $'…' (bash and zsh)."""
     if printable(text) == text:
         return shlex.quote(text)
     escaped = (

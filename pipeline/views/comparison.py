@@ -20,15 +20,15 @@ VERDICTS = {
 }
 _DIGITS = "z.4f"
 _RESULTS = {
-    "pass": ("pass", "good"),
-    "fail": ("FAIL", "bad"),
-    "inconclusive": ("inconclusive", "warn"),
-    "not_checked": ("not checked", "quiet"),
+    "pass": Cell("pass", "good"),
+    "fail": Cell("FAIL", "bad"),
+    "inconclusive": Cell("inconclusive", "warn"),
+    "not_checked": Cell("not checked", "quiet"),
 }
 
 
 class Gain(NamedTuple):
-    """A difference with its interval and its limit, all turned so that more is better."""
+    """A difference with its interval and its limit, with signs chosen so that more is better."""
 
     low: float
     value: float
@@ -52,31 +52,22 @@ def basis(comparison: Comparison) -> str:
 
 
 def overall(comparison: Comparison) -> Changes:
+    checks = comparison.measures.items()
+    # Figures that look fine on labels which cannot be trusted have not passed.
+    doubted = any(reason.kind == "labels" for reason in comparison.reasons)
     rows, gains, remarks = [], [], []
-    for name, check in comparison.measures.items():
-        metric = GATED[name]
-        limit = f"{'-' if metric.higher_is_better else '+'}{check.tolerance:g}"
-        # Figures that look fine on labels which cannot be trusted have not passed.
-        doubted = check.status == "pass" and any(r.kind == "labels" for r in comparison.reasons)
-        result = Cell(*_RESULTS["inconclusive" if doubted else check.status])
-        rows.append(
-            {
-                "Figure": words(metric.title),
-                **_figures(check),
-                "Limit": Cell(limit),
-                "Result": result,
-            }
-        )
+    for name, check in checks:
+        limit = Cell(f"{'-' if GATED[name].higher_is_better else '+'}{check.tolerance:g}")
+        result = _RESULTS["inconclusive" if doubted and check.status == "pass" else check.status]
+        title = words(GATED[name].title)
+        rows.append({"Figure": title, **_figures(check), "Limit": limit, "Result": result})
         gains.append(_gain(comparison, name, check))
     for direction in ("better", "worse"):
-        checks = comparison.measures.items()
-        if titles := [GATED[name].title for name, c in checks if c.direction == direction]:
+        if titles := [GATED[name].title for name, check in checks if check.direction == direction]:
             remarks.append(f"Clearly {direction}: {', '.join(titles)}.")
-    remarks += [
-        f"{GATED[name].title} is not checked: {check.reason}."
-        for name, check in comparison.measures.items()
-        if check.status == "not_checked"
-    ]
+    for name, check in checks:
+        if check.status == "not_checked":
+            remarks.append(f"{GATED[name].title} is not checked: {check.reason}.")
     if comparison.intervals_approximate:
         remarks.append("With so few labels the intervals are approximate.")
     return Changes.of(rows, title="Overall", remarks=remarks, gains=gains)
@@ -92,31 +83,21 @@ def slices(comparison: Comparison, limit: int) -> Changes:
             rows[-1][GATED[name].heading] = _marked(test)
             if name == main:
                 rows[-1]["±95%"] = _margin(test)
-    return Changes.of(
-        rows,
-        title="Change by slice, largest loss first",
-        remarks=_remarks("slice", comparison.slices, len(rows)),
-        gains=[_gain(comparison, main, part.measures[main]) for part in parts],
-    )
+    gains = [_gain(comparison, main, part.measures[main]) for part in parts]
+    remarks = _remarks("slice", comparison.slices, len(rows))
+    title = "Change by slice, largest loss first"
+    return Changes.of(rows, title=title, remarks=remarks, gains=gains)
 
 
 def fields(comparison: Comparison, limit: int) -> Changes:
-    def describe(part: FieldChange) -> dict[str, Cell]:
+    rows, gains = [], []
+    for part in comparison.fields[:limit]:
+        figures = _figures(part.f1) | {"Change": _marked(part.f1)}
         thin = Cell("thin" if part.thin else "", "quiet")
-        return {
-            "Field": words(part.title),
-            **_figures(part.f1),
-            "Change": _marked(part.f1),
-            "": thin,
-        }
-
-    parts = comparison.fields[:limit]
-    return Changes.of(
-        [*map(describe, parts)],
-        title="F1 by field, largest loss first",
-        remarks=_remarks("field", comparison.fields, len(parts)),
-        gains=[_gain(comparison, F1.name, part.f1) for part in parts],
-    )
+        rows.append({"Field": words(part.title), **figures, "": thin})
+        gains.append(_gain(comparison, F1.name, part.f1))
+    remarks = _remarks("field", comparison.fields, len(rows))
+    return Changes.of(rows, title="F1 by field, largest loss first", remarks=remarks, gains=gains)
 
 
 def documents(comparison: Comparison) -> Listing:
@@ -130,21 +111,18 @@ def documents(comparison: Comparison) -> Listing:
             "": Cell("" if loss.answered else "no answer", "bad"),
         }
 
-    return Listing.of(
-        [*map(describe, comparison.worst_documents)], title="Documents that lost most"
-    )
+    return Listing.of(map(describe, comparison.worst_documents), title="Documents that lost most")
 
 
 def _remarks(noun: str, parts: Sequence[SliceChange | FieldChange], shown: int) -> list[str]:
     total, harmed = len(parts), sum(part.harmed for part in parts)
-    thin = any(part.thin for part in parts[:shown])
     remarks = [
         f"! marks harm beyond the tolerance, allowing for the number of tests: {harmed:,} of "
         f"{counted(total, noun)}."
         if harmed
         else f"No {noun} shows harm beyond the tolerances."
     ]
-    if thin:
+    if any(part.thin for part in parts[:shown]):
         remarks.append(f"A thin {noun} has too few labels to show any but a large loss.")
     return [*remarks, f"{total - shown:,} more are in --json."] if total > shown else remarks
 
@@ -169,9 +147,8 @@ def _figures(change: Change) -> dict[str, Cell]:
 def _margin(change: Change) -> Cell:
     if change.difference is None or change.low is None or change.high is None:
         return Cell(NOTHING)
-    return Cell(
-        number(max(change.high - change.difference, change.difference - change.low), _DIGITS)
-    )
+    margin = max(change.high - change.difference, change.difference - change.low)
+    return Cell(number(margin, _DIGITS))
 
 
 def _marked(test: HarmTest) -> Cell:

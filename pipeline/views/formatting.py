@@ -1,6 +1,6 @@
 """The one way in which numbers, days, slices and models are written for people."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from datetime import date
 
 from docscore.transforms.core.fields import ALL
@@ -11,10 +11,10 @@ SECTION_TITLES = {"header": "Header", "line_items": "Line items", "entities": "E
 
 
 def day_name(day: date, year: bool = False) -> str:
-    return f"{day.day} {day:%b}" + f" {day.year}" * year
+    return f"{day.day} {day:%b} {day.year}" if year else f"{day.day} {day:%b}"
 
 
-def short_span(days: Sequence[date]) -> str:
+def short_span(days: Collection[date]) -> str:
     first, last = min(days), max(days)
     if first != last and first.replace(day=1) == last.replace(day=1):
         return f"{first.day}–{day_name(last)}"
@@ -32,8 +32,8 @@ def number(value: float | None, form: str) -> str:
 
 def metric_value(metric: Metric, value: float) -> str:
     """Write a metric's value, with one more digit where rounding would hide the last errors."""
-    close = 0 < min(value, 1 - value) < 0.001
-    return f"{value:.{1 + close}%}" if metric.percent else f"{value:.{3 + close}f}"
+    extra = 1 if 0 < min(value, 1 - value) < 0.001 else 0
+    return f"{value:.{1 + extra}%}" if metric.percent else f"{value:.{3 + extra}f}"
 
 
 def model_title(version: str, shadow: bool) -> str:

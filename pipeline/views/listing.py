@@ -1,6 +1,6 @@
 """A table for people to read, which the terminal, Markdown and the pages each draw."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -22,8 +22,9 @@ class Listing:
     remarks: Sequence[str] = ()
 
     @classmethod
-    def of(cls, rows: Sequence[dict[str, Cell]], **details: Any) -> Self:
+    def of(cls, rows: Iterable[dict[str, Cell]], **details: Any) -> Self:
         """Make a table from rows that are keyed by heading, without the columns that are empty."""
+        rows = list(rows)
         headings = [
             heading
             for position, heading in enumerate(rows[0] if rows else ())
@@ -33,7 +34,7 @@ class Listing:
 
     @property
     def is_text(self) -> list[bool]:
-        """For each column, whether it holds words, which stand on the left, and not numbers."""
+        """Tell for each column whether it holds words, which align left, or numbers."""
         return ["text" in cell.style for cell in self.rows[0]] if self.rows else []
 
 

@@ -40,7 +40,7 @@ def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
         (outline.documents(comparison), False, [f"{fence}sh\n{script}\n{fence}"]),
     ):
         if listing.rows:
-            yield f"<details{' open' * harmed}><summary>{listing.title}</summary>"
+            yield f"<details{' open' if harmed else ''}><summary>{listing.title}</summary>"
             yield from (*_table(listing, literal_names=True), *after, "</details>")
 
 
@@ -56,13 +56,13 @@ def _table(listing: Listing, *, literal_names: bool) -> Iterator[str]:
 
 
 def _code(text: str) -> str:
-    """A code span: only there does GitHub also leave @names, #numbers and addresses alone."""
+    """Write a code span, the only place where GitHub does not link @names, #numbers and URLs."""
     text = shortened(printable(text), _LONGEST_NAME)
     ticks = _backticks(text, 1)
-    padding = " " * (text != text.strip("` ") or not text)
+    padding = " " if text != text.strip("` ") or not text else ""
     return f"{ticks}{padding}{text}{padding}{ticks}"
 
 
 def _backticks(text: str, least: int) -> str:
-    """More in a row than the text has, so that it cannot end its own quoting."""
+    """Return more backticks than the text has in a row, so that it cannot end its quoting."""
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -1,4 +1,4 @@
-"""How the terminal and the HTML page put a study's figures."""
+"""The wording of a robustness study, shared by the terminal and the HTML page."""
 
 from docscore.transforms.schema.metrics import ANLS, F1, Q
 
@@ -16,7 +16,7 @@ VERDICTS: dict[Verdict | None, str] = {
 
 
 def headings(study: Study) -> dict[str, str]:
-    """The metrics that get a table."""
+    """Return the title of each metric that gets a table, by its name."""
     titles = {metric.name: metric.title for metric in (Q, F1, ANLS)}
     return titles | ({"accuracy": f"Accuracy of {study.class_field}"} if study.class_field else {})
 
@@ -26,7 +26,7 @@ def percent(share: float | None) -> str:
 
 
 def drop(change: Change) -> str:
-    """In points, with its interval."""
+    """Write the drop in percentage points, with its interval."""
     if change.drop is None:
         return ""
     interval = f" ({percent(change.drop_low)} to {percent(change.drop_high)})"

@@ -31,6 +31,6 @@ def _place(gain: outline.Gain, others: Sequence[outline.Gain | None]) -> outline
     """Return each mark's percentage of the width, with 0 in the middle, on a shared scale."""
     gains = [other for other in others if other]
     # A few wide intervals run off the edge, so that they do not shrink all the others.
-    widths = sorted(max(-own.low, own.high) for own in gains)
-    reach = max(widths[len(widths) * 3 // 4], -gain.limit, *(abs(own.value) for own in gains))
+    widths = sorted(max(-each.low, each.high) for each in gains)
+    reach = max(widths[len(widths) * 3 // 4], -gain.limit, *(abs(each.value) for each in gains))
     return outline.Gain(*(round(50 + 45 * mark / (reach or 1), 1) for mark in gain))

@@ -1,7 +1,6 @@
 """One document's score as a page: true and predicted values side by side."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
@@ -11,10 +10,7 @@ from docscore.transforms.settings.models import Settings
 from .. import explanation as wording
 from .page import render_page
 
-
-class Stretch(NamedTuple):
-    text: str
-    differs: bool
+Segment = tuple[str, bool]  # a piece of text, and whether it differs from the other side
 
 
 def render_explanation(scores: Sequence[DocumentScore], settings: Settings) -> str:
@@ -28,17 +24,14 @@ def render_explanation(scores: Sequence[DocumentScore], settings: Settings) -> s
     )
 
 
-def sides(value: ValueScore) -> tuple[list[Stretch], list[Stretch]]:
-    """The true and the predicted text, cut where the fewest edits turn one into the other."""
+def sides(value: ValueScore) -> tuple[list[Segment], list[Segment]]:
+    """Cut the true and the predicted text where the fewest edits turn one into the other."""
     true, predicted = value.true or "", value.predicted or ""
     if value.outcome != "wrong":
-        amiss = value.outcome in ("missing", "spurious")
-        return [Stretch(true, amiss)], [Stretch(predicted, amiss)]
+        differs = value.outcome in ("missing", "spurious")
+        return [(true, differs)], [(predicted, differs)]
     edits = Levenshtein.opcodes(true, predicted)
     return (
-        [Stretch(true[edit.src_start : edit.src_end], edit.tag != "equal") for edit in edits],
-        [
-            Stretch(predicted[edit.dest_start : edit.dest_end], edit.tag != "equal")
-            for edit in edits
-        ],
+        [(true[edit.src_start : edit.src_end], edit.tag != "equal") for edit in edits],
+        [(predicted[edit.dest_start : edit.dest_end], edit.tag != "equal") for edit in edits],
     )

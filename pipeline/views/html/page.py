@@ -17,7 +17,7 @@ from docscore.transforms.core.text import printable
 def render_page(
     template: str, *, styles: Sequence[str] = (), scripts: Sequence[str] = (), **context: Any
 ) -> str:
-    """`template` names a file in templates/; `styles` and `scripts` name files in static/."""
+    """Fill a file of templates/. `styles` and `scripts` name files of static/ to put into it."""
     style = "\n".join(map(_static, ("page.css", *styles)))
     sources = [_static(name) for name in (*scripts, "page.js")]
     # Only these very scripts and styles may run, whatever else gets into the page.
@@ -44,7 +44,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _visible(value: Any) -> Any:
-    """Control characters are spelled out as in the terminal, so none hides or reorders text."""
+    """Escape control characters as in the terminal, so that none hides or reorders text."""
     return printable(value) if type(value) is str else value
 
 

@@ -21,7 +21,7 @@ def render_study(study: Study, pictures: Pictures | None) -> str:
 
 
 def _worst(study: Study, model: str) -> Result | None:
-    """The shift with the largest clear drop in Q or F1."""
+    """Return the model's result with the largest clear drop in Q or F1, if there is one."""
 
     def drop(result: Result) -> float:
         changes = (result.metrics["q"], result.metrics["f1"])

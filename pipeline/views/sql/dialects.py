@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from docscore.transforms import storage
 from docscore.transforms.core.errors import UsageError
@@ -17,7 +17,7 @@ DAY = Column("date", DATE, "The day on which the documents were processed.")
 
 
 class Function(NamedTuple):
-    """Takes and returns floats."""
+    """A SQL function that takes and returns floats."""
 
     name: str
     parameters: Sequence[str]
@@ -31,22 +31,6 @@ class View(NamedTuple):
     query: str
 
 
-class Dialect(Protocol):
-    @property
-    def first_of_month(self) -> str: ...
-
-    def name(self, name: str) -> str:
-        """How a query refers to a table, view or function of ours."""
-
-    def text(self, text: str) -> str: ...
-
-    def create_table(self, table: Table) -> list[str]: ...
-
-    def create_function(self, function: Function) -> list[str]: ...
-
-    def create_view(self, view: View) -> list[str]: ...
-
-
 def listed(items: Iterable[str]) -> str:
     return textwrap.indent(",\n".join(items), "  ")
 
@@ -57,15 +41,16 @@ class DuckDB:
     first_of_month = "CAST(DATE_TRUNC('month', date) AS DATE)"
 
     def name(self, name: str) -> str:
+        """Return how a query refers to one of docscore's tables, views or functions."""
         return name
 
     def text(self, text: str) -> str:
         parts = []
-        for plain, run in itertools.groupby(text, lambda letter: printable(letter) == letter):
+        for plain, letters in itertools.groupby(text, lambda letter: printable(letter) == letter):
             if plain:
-                parts.append("'" + "".join(run).replace("'", "''") + "'")
+                parts.append("'" + "".join(letters).replace("'", "''") + "'")
             else:
-                parts += [f"CHR({ord(letter)})" for letter in run]
+                parts += [f"CHR({ord(letter)})" for letter in letters]
         return " || ".join(parts) or "''"
 
     def create_table(self, table: Table) -> list[str]:
@@ -79,7 +64,7 @@ class DuckDB:
         return self.create_view(View(table.name, table.description, (DAY, *table.columns), query))
 
     def create_function(self, function: Function) -> list[str]:
-        """A macro repeats an argument wherever it is used. The lambda takes each only once."""
+        """Use a lambda to take each argument once, since a macro repeats it at every use."""
         name, parameters, body = function
         given = ", ".join(f"'{p}': CAST({p} AS DOUBLE)" for p in parameters)
         body = re.sub(rf"\b({'|'.join(parameters)})\b", r"given['\1']", body)
@@ -164,3 +149,6 @@ class BigQuery:
     def _described(self, description: str) -> str:
         fitting = textwrap.shorten(printable(description), _LONGEST_DESCRIPTION, placeholder=" …")
         return f"description = {self.text(fitting)}"
+
+
+Dialect = DuckDB | BigQuery

@@ -13,7 +13,7 @@ ENDS = {"low": -1, "high": 1}
 
 
 def functions(dialect: Dialect) -> list[Function]:
-    """In the order of their use. The letters are those of the formula in docs/metrics.md."""
+    """Return each function before its users. The letters are those of docs/metrics.md."""
     trials, cautious, wilson, end = (
         dialect.name(f"interval_step_{step}") for step in ("trials", "cautious", "wilson", "end")
     )

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from docscore.transforms.schema.catalog import TABLES
 
-from .dashboard import dashboard_views
 from .dialects import Dialect
 from .functions import functions
-from .views import views
+from .views import dashboard_views, views
 
 
 def script(dialect: Dialect, slice_names: Sequence[str]) -> str:

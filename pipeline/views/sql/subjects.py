@@ -1,6 +1,6 @@
 """What the views add up, and the figures that they work out from those sums."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -35,10 +35,10 @@ class Subject:
     name: str
     description: str
     table: Table
-    where: tuple[str, ...]  # which of the table's rows
-    keys: Sequence[Term]
     sums: Sequence[Term]
-    figures: Sequence[Term]  # from the sums
+    where: Sequence[str] = ()  # which of the table's rows
+    keys: Sequence[Term] = ()
+    figures: Sequence[Term] = ()  # from the sums
     later_figures: Sequence[Term] = ()  # from the sums and the figures
     sliced: bool = True
 
@@ -56,10 +56,9 @@ class _Expression(str):
 _COUNTS = {name: _Expression(name) for name in OUTCOME_COUNTS} | {"anls_sum": "anls_numerator"}
 
 
-def terms_of(rate: Rate) -> tuple[str, str]:
+def terms_of(rate: Rate) -> list[str]:
     """Return the SQL of a rate's numerator and denominator, over the sums of a field."""
-    numerator, denominator = map(str, rate.terms(_COUNTS))
-    return numerator, denominator
+    return [str(term) for term in rate.terms(_COUNTS)]
 
 
 def subjects(dialect: Dialect) -> list[Subject]:
@@ -82,7 +81,7 @@ def ratio(numerator: str, denominator: str) -> str:
 
 
 def declared(table: Table, **sql: str) -> list[Term]:
-    """Terms for columns that mean what they mean in `table`."""
+    """Pair each SQL expression with the column of `table` that has its name."""
     return [Term(column, sql[column.name]) for column in _columns(table, *sql)]
 
 
@@ -98,13 +97,14 @@ def _added(*columns: Column) -> list[Term]:
     ]
 
 
-def _rate(dialect: Dialect, table: Table, name: str, sums: Sequence[str] = ()) -> Iterator[Term]:
+def _rate(dialect: Dialect, table: Table, name: str, sums: Sequence[str] = ()) -> list[Term]:
+    """Return a rate, and the ends of its interval if the table has them."""
     sums = sums or [f"{name}_{part}" for part in SUMS]
-    yield from declared(table, **{name: ratio(*sums[:2])})
+    sql = {name: ratio(*sums[:2])}
     for end in ENDS:
         if f"{name}_{end}" in table.schema.names:
-            call = f"{dialect.name(f'interval_{end}')}({', '.join(sums)})"
-            yield from declared(table, **{f"{name}_{end}": call})
+            sql[f"{name}_{end}"] = f"{dialect.name(f'interval_{end}')}({', '.join(sums)})"
+    return declared(table, **sql)
 
 
 def _unless_none_automated(then: str, otherwise: str = "0") -> str:
@@ -127,6 +127,7 @@ def _quality(dialect: Dialect) -> Subject:
     table = summaries.QUALITY
     effective = ratio("POW(weight, 2)", "weight_squared")
     share = ("automated", "documents", "automated", "automated", "documents")
+    sums = _added(*kinds.DOCUMENT_SUMS.measures, *_columns(table, "anls_numerator"))
     estimates = (
         Term(
             Column("estimated_q_numerator", NUMBER, "Sum of the documents' estimated Q."),
@@ -137,16 +138,16 @@ def _quality(dialect: Dialect) -> Subject:
             "CAST(SUM(CASE WHEN estimated_q IS NULL THEN 0 ELSE documents END) AS INT64)",
         ),
     )
+    estimated_q = Term(
+        Column("estimated_q", NUMBER, "Q of the answered documents, if all have estimates."),
+        "CASE WHEN estimated_q_denominator = documents - no_prediction "
+        f"THEN {ratio('estimated_q_numerator', 'estimated_q_denominator')} END",
+    )
     return Subject(
         "quality",
         "The headline figures",
         table,
-        where=(),
-        keys=(),
-        sums=(
-            *_added(*kinds.DOCUMENT_SUMS.measures, *_columns(table, "anls_numerator")),
-            *estimates,
-        ),
+        sums=(*sums, *estimates),
         figures=(
             *(term for rate in RATES for term in _rate(dialect, table, rate.name)),
             *_rate(dialect, table, "automation_rate", share),
@@ -159,13 +160,7 @@ def _quality(dialect: Dialect) -> Subject:
                 effective_labels=f"COALESCE({effective}, 0)",
                 intervals_approximate=f"ROUND({effective}, 6) < {FEW_EFFECTIVE_LABELS}",
             ),
-            Term(
-                Column(
-                    "estimated_q", NUMBER, "Q of the answered documents, if all have estimates."
-                ),
-                "CASE WHEN estimated_q_denominator = documents - no_prediction "
-                f"THEN {ratio('estimated_q_numerator', 'estimated_q_denominator')} END",
-            ),
+            estimated_q,
         ),
         later_figures=declared(
             table,
@@ -177,9 +172,8 @@ def _quality(dialect: Dialect) -> Subject:
 
 
 def _fields(dialect: Dialect) -> Subject:
-    """From `sums`, which alone has each field's bins of confidence within a slice."""
+    """Read `sums`, the only table that has each field's bins of confidence within a slice."""
     table = summaries.FIELDS
-
     gaps = " + ".join(f"ABS({gap.name})" for gap in kinds.TENTH_GAPS)
     return Subject(
         "fields",
@@ -224,7 +218,6 @@ def _automation(dialect: Dialect) -> Subject:
         "automation",
         "What each threshold would automate",
         table,
-        where=(),
         keys=plain(*_columns(table, "threshold")),
         sums=_added(*counts, *kinds.rate_columns(SILENT_ERROR_RATE)),
         figures=(
@@ -241,9 +234,7 @@ def _confusion() -> Subject:
         "confusion",
         "The confusion matrix",
         table,
-        where=(),
         keys=plain(*_columns(table, "section", "predicted_field", "true_field")),
         sums=_added(*_columns(table, "count")),
-        figures=(),
         sliced=False,
     )

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from docscore.transforms.schema.metrics import F1
@@ -32,10 +32,20 @@ _TRUST = (
     ),
 )
 
+_SLICE_TITLE = Term(
+    Column("slice", TEXT, "The slice's name and value; `all` for the whole."),
+    "CASE WHEN slice_name = 'all' THEN 'all' ELSE slice_name || ': ' || slice_value END",
+)
+_MODEL_TITLE = Term(
+    Column("model", TEXT, "The model version, marked if it ran as a shadow."),
+    "CASE WHEN shadow THEN model_version || ' (shadow)' ELSE model_version END",
+)
+_OF_THE_DAY = ("labels_representative", "settings_hash", "window_recommended_threshold")
+
 
 @dataclass(frozen=True)
 class _Scope:
-    """Which rows of a table a view takes, and what it keeps apart."""
+    """Which rows of a table a view takes, and what it groups them by."""
 
     suffix: str
     description: str
@@ -48,12 +58,39 @@ class _Scope:
 
 
 def views(dialect: Dialect, slice_names: Sequence[str]) -> Iterator[View]:
-    """A document is in one row of each, for a given field, bin or threshold."""
+    """Yield the views in which a document counts once for each field, bin or threshold."""
     by_name = {subject.name: subject for subject in subjects(dialect)}
     for subject in by_name.values():
         for scope in _scopes(dialect, slice_names):
             if subject.sliced or scope.slices == _WHOLE:
                 yield _view(dialect, subject, scope, by_name)
+
+
+def dashboard_views(dialect: Dialect) -> Iterator[View]:
+    """Yield daily sums for every model and slice at once, which Superset's filters need.
+
+    The dashboard's metrics choose rows that do not overlap.
+    """
+    keys = [*plain(DAY, MODEL[0], SLICE[0]), _SLICE_TITLE]
+    for subject in subjects(dialect):
+        if subject.sliced:
+            yield _dashboard_view(dialect, subject.name, subject, keys, [_LIVE])
+        if subject.table is QUALITY:
+            yield _dashboard_view(dialect, "models", subject, [*keys, _MODEL_TITLE], [])
+
+
+def _dashboard_view(
+    dialect: Dialect, name: str, subject: Subject, keys: Sequence[Term], traffic: Sequence[str]
+) -> View:
+    keys, sums = [*keys, *subject.keys], list(subject.sums)
+    if subject.table is QUALITY:
+        sums += declared(QUALITY, **{column: f"MIN({column})" for column in _OF_THE_DAY})
+    return View(
+        f"dashboard_{name}",
+        "For the Superset dashboard. Its rows overlap: in your own queries, use the other views.",
+        [term.column for term in (*keys, *sums)],
+        _grouped(keys, sums, dialect.name(subject.table.name), *subject.where, *traffic),
+    )
 
 
 def _scopes(dialect: Dialect, slice_names: Sequence[str]) -> Iterator[_Scope]:
@@ -73,7 +110,7 @@ def _scopes(dialect: Dialect, slice_names: Sequence[str]) -> Iterator[_Scope]:
 
 
 def _suffixes(slice_names: Sequence[str]) -> dict[str, str]:
-    """A distinct, plain name for each slice's views."""
+    """Return the slices' names, each under a distinct suffix that is valid in a view's name."""
     suffixes: dict[str, str] = {}
     for name in sorted(set(slice_names)):
         stem = "_".join(re.findall("[a-z0-9]+", name.lower()))[:100] or "slice"
@@ -88,14 +125,14 @@ def _suffixes(slice_names: Sequence[str]) -> dict[str, str]:
 def _view(dialect: Dialect, subject: Subject, scope: _Scope, by_name: dict[str, Subject]) -> View:
     steps = {
         "totals": _totals(dialect, subject, scope),
-        "figures": select(["*", *map(aliased, subject.figures)], "totals"),
-        "trust": grouped(scope.keys, _TRUST, dialect.name(QUALITY.name), scope.where(QUALITY)),
+        "figures": _select(["*", *map(_aliased, subject.figures)], "totals"),
+        "trust": _grouped(scope.keys, _TRUST, dialect.name(QUALITY.name), *scope.where(QUALITY)),
     }
     joined = {"trust": list(_TRUST)}
     if subject.table is QUALITY:
         for name, terms in _across_rows().items():
             steps[f"{name}_totals"] = _totals(dialect, by_name[name], scope)
-            steps[f"over_{name}"] = grouped(_carried(scope.keys), terms, f"{name}_totals")
+            steps[f"over_{name}"] = _grouped(_carried(scope.keys), terms, f"{name}_totals")
             joined[f"over_{name}"] = terms
     keys = ", ".join(key.column.name for key in scope.keys)
     source = "\n".join(["figures", *(f"LEFT JOIN {step} USING ({keys})" for step in joined)])
@@ -110,12 +147,12 @@ def _view(dialect: Dialect, subject: Subject, scope: _Scope, by_name: dict[str, 
         f"{subject.name}_{scope.suffix}",
         f"{subject.description}, {scope.description}.",
         [term.column for term in shown],
-        f"WITH {named}\n{select([aliased(term) for term in shown], source)}",
+        f"WITH {named}\n{_select(map(_aliased, shown), source)}",
     )
 
 
 def _across_rows() -> dict[str, list[Term]]:
-    """The figures of `quality` that are not ratios of its own sums, by the subject they need."""
+    """Return the figures of `quality` that come from the sums of other subjects, by subject."""
     gap = "ABS(confidence_sum - correct)"
     f1 = ratio(*terms_of(F1))
     return {
@@ -131,25 +168,24 @@ def _across_rows() -> dict[str, list[Term]]:
 def _totals(dialect: Dialect, subject: Subject, scope: _Scope) -> str:
     where = [*subject.where, *scope.where(subject.table)]
     keys = [*scope.keys, *subject.keys]
-    return grouped(keys, subject.sums, dialect.name(subject.table.name), where)
+    return _grouped(keys, subject.sums, dialect.name(subject.table.name), *where)
 
 
 def _carried(terms: Sequence[Term]) -> list[Term]:
     return plain(*(term.column for term in terms))
 
 
-def aliased(term: Term) -> str:
+def _aliased(term: Term) -> str:
     return term.sql if term.sql == term.column.name else f"{term.sql} AS {term.column.name}"
 
 
-def select(items: Sequence[str], source: str, where: Sequence[str] = ()) -> str:
-    query = f"SELECT\n{listed(items)}\nFROM {source}"
-    return f"{query}\nWHERE {' AND '.join(where)}" if where else query
+def _select(items: Iterable[str], source: str) -> str:
+    return f"SELECT\n{listed(items)}\nFROM {source}"
 
 
-def grouped(
-    keys: Sequence[Term], sums: Sequence[Term], source: str, where: Sequence[str] = ()
-) -> str:
+def _grouped(keys: Sequence[Term], sums: Sequence[Term], source: str, *where: str) -> str:
+    query = _select(map(_aliased, (*keys, *sums)), source)
+    if where:
+        query += f"\nWHERE {' AND '.join(where)}"
     positions = ", ".join(str(position + 1) for position in range(len(keys)))
-    query = select([aliased(term) for term in (*keys, *sums)], source, where)
     return f"{query}\nGROUP BY {positions}"

@@ -1,11 +1,11 @@
-"""Writing to the terminal, where users' text must stay text."""
+"""Writing to the terminal, without letting users' text act as markup or control codes."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
 import click
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table
 from rich.text import Text
 
@@ -18,7 +18,7 @@ _STYLES = {"good": "green", "bad": "bold red", "warn": "yellow", "quiet": "dim"}
 
 
 def console(*, stderr: bool = False) -> Console:
-    """Results go to standard output; progress and logs to standard error. Markup is off."""
+    """Return a console without markup. Results go to stdout; progress and logs to stderr."""
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -47,16 +47,14 @@ def print_listing(listing: Listing) -> None:
     rows = [
         [Text(printable(c.text), _STYLES.get(c.style, "")) for c in row] for row in listing.rows
     ]
-    # Figures are narrower than most headings, so these take a line for each word.
-    headings = [
-        Text(printable(heading) if is_text else printable(heading).replace(" ", "\n"))
-        for heading, is_text in zip(listing.headings, listing.is_text, strict=True)
-    ]
     table = Table(box=None, pad_edge=False)
-    for position, (heading, is_text) in enumerate(zip(headings, listing.is_text, strict=True)):
-        table.add_column(
-            heading, justify="left" if is_text else "right", overflow="fold", no_wrap=position > 0
-        )
+    headings: list[Text] = []
+    for heading, is_text in zip(map(printable, listing.headings), listing.is_text, strict=True):
+        # Figures are narrower than most headings, so these take a line for each word.
+        text = Text(heading if is_text else heading.replace(" ", "\n"))
+        justify: JustifyMethod = "left" if is_text else "right"
+        table.add_column(text, justify=justify, overflow="fold", no_wrap=bool(headings))
+        headings.append(text)
     for row in rows:
         table.add_row(*row)
     say("", *filter(None, [listing.title]), style="bold")

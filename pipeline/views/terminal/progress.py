@@ -12,7 +12,7 @@ from .console import console
 _BAR_SECONDS = 0.2
 _LOG_SECONDS = 10.0  # between lines, where there is no terminal
 
-Position = tuple[str, int, int | None]  # what is being done, steps over, steps in all
+Position = tuple[str, int, int | None]  # what is being done, steps done, steps in all
 Show = Callable[[str, int, int | None], None]
 
 
@@ -26,14 +26,15 @@ def show_position(progress: Progress, position: Callable[[], Position]) -> Itera
         yield
         return
     done = threading.Event()
+    on_terminal = console(stderr=True).is_terminal
 
-    def follow(show: Show, seconds: float) -> None:
+    def follow(show: Show) -> None:
         with contextlib.suppress(FileNotFoundError):  # the run was stopped
-            while not done.wait(seconds):
+            while not done.wait(_BAR_SECONDS if on_terminal else _LOG_SECONDS):
                 show(*position())
 
-    with _bar() if console(stderr=True).is_terminal else _log_lines() as display:
-        thread = threading.Thread(target=follow, args=display, daemon=True)
+    with _bar() if on_terminal else contextlib.nullcontext(_log_line) as show:
+        thread = threading.Thread(target=follow, args=[show], daemon=True)
         thread.start()
         try:
             yield
@@ -57,7 +58,7 @@ def _position(job: Job) -> Position:
 
 
 @contextlib.contextmanager
-def _bar() -> Iterator[tuple[Show, float]]:
+def _bar() -> Iterator[Show]:
     from rich import progress
 
     columns = (*progress.Progress.get_default_columns()[:3], progress.TimeElapsedColumn())
@@ -73,12 +74,8 @@ def _bar() -> Iterator[tuple[Show, float]]:
                 tasks[doing] = bars.add_task(doing, total=total)
             bars.update(tasks[doing], completed=done)
 
-        yield show, _BAR_SECONDS
+        yield show
 
 
-@contextlib.contextmanager
-def _log_lines() -> Iterator[tuple[Show, float]]:
-    def show(doing: str, done: int, total: int | None) -> None:
-        console(stderr=True).print(f"{doing}: {done:,} of {total:,}" if total else doing)
-
-    yield show, _LOG_SECONDS
+def _log_line(doing: str, done: int, total: int | None) -> None:
+    console(stderr=True).print(f"{doing}: {done:,} of {total:,}" if total else doing)

@@ -5,11 +5,7 @@ from datetime import date
 
 from docscore.transforms import storage
 from docscore.transforms.core.fields import Model, Row
-from docscore.transforms.schema.metrics import (
-    AUTOMATION_RATE,
-    SAFE_AUTOMATION_RATE,
-    SILENT_ERROR_RATE,
-)
+from docscore.transforms.schema import metrics
 from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import report_path
 
@@ -19,7 +15,8 @@ from .console import print_list, print_listing, say
 
 _LINES_SHOWN = 10
 _MODELS_SHOWN = 20
-_SHARES = (AUTOMATION_RATE, SILENT_ERROR_RATE, SAFE_AUTOMATION_RATE)
+_BIASED = "* The labels are not a fair sample: figures are for reviewed documents only."
+_SHARES = (metrics.AUTOMATION_RATE, metrics.SILENT_ERROR_RATE, metrics.SAFE_AUTOMATION_RATE)
 
 
 def print_summary(record: RunRecord) -> None:
@@ -31,8 +28,8 @@ def print_summary(record: RunRecord) -> None:
     print_list("Check before you trust these figures", list(doubts), "yellow")
     print_list("New alerts", _alerts(record.new_alerts[::-1]), "red")
     new = {alert.get("alert_id") for alert in record.new_alerts}
-    going_on = [alert for alert in record.alerts if alert["alert_id"] not in new]
-    print_list("Alerts reported before", _alerts(going_on), "yellow")
+    ongoing = [alert for alert in record.alerts if alert["alert_id"] not in new]
+    print_list("Alerts reported before", _alerts(ongoing), "yellow")
     print_list("Notes", _notes(record), most=None)
     if record.status == "dry_run":
         say("", f"Dry run: nothing was written to {record.output}")
@@ -60,22 +57,17 @@ def _models(record: RunRecord) -> Listing:
     shown = [(model_title(*Model.of(model)), model) for model in largest[:_MODELS_SHOWN]]
     if sum(not model["shadow"] for model in record.models) > 1:
         shown.insert(0, ("all live", record.headline))
-    remarks = []
+    rows, remarks, any_biased = [], [], False
+    for name, model in shown:
+        if model["labels_representative"] is False:
+            name, any_biased = f"{name} *", True
+        texts = [number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f")]
+        texts += [number(model[metric.name], ".1%") for metric in _SHARES]
+        rows.append([words(name), count(model["documents"]), *map(Cell, texts)])
     if len(largest) > _MODELS_SHOWN:
         remarks.append(f"and {len(largest) - _MODELS_SHOWN:,} more, in the `quality` table")
-    if any(model["labels_representative"] is False for _, model in shown):
-        remarks.append(
-            "* The labels are not a fair sample: figures are for reviewed documents only."
-        )
-    rows = [
-        [
-            words(f"{name} *" if model["labels_representative"] is False else name),
-            count(model["documents"]),
-            *map(Cell, (number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f"))),
-            *(Cell(number(model[metric.name], ".1%")) for metric in _SHARES),
-        ]
-        for name, model in shown
-    ]
+    if any_biased:
+        remarks.append(_BIASED)
     headings = ["Model", "Documents", "Q", "±95%", "F1", *(metric.heading for metric in _SHARES)]
     return Listing(headings, rows, remarks=remarks)
 
@@ -95,8 +87,8 @@ def _alerts(alerts: list[Row]) -> list[str]:
 
 def _notes(record: RunRecord) -> list[str]:
     notes = [*record.notes, *(notice["message"] for notice in record.notices)]
-    unsure = [m for m in record.models if m["precision"] is not None and m["ece"] is None]
-    if names := [model_title(*Model.of(model)) for model in unsure[:_LINES_SHOWN]]:
+    no_confidence = [m for m in record.models if m["precision"] is not None and m["ece"] is None]
+    if names := [model_title(*Model.of(model)) for model in no_confidence[:_LINES_SHOWN]]:
         notes.append(
             f"No confidence was found for {', '.join(names)}, "
             "so nothing is automated. If it has another name, `docscore init` maps it."

@@ -20,7 +20,7 @@ def show_shifting(job: ShiftJob, progress: Progress) -> AbstractContextManager[N
 def print_shifts(record: Row) -> None:
     folder, notes = record["output"], list(record["notes"])
     say(f"{record['documents']:,} documents and their copies are in {folder}")
-    print_listing(Listing.of([*map(_describe, record["shifts"])]))
+    print_listing(Listing.of(map(_describe, record["shifts"])))
     for row in record["shifts"]:
         if row["strength"] and not row["changed_documents"]:
             notes.append(f"{row['shift']} found nothing to change, so it tests nothing.")

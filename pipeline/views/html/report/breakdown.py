@@ -28,6 +28,7 @@ from .figures import THIN, by_key, change, on_days, pool
 from .periods import Periods
 
 Key = tuple[str, ...]
+Fields = list[pa.Table]  # `field_figures` of the recent days and of the reference days
 
 _KEYS = (*SLICE_KEYS, *FIELD_KEYS)
 _FIELD_SUMS = (
@@ -42,8 +43,8 @@ def field_figures(store: Store, days: Sequence[date]) -> pa.Table:
     return with_columns(sums, field_f1(sums).figures(F1.name))
 
 
-def field_listing(now: pa.Table, before: pa.Table, alerts: list[Row], confident: bool) -> Listing:
-    rows, old = (by_key(t.filter(equals(t, "slice_name", ALL)), FIELD_KEYS) for t in (now, before))
+def field_listing(fields: Fields, alerts: list[Row], confident: bool) -> Listing:
+    rows, old = (by_key(t.filter(equals(t, "slice_name", ALL)), FIELD_KEYS) for t in fields)
     alerted = {(alert["section"], alert["field"]) for alert in alerts}
     labeled = any(row["f1"] is not None for row in rows.values())
 
@@ -71,13 +72,9 @@ def field_listing(now: pa.Table, before: pa.Table, alerts: list[Row], confident:
 
 
 def slice_listing(
-    quality: pa.Table,
-    periods: Periods,
-    metrics: Sequence[Metric],
-    fields: tuple[pa.Table, pa.Table],
-    alerts: list[Row],
+    quality: pa.Table, periods: Periods, metrics: list[Metric], fields: Fields, alerts: list[Row]
 ) -> tuple[Listing, list[Key]]:
-    """The table, ranked by the first of the metrics, and its slices in that order."""
+    """Return the table of slices, ranked by the first metric, and their keys in that order."""
     rows, old = (
         by_key(pool(on_days(figures.live(quality), days), SLICE_KEYS), SLICE_KEYS)
         for days in (periods.recent, periods.reference)
@@ -85,7 +82,7 @@ def slice_listing(
     everything = rows.pop((ALL, ALL), None)
     sample = "labeled" if everything and everything["labeled"] else "documents"
     alerted = {(alert["slice_name"], alert["slice_value"]) for alert in alerts}
-    culprits = _fields_that_lost_most(*fields)
+    worst_fields = _fields_that_lost_most(*fields)
 
     def describe(key: Key) -> dict[str, Cell]:
         row = rows[key]
@@ -93,7 +90,7 @@ def slice_listing(
         return {
             "Slice": words(slice_title(*key), **tags, reviewed_only=row["reviewed_only"]),
             **(_with_change(metrics[0], row, old.get(key)) if metrics else {}),
-            "Field that lost most": words(culprits.get(key, "")),
+            "Field that lost most": words(worst_fields.get(key, "")),
             **_counts(row),
             **{metric.heading: cells.figure(metric, row) for metric in metrics[1:]},
         }
@@ -119,10 +116,7 @@ def model_listing(quality: pa.Table, periods: Periods, confident: bool) -> Listi
 
 
 def _counts(row: Row) -> dict[str, Cell]:
-    return {
-        "Documents": count(row["documents"]),
-        "Labels": count(row["labeled"] or None),
-    }
+    return {"Documents": count(row["documents"]), "Labels": count(row["labeled"] or None)}
 
 
 def _with_change(metric: Metric, row: Row, before: Row | None) -> dict[str, Cell]:
@@ -134,7 +128,7 @@ def _with_change(metric: Metric, row: Row, before: Row | None) -> dict[str, Cell
 
 
 def _by_loss(metric: Metric, rows: dict[Key, Row], old: dict[Key, Row], sample: str) -> list[Key]:
-    """Clear losses lead. Other thin rows come last, since chance gives them the largest changes."""
+    """Sort clear losses first. Other thin rows come last, since they change most by chance."""
 
     def rank(key: Key) -> tuple[bool, bool, bool, float, float]:
         row, moved = rows[key], change(metric, rows[key], old.get(key))
@@ -146,16 +140,16 @@ def _by_loss(metric: Metric, rows: dict[Key, Row], old: dict[Key, Row], sample: 
 
 
 def _fields_that_lost_most(now: pa.Table, before: pa.Table) -> dict[Key, str]:
-    """For each slice that has one, the field with the largest clear fall in F1."""
+    """Name the field with the largest clear fall in F1, for each slice that has one."""
     earlier = find_rows(now, before, _KEYS)
     now, before = now.filter(earlier >= 0), before.take(earlier[earlier >= 0])
     # Among many thin slices, some field always seems to have fallen.
     enough = numbers(now, "labeled_documents") >= THIN
     fell = np.flatnonzero(enough & (numbers(now, "f1_high") < numbers(before, "f1_low")))
     fell = fell[np.argsort(numbers(before, "f1")[fell] - numbers(now, "f1")[fell])]
-    culprits: dict[Key, str] = {}
+    worst_fields: dict[Key, str] = {}
     for row, old in zip(now.take(fell).to_pylist(), before.take(fell).to_pylist(), strict=True):
         if (moved := change(F1, row, old)) and moved.clear:
             loss = cells.difference(F1, moved).text
-            culprits[row["slice_name"], row["slice_value"]] = f"{row['field']} {loss}"
-    return culprits
+            worst_fields[row["slice_name"], row["slice_value"]] = f"{row['field']} {loss}"
+    return worst_fields

@@ -13,15 +13,15 @@ from .figures import Change
 _MOST_ROWS = 500
 
 
-def figure(metric: Metric, row: Row | None) -> Cell:
-    value = row[metric.name] if row else None
-    return (
-        Cell(NOTHING) if value is None else Cell(metric_value(metric, value), order=round(value, 6))
-    )
+def figure(metric: Metric, row: Row) -> Cell:
+    value = row[metric.name]
+    if value is None:
+        return Cell(NOTHING)
+    return Cell(metric_value(metric, value), order=round(value, 6))
 
 
-def interval(metric: Metric, row: Row | None) -> Cell:
-    if not row or row[metric.name] is None:
+def interval(metric: Metric, row: Row) -> Cell:
+    if row[metric.name] is None:
         return Cell(NOTHING)
     low, high = row[f"{metric.name}_low"], row[f"{metric.name}_high"]
     return Cell(f"{metric_value(metric, low)}–{metric_value(metric, high)}", "quiet", round(low, 6))
@@ -43,4 +43,4 @@ def capped_listing(items: Sequence[Any], describe: Callable[[Any], dict[str, Cel
     """Make a table with a row for each of the first items, and a remark on the rest."""
     rest = len(items) - _MOST_ROWS
     remarks = [f"Not shown: {rest} more, which the tables have."] if rest > 0 else []
-    return Listing.of([*map(describe, items[:_MOST_ROWS])], remarks=remarks)
+    return Listing.of(map(describe, items[:_MOST_ROWS]), remarks=remarks)

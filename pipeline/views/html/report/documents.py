@@ -25,22 +25,15 @@ from . import cells
 
 _WORST, _EXAMPLES = 15, 3
 _SEARCHED_ROWS = 100_000  # rows are in order of hashed id, so the first are a fair sample
-_SHOWN = (
-    "document_id",
-    "model_version",
-    "q",
-    "min_confidence",
-    "automated",
-    "slices",
-    *ERROR_COUNTS,
-)
+_DETAILS = ("document_id", "model_version", "q", "min_confidence", "automated", "slices")
+_SHOWN = (*_DETAILS, *ERROR_COUNTS)
 
-# What a document can be ranked by, and the columns that tell.
+# What a document can be ranked by, and the columns that each ranking reads.
 RANKINGS = {"q": ("q",), "errors": ERROR_COUNTS, "confidence": ("min_confidence",)}
 
 
 def worst_documents(store: Store, days: Sequence[date], ranking: str) -> list[Row]:
-    """The live models' worst answers, each with its `day`."""
+    """Return the live models' worst answers, each with its `day`."""
 
     def read(parquet: pq.ParquetFile) -> list[Row]:
         rows = parquet.read(["shadow", "status", *RANKINGS[ranking]])
@@ -54,7 +47,7 @@ def worst_documents(store: Store, days: Sequence[date], ranking: str) -> list[Ro
 
 
 def alert_examples(store: Store, day: date, alerts: Sequence[Row]) -> list[list[Row]]:
-    """For each alert, poor documents of its model and slice; with a field, those that err in it."""
+    """Find poor documents of each alert's model and slice, with errors in its field if any."""
 
     def first_rows(table: Table, columns: Sequence[str]) -> pa.Table | None:
         def read(parquet: pq.ParquetFile) -> pa.RecordBatch | None:
@@ -81,31 +74,29 @@ def document_listing(documents: Sequence[Row], commands: ExplainCommands) -> Lis
     days, models = ({row[key] for row in documents} for key in ("day", "model_version"))
 
     def describe(row: Row) -> dict[str, Cell]:
-        slipped = row["automated"] and any(row[name] for name in ERROR_COUNTS)
-        lowest = row["min_confidence"]
+        silent_error = row["automated"] and any(row[name] for name in ERROR_COUNTS)
+        lowest, day = row["min_confidence"], row["day"]
         return {
-            "Document": words(row["document_id"], automated=slipped),
+            "Document": words(row["document_id"], automated=silent_error),
             "Q": cells.figure(Q, row),
             **{name.capitalize(): count(row[name]) for name in ERROR_COUNTS},
             "Lowest confidence": Cell("" if lowest is None else f"{lowest:.3f}", order=lowest),
-            "Day": Cell(
-                day_name(row["day"]) if len(days) > 1 else "", order=row["day"].toordinal()
-            ),
+            "Day": Cell(day_name(day) if len(days) > 1 else "", order=day.toordinal()),
             "Model": words(row["model_version"] if len(models) > 1 else ""),
             "Slice": words(", ".join(json.loads(row["slices"]).values())),
             "See why": Cell(explain_command(commands, row), style="text shell"),
         }
 
-    return Listing.of([*map(describe, documents)])
+    return Listing.of(map(describe, documents))
 
 
 def _examples(alert: Row, documents: pa.Table, errors: pa.Table | None) -> list[Row]:
-    own = equals(documents, "model_version", alert["model_version"])
-    own &= numbers(documents, "shadow") == alert["shadow"]
+    of_model = equals(documents, "model_version", alert["model_version"])
+    of_model &= numbers(documents, "shadow") == alert["shadow"]
     slices = documents["slices"].combine_chunks()
     values = ({ALL: ALL} | slices_of(text) for text in slices.dictionary.to_pylist())
     inside = np.array([each.get(alert["slice_name"]) == alert["slice_value"] for each in values])
-    rows = documents.filter(own & inside[slices.indices.to_numpy()])
+    rows = documents.filter(of_model & inside[slices.indices.to_numpy()])
     if errors is not None and alert["field"] is not None:
         same = [equals(errors, key, alert[key]) for key in ("model_version", "section", "field")]
         ids = errors["document_id"].filter(np.logical_and.reduce(same))
@@ -120,13 +111,13 @@ def _examples(alert: Row, documents: pa.Table, errors: pa.Table | None) -> list[
 
 
 def _badness(rows: pa.Table, ranking: str) -> Array:
-    """Above 0 where something is amiss."""
+    """Score each row by the ranking: 0 for a flawless document, and more for a worse one."""
     values = np.sum([numbers(rows, name) for name in RANKINGS[ranking]], axis=0)
     return np.asarray(np.nan_to_num(values if ranking == "errors" else 1 - values))
 
 
 def _largest(badness: Array, count: int) -> Array:
-    """Among equals the first rows win, which keeps them in few row groups."""
+    """Return the worst rows. Ties go to the first rows, which keeps them in few row groups."""
     least = np.partition(badness, -count)[-count] if len(badness) > count else 0
     rows = np.flatnonzero((badness >= least) & (badness > 1e-9))
     return rows[np.argsort(-badness[rows], kind="stable")[:count]]
@@ -139,9 +130,9 @@ def _fetch(parquet: pq.ParquetFile, rows: Array, badness: Array) -> list[Row]:
         batches = parquet.iter_batches(row_groups=[group], columns=_SHOWN)
         while len(wanted := rows[(rows >= start) & (rows < end)]):
             batch = next(batches)
-            own = wanted[wanted < start + len(batch)]
-            taken = batch.take(own - start).append_column("badness", pa.array(badness[own]))
-            found += taken.to_pylist()
+            in_batch = wanted[wanted < start + len(batch)]
+            taken = batch.take(in_batch - start)
+            found += taken.append_column("badness", pa.array(badness[in_batch])).to_pylist()
             start += len(batch)
         group_start = end
     return found

@@ -26,7 +26,6 @@ from docscore.transforms.stats.ratio import divide
 THIN = 30  # labels
 _SMALLEST_MARKED_CHANGE = 0.002
 
-
 _RATES = (Q, F1, SILENT_ERROR_RATE, ACTUAL_SILENT_ERROR_RATE)
 _SUMS = (*DOCUMENT_COUNTS, *(column.name for rate in _RATES for column in rate_columns(rate)))
 ENDS = ("", "_low", "_high")
@@ -41,7 +40,7 @@ QUALITY_COLUMNS = (
 
 class Change(NamedTuple):
     amount: float
-    clear: bool  # the two intervals do not overlap, and the amount is not trifling
+    clear: bool  # the two intervals do not overlap, and the amount is large enough to matter
 
 
 def live(rows: pa.Table) -> pa.Table:
@@ -57,7 +56,7 @@ def on_days(rows: pa.Table, days: Collection[date]) -> pa.Table:
 
 
 def pool(quality: pa.Table, keys: Sequence[str]) -> pa.Table:
-    """A row for each value of the keys, with every metric and its interval."""
+    """Add up the rows that share their keys, and work out every metric with its interval."""
     group, distinct = group_rows(quality, keys)
 
     def added(values: Array) -> Array:
@@ -72,8 +71,8 @@ def pool(quality: pa.Table, keys: Sequence[str]) -> pa.Table:
         # One model without an estimate leaves the pool without one.
         terms = np.where(weight > 0, weight * numbers(quality, name), 0)
         columns[name] = divide(added(terms), added(weight))
-    unfair = pc.invert(quality["labels_representative"].fill_null(True))
-    columns["reviewed_only"] = added(unfair.to_numpy()) > 0
+    biased = pc.invert(quality["labels_representative"].fill_null(True))
+    columns["reviewed_only"] = added(biased.to_numpy()) > 0
     return with_columns(distinct, columns)
 
 
@@ -81,8 +80,8 @@ def by_key(table: pa.Table, keys: Sequence[str]) -> dict[tuple[str, ...], Row]:
     return {tuple(row[key] for key in keys): row for row in table.to_pylist()}
 
 
-def change(metric: Metric, now: Row | None, before: Row | None) -> Change | None:
-    if not now or not before or now[metric.name] is None or before[metric.name] is None:
+def change(metric: Metric, now: Row, before: Row | None) -> Change | None:
+    if not before or now[metric.name] is None or before[metric.name] is None:
         return None
     value, low, high = (now[metric.name + end] for end in ENDS)
     old, old_low, old_high = (before[metric.name + end] for end in ENDS)
@@ -91,5 +90,5 @@ def change(metric: Metric, now: Row | None, before: Row | None) -> Change | None
 
 
 def rounded(values: Array, digits: int = 6) -> list[float | None]:
-    """For JSON, which has no NaN."""
+    """Round the values for JSON, with None in place of NaN."""
     return list(pa.array(values.round(digits), from_pandas=True).to_pylist())

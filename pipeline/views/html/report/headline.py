@@ -1,12 +1,10 @@
 """The day's coverage, and its main figures with their change."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from docscore.transforms.core.fields import NONE, Row
-from docscore.transforms.schema.documents import REJECTS
 from docscore.transforms.schema.metrics import (
     ACTUAL_AUTOMATION_RATE,
     ACTUAL_SILENT_ERROR_RATE,
@@ -15,7 +13,6 @@ from docscore.transforms.schema.metrics import (
     Metric,
 )
 from docscore.transforms.schema.table import SLICE_KEYS
-from docscore.transforms.store.tables import Store
 
 from ...formatting import short_span
 from ...listing import Cell
@@ -35,7 +32,7 @@ class Tile(NamedTuple):
 
 
 class Totals(NamedTuple):
-    """Of all live documents. Each is None where its days have none."""
+    """The figures of all live documents in each period, or None if the period has none."""
 
     day: Row | None
     recent: Row | None
@@ -50,10 +47,6 @@ def totals_of(quality: pa.Table, periods: Periods) -> Totals:
     day, recent, reference = (next(iter(found), None) for found in pooled)
     models = set(on_days(rows, [periods.day])["model_version"].to_pylist()) - {NONE}
     return Totals(day, recent, reference, len(models))
-
-
-def reject_reasons(store: Store, periods: Periods) -> Counter[str]:
-    return Counter(store.rows(REJECTS, [periods.day], ["reason"])["reason"].to_pylist())
 
 
 def coverage_tiles(totals: Totals, rejected: int) -> list[Tile]:

@@ -1,11 +1,13 @@
 """The morning report: gathers each part from the stored tables and fills the page."""
 
 import importlib.metadata
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
 from docscore.transforms.core.days import EVERY_DAY, WEEK, Days
 from docscore.transforms.core.fields import ALL, Row
+from docscore.transforms.schema.documents import REJECTS
 from docscore.transforms.schema.metrics import AUTOMATION_RATE, F1, SILENT_ERROR_RATE, Metric, Q
 from docscore.transforms.schema.monitoring import ALERTS
 from docscore.transforms.schema.summaries import QUALITY
@@ -42,7 +44,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
 
     totals = headline.totals_of(quality, periods)
     labels = totals.recent["labeled"] if totals.recent else 0
-    rejects = headline.reject_reasons(store, periods)
+    rejects = Counter(store.rows(REJECTS, [day], ["reason"])["reason"].to_pylist())
     reliability = reliability_of(store, periods)
     confident = reliability.has_confidences
     metrics = _shown_metrics(totals.recent, confident)
@@ -52,8 +54,8 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
     window = [other for other in every_day if 0 <= (day - other).days < automation.window_days]
     thresholds = threshold_data(store, quality, window) if confident else {"models": []}
 
-    now, before = (breakdown.field_figures(store, d) for d in (periods.recent, periods.reference))
-    slices, ranked = breakdown.slice_listing(quality, periods, metrics, (now, before), alerts)
+    fields = [breakdown.field_figures(store, span) for span in (periods.recent, periods.reference)]
+    slices, ranked = breakdown.slice_listing(quality, periods, metrics, fields, alerts)
     alerted = [(alert["slice_name"], alert["slice_value"]) for alert in alerts]
     traced = list(dict.fromkeys([(ALL, ALL), *alerted, *ranked]))[: trends.MOST_SLICES + 1]
     examples = documents.alert_examples(store, day, alerts[:_ALERTS_IN_FULL])
@@ -70,7 +72,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         "report.html",
         styles=["report.css"],
         scripts=_SCRIPTS,
-        verdict=verdict.judge(store, day, alerts, notices, doubted=bool(advice.doubts)),
+        verdict=verdict.decide(store, day, alerts, notices, doubted=bool(advice.doubts)),
         periods=periods,
         shown=shown,
         alerts=alerts[:_MOST_ALERTS],
@@ -85,7 +87,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         reliability=reliability,
         slices=slices,
         more_slices=not set(ranked) <= set(traced),
-        fields=breakdown.field_listing(now, before, alerts, confident),
+        fields=breakdown.field_listing(fields, alerts, confident),
         matrices=matrices,
         advice=advice,
         ranking=ranking,
@@ -105,16 +107,15 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
 
 
 def _shown_metrics(recent: Row | None, confident: bool) -> list[Metric]:
-    """Those that these tables have. The first one ranks the slices."""
-    labeled: list[Metric] = [
-        metric for metric in (Q, F1) if recent and recent[metric.name] is not None
-    ]
-    automation = [AUTOMATION_RATE, SILENT_ERROR_RATE] if labeled else [AUTOMATION_RATE]
-    return labeled + automation if confident else labeled
+    """Return the metrics that the tables have figures for. The first one ranks the slices."""
+    metrics: list[Metric] = [m for m in (Q, F1) if recent and recent[m.name] is not None]
+    if confident:
+        metrics += [AUTOMATION_RATE, SILENT_ERROR_RATE] if metrics else [AUTOMATION_RATE]
+    return metrics
 
 
 def _ended(alert_days: Sequence[Row], day: date) -> list[Row]:
-    """Each alert that is no longer open, as it was first reported, with its `last_day`."""
+    """Return each alert that is no longer open, as first reported, with its `last_day`."""
     incidents: dict[str, Row] = {}
     for row in alert_days:
         incidents.setdefault(row["alert_id"], dict(row))["last_day"] = date.fromordinal(row["day"])

@@ -1,4 +1,4 @@
-"""Which days each part of the report speaks of."""
+"""Which days each part of the report covers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Periods:
 
 
 def trend_days(store: Store, days: Days, longest: int) -> list[date]:
-    """Return the days that the report shows. It judges the last of them."""
+    """Return the days that the report shows. Its verdict is about the last of them."""
     chosen = store.days_within(days)
     if days.last == date.max:
         # One document with a wrong clock would otherwise be the subject of every report.
@@ -40,7 +40,7 @@ def choose_periods(shown: Sequence[date], quality: pa.Table, open_alerts: Sequen
         for row in totals
         if row["settings_hash"] == totals[-1]["settings_hash"]
     }
-    # An incident is set against the days before it, and not diluted with them.
+    # An incident is compared with the days before it, and not diluted with them.
     starts = [alert["first_day"] for alert in open_alerts if not alert["shadow"]]
     recent: list[date] = []
     for labeled in (other for other in reversed(shown) if labels.get(other)):

@@ -39,7 +39,7 @@ def reliability_of(store: Store, periods: Periods) -> Reliability:
     shares = {"confidence": confidence / values, "accuracy": correct / values}
     points = with_columns(tenths, shares | {"thin": values < figures.THIN}).to_pylist()
     ece = float(np.abs(confidence - correct).sum() / values.sum()) if points else None
-    return Reliability(len(every) > 0, points, ece, Listing.of([*map(_describe, points[::-1])]))
+    return Reliability(len(every) > 0, points, ece, Listing.of(map(_describe, points[::-1])))
 
 
 def _describe(point: Row) -> dict[str, Cell]:

@@ -1,5 +1,6 @@
 """Automation against silent errors, over the days that the recommended threshold rests on."""
 
+import itertools
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -27,7 +28,7 @@ _MOST_MODELS = 20
 
 
 def threshold_data(store: Store, quality: pa.Table, window: Sequence[date]) -> dict[str, Any]:
-    """A curve for each model of the window's last day, the one that served most first."""
+    """Return a curve for each model of the window's last day, the one that served most first."""
     models = figures.on_days(figures.whole(quality), window[-1:]).to_pylist()
     models = [row for row in models if row["model_version"] != NONE]
     models.sort(key=lambda row: (row["shadow"], -row["documents"]))
@@ -48,22 +49,21 @@ def threshold_data(store: Store, quality: pa.Table, window: Sequence[date]) -> d
     row_days = [day for day, part in by_day.items() for _ in range(len(part or ()))]
     verdicts, errors = representative(curves), silent_errors(curves).figures("errors")
     for index, model in enumerate(models):
-        days = sorted({day for day, own in zip(row_days, owner == index, strict=True) if own})
+        days = set(itertools.compress(row_days, owner == index))
         if not days:
             continue
-        data["models"].append(
-            {
-                "title": printable(model_title(*Model.of(model))),
-                "span": short_span(days),
-                "days": len(days),
-                "documents": int(curves["documents"][index, 0]),
-                "labels": int(curves["judged_labels"][index, 0]),
-                "automated": curves["documents"][index, 1:].tolist(),
-                **{name: figures.rounded(values[index], 8) for name, values in errors.items()},
-                "current": model["threshold"],
-                "recommended": model["window_recommended_threshold"],
-                "reviewedOnly": bool(verdicts[index] == 0)
-                or model["labels_representative"] is False,
-            }
-        )
+        biased = bool(verdicts[index] == 0) or model["labels_representative"] is False
+        curve = {
+            "title": printable(model_title(*Model.of(model))),
+            "span": short_span(days),
+            "days": len(days),
+            "documents": int(curves["documents"][index, 0]),
+            "labels": int(curves["judged_labels"][index, 0]),
+            "automated": curves["documents"][index, 1:].tolist(),
+            **{name: figures.rounded(values[index], 8) for name, values in errors.items()},
+            "current": model["threshold"],
+            "recommended": model["window_recommended_threshold"],
+            "reviewedOnly": biased,
+        }
+        data["models"].append(curve)
     return data

@@ -24,23 +24,17 @@ _LONGEST_GAP = 31  # days without tables that are drawn to scale
 
 
 def trend_data(
-    quality: pa.Table,
-    days: Sequence[date],
-    slices: Sequence[Key],
-    metrics: Sequence[Metric],
-    alerts: Sequence[Row],
+    quality: pa.Table, days: list[date], slices: list[Key], metrics: list[Metric], alerts: list[Row]
 ) -> dict[str, Any]:
-    """`alerts` has a row for each day on which one was open."""
+    """Return the slices' daily series. `alerts` has a row for each day on which one was open."""
     axis = list(_with_gaps(days))
     position = {day.toordinal(): index for index, day in enumerate(axis)}
     rows = figures.on_days(figures.live(quality), days)
     wanted = pa.table(list(zip(*slices, strict=True)), names=SLICE_KEYS)
     chosen = find_rows(rows, wanted, SLICE_KEYS)
     pooled = figures.pool(rows.filter(chosen >= 0), [*SLICE_KEYS, "day"])
-    cell = (
-        find_rows(pooled, wanted, SLICE_KEYS),
-        np.searchsorted(list(position), numbers(pooled, "day")),
-    )
+    slice_of = find_rows(pooled, wanted, SLICE_KEYS)
+    day_of = np.searchsorted(list(position), numbers(pooled, "day"))
     names = [
         name
         for metric, prefix, end in itertools.product(metrics, ("", "estimated_"), ENDS)
@@ -49,16 +43,16 @@ def trend_data(
     grids = {}
     for name in ("documents", "labeled", *names):
         grids[name] = np.full((len(slices), len(axis)), np.nan)
-        grids[name][cell] = numbers(pooled, name)
+        grids[name][slice_of, day_of] = numbers(pooled, name)
 
     def describe(index: int, key: Key) -> dict[str, Any]:
-        own = (a for a in alerts if key[0] == ALL or (a["slice_name"], a["slice_value"]) == key)
-        unfair = numbers(pooled, "reviewed_only")[cell[0] == index]
+        marked = (a for a in alerts if key[0] == ALL or (a["slice_name"], a["slice_value"]) == key)
+        biased = numbers(pooled, "reviewed_only")[slice_of == index]
         return {
             "title": printable(slice_title(*key)),
             "series": {name: figures.rounded(grid[index], 5) for name, grid in grids.items()},
-            "alertDays": sorted({position[alert["day"]] for alert in own}),
-            "reviewedOnlyDays": int(unfair.sum()),
+            "alertDays": sorted({position[alert["day"]] for alert in marked}),
+            "reviewedOnlyDays": int(biased.sum()),
         }
 
     return {
@@ -66,9 +60,7 @@ def trend_data(
         "dates": [f"{day:%a} {day_name(day, year=True)}" for day in axis],
         "measures": [{"name": m.name, "title": m.heading, "percent": m.percent} for m in metrics],
         "slices": [describe(index, key) for index, key in enumerate(slices)],
-        "changes": [
-            {"day": position[day], "text": printable(text)} for day, text in _changes(rows)
-        ],
+        "changes": [{"day": position[day], "text": text} for day, text in _changes(rows)],
     }
 
 
@@ -79,12 +71,15 @@ def _with_gaps(days: Sequence[date]) -> Iterator[date]:
 
 
 def _changes(live: pa.Table) -> Iterator[tuple[int, str]]:
-    """The days on which another model served most documents, or the settings were different."""
+    """Yield each day on which the leading model or the settings changed, with a caption."""
     rows = figures.whole(live).select(["day", "model_version", "documents", "settings_hash"])
     ranked = sorted(rows.to_pylist(), key=lambda row: (row["day"], row["documents"]))
     leaders = {row["day"]: row for row in ranked if row["model_version"] != NONE}
     for before, row in itertools.pairwise(leaders.values()):
-        news = [f"model {row['model_version']}"] * (row["model_version"] != before["model_version"])
-        news += ["new settings"] * (row["settings_hash"] != before["settings_hash"])
+        news = []
+        if row["model_version"] != before["model_version"]:
+            news.append(f"model {printable(row['model_version'])}")
+        if row["settings_hash"] != before["settings_hash"]:
+            news.append("new settings")
         if news:
             yield row["day"], ", ".join(news)

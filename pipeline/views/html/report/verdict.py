@@ -38,10 +38,10 @@ class Verdict:
     checks: int
 
 
-def judge(
+def decide(
     store: ReportStore, day: date, alerts: Sequence[Row], notices: list[Row], *, doubted: bool
 ) -> Verdict:
-    """Call it last, when `stored` knows every file that could not be read."""
+    """Return the verdict. Call this last, when `store` knows every file that was unreadable."""
     drift = store.rows(DRIFT, [day], _DRIFT_COLUMNS)
     checks = sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
     unchecked = [notice["message"] for notice in notices]
@@ -72,7 +72,7 @@ def judge(
 
 
 def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
-    """What only the newest run's record knows, above all that later days had no input."""
+    """Return the notices that only the run's record has, such as later days without input."""
     if run is None:
         return []
 
@@ -91,4 +91,4 @@ def alert_title(alert: Row) -> str:
     what = alert["field"] or (f"Q{signal[1:]}" if signal.split()[0] == "q" else signal)
     where = f"{alert['slice_name']} {alert['slice_value']}"
     where = "all documents" if alert["slice_name"] == ALL else where
-    return f"{what} for {where}{' (shadow model)' * alert['shadow']}"
+    return f"{what} for {where}{' (shadow model)' if alert['shadow'] else ''}"
