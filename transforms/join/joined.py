@@ -22,7 +22,7 @@ from .tally import Tally
 
 @dataclass(frozen=True)
 class Joined:
-    """Units ready to score. The fields that `Scored` shares mean the same here."""
+    """The units to score, each a (document, model, day). `Scored` describes the shared fields."""
 
     keys: pa.RecordBatch
     status: Array
@@ -45,52 +45,51 @@ def join(
     files: Sequence[str],
 ) -> Joined:
     fields = shared_fields([*truth, *predicted], settings)
-    sides = Matching(
-        Records(truth, fields, settings), Records(predicted, fields, settings), settings
-    )
-    labels, predictions = sides.labels, sides.predictions
-    label, prediction, day = sides.pair(days)
+    true_records, records = Records(truth, fields, settings), Records(predicted, fields, settings)
+    matching = Matching(true_records, records, settings)
+    label, prediction, day = matching.pair(days)
+    labels, predictions = matching.labels.take(label), matching.predictions.take(prediction)
 
-    faults = find_faults(labels, label, predictions, prediction, settings)
-    rejects = reject_table(sides, faults, (label, prediction, day), days, files)
+    faults = find_faults(labels, predictions, settings)
+    rejects = reject_table(faults, labels, predictions, day, days, files)
     if faults:
         label, prediction, day = (np.delete(a, list(faults)) for a in (label, prediction, day))
+        labels, predictions = matching.labels.take(label), matching.predictions.take(prediction)
 
-    own, answer = labels.rows(label), predictions.rows(prediction)
+    labeled, answered = labels.columns, predictions.columns
     keys = {
         "day": pa.array((day - EPOCH).astype(np.int32), pa.date32()),
-        "document_id": pc.coalesce(answer["document_id"], own["document_id"]),
-        "model_version": pc.coalesce(answer["model_version"], NONE),
-        "shadow": pc.coalesce(answer["shadow"], False),
+        "document_id": pc.coalesce(answered["document_id"], labeled["document_id"]),
+        "model_version": pc.coalesce(answered["model_version"], NONE),
+        "shadow": pc.coalesce(answered["shadow"], False),
     }
     for name in map(slice_column, settings.slice_columns):
-        keys[name] = pc.coalesce(answer[name], own[name], NONE)
-    covered, coverage = _label_coverage(labels.columns, fields)
+        keys[name] = pc.coalesce(answered[name], labeled[name], NONE)
+    covered, coverage = _label_coverage(matching.labels.columns, fields)
+    weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
         status=np.where(label < 0, UNLABELED, np.where(prediction < 0, NO_PREDICTION, SCORED)),
-        sample_weight=sides.weights(own, prediction, settings.automation.audit_rate) * (label >= 0),
-        auto_processed=filled(answer["auto_processed"].cast(pa.int8()), -1),
+        sample_weight=np.where(label >= 0, weights, 0.0),
+        auto_processed=filled(answered["auto_processed"].cast(pa.int8()), -1),
         fields=fields,
-        truth=labels.cells(label),
-        predicted=predictions.cells(prediction),
+        truth=labels.cells(),
+        predicted=predictions.cells(),
         covered=covered,
         coverage=coverage[label],
         rejects=rejects,
-        tally=sides.tally(),
+        tally=matching.tally(),
     )
 
 
 def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[Array, Array]:
-    """A matrix with a row per kind of label and a column per field, and each label's row.
+    """Return which fields each kind of label has checked, as a matrix, and each label's row.
 
-    The last row checks nothing, and so does the last label: index -1 stands for no label.
+    An extra last label has an extra last row that checks nothing, so index -1 stands for no label.
     """
     lists = pc.dictionary_encode(labels["labeled_fields"], null_encoding="encode")
-    kind = (lists.indices.to_numpy().astype(np.int64) << len(SECTIONS)) + labels[
-        "sections"
-    ].to_numpy()
-    kinds, row = np.unique(kind, return_inverse=True)
+    list_bits = lists.indices.to_numpy().astype(np.int64) << len(SECTIONS)
+    kinds, row = np.unique(list_bits + labels["sections"].to_numpy(), return_inverse=True)
     columns_named: dict[str, list[int]] = {}
     for column, (section, name) in enumerate(fields):
         for alias in (section, name, f"{section}.{name}"):
@@ -102,8 +101,7 @@ def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[
     for position, number in enumerate(kinds.tolist()):
         text = texts[number >> len(SECTIONS)]
         names = SECTIONS if text is None else json.loads(text)
-        covered[position, [c for name in names for c in columns_named.get(name.casefold(), ())]] = (
-            True
-        )
+        columns = [c for name in names for c in columns_named.get(name.casefold(), ())]
+        covered[position, columns] = True
         covered[position] &= (number & section_bits) > 0
     return covered, np.append(row, len(kinds))

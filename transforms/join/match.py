@@ -22,7 +22,7 @@ _PARTLY_DATED = "some of its value rows have no readable `processed_at`"
 
 
 class PredictionKey(NamedTuple):
-    """What tells one prediction from another. Documents and models are numbered within a bucket."""
+    """The identity of a prediction. Documents and models are numbered within a bucket."""
 
     day: Array
     document: Array
@@ -58,7 +58,7 @@ def _ranks(texts: pa.Array) -> tuple[Array, int]:
 
 
 class Matching:
-    """The labels by id, and the predictions by day, id, model version and shadow."""
+    """Holds one label for each id, and one prediction for each `PredictionKey`."""
 
     def __init__(self, truth: Records, predicted: Records, settings: Settings) -> None:
         both = pa.concat_arrays([truth.columns["document_id"], predicted.columns["document_id"]])
@@ -75,20 +75,12 @@ class Matching:
         chosen = PredictionKey.unpack(self.predictions.keys, self.id_count, models)
         self.day, self.id, self.live = chosen.day, chosen.document, ~chosen.shadow
         self.document_day = self._document_day(self.day, self.id)
+        self.label_document_day = self._document_day(self.label_day, self.labels.keys)
         on_any_day = chosen._replace(day=np.zeros_like(self.day))
         self._reject_partly_dated(on_any_day.pack(self.id_count, models))
-        self.without_id = [
-            row | {"side": side}
-            for side, records, ids in (
-                ("ground_truth", truth, label_id),
-                ("predictions", predicted, prediction_id),
-            )
-            if (ids < 0).any()
-            for row in records.columns.filter(ids < 0).to_pylist()
-        ]
 
     def _reject_partly_dated(self, answer: Array) -> None:
-        """Value rows without a day must not leave the rest of their answer to be scored."""
+        """Reject a prediction if only some of its value rows have a day."""
         columns = self.predictions.columns
         self.rejected_on_its_day = np.zeros(len(answer), bool)
         if not columns["day"].null_count:
@@ -100,33 +92,28 @@ class Matching:
         columns = columns.set_column(columns.schema.get_field_index("reason"), "reason", reasons)
         self.predictions = replace(self.predictions, columns=columns)
 
-    def _document_day(self, day: Array, document: Array) -> Array:
-        """One number for a document on a day."""
+    def _document_day(self, day: Array | int, document: Array) -> Array:
+        """Pack a day and a document into one number, which sorts by day first."""
         return np.asarray(day * self.id_count + document)
 
     def pair(self, days: Days) -> tuple[Array, Array, Array]:
-        """Each unit's label, prediction and day, in order of day and id. -1 stands for none."""
+        """Return each unit's label, prediction and day, by day and id. -1 stands for none."""
         label_of_id = np.full(self.id_count, -1)
         label_of_id[self.labels.keys] = np.arange(len(self.labels.keys))
 
         def in_run(day: Array) -> Array:
             return np.asarray((day >= days.first.toordinal()) & (day <= days.last.toordinal()))
 
-        answered = (in_run(self.day) | (self.day == NO_DAY) & ~self.rejected_on_its_day).nonzero()[
-            0
-        ]
+        undated = (self.day == NO_DAY) & ~self.rejected_on_its_day
+        answered = np.flatnonzero(in_run(self.day) | undated)
         # A shadow's answer reached no user, so it does not hide that the live model gave none.
         served = self.document_day[self.live]
-        due = in_run(self.label_day).nonzero()[0]
-        expected = self._document_day(self.label_day[due], self.labels.keys[due])
-        rejected_undated = contains(
-            served, self._document_day(np.array(NO_DAY), self.labels.keys[due])
-        )
+        due = np.flatnonzero(in_run(self.label_day))
+        expected = self.label_document_day[due]
+        rejected_undated = contains(served, self._document_day(NO_DAY, self.labels.keys[due]))
         unanswered = ~contains(served, expected) & ~rejected_undated
-        order = np.concatenate([self.document_day[answered], expected[unanswered]]).argsort(
-            kind="stable"
-        )
-        due = due[unanswered]
+        document_day = np.concatenate([self.document_day[answered], expected[unanswered]])
+        order, due = document_day.argsort(kind="stable"), due[unanswered]
         return (
             np.concatenate([label_of_id[self.id[answered]], due])[order],
             np.concatenate([answered, np.full(len(due), -1)])[order],
@@ -134,15 +121,15 @@ class Matching:
         )
 
     def weights(self, labels: pa.RecordBatch, prediction: Array, audit_rate: float | None) -> Array:
+        """Return each unit's `sample_weight`: its label's, or else the one from `audit_rate`."""
         given = filled(labels["sample_weight"], 0)
         derived = np.ones(len(given))
         if audit_rate is not None and len(self.document_day):
             # The live model's routing decided which documents got a label, for a shadow too.
             automatic = flags(self.predictions.columns["auto_processed"])
             routed = contains(self.document_day[self.live], self.document_day)
-            audited = contains(
-                self.document_day[automatic & (self.live | ~routed)], self.document_day
-            )
+            unreviewed = self.document_day[automatic & (self.live | ~routed)]
+            audited = contains(unreviewed, self.document_day)
             derived[audited[prediction] & (prediction >= 0)] = 1 / audit_rate
         return np.where(given > 0, given, derived)
 
@@ -153,12 +140,9 @@ class Matching:
         served = np.zeros(self.id_count, bool)  # a shadow may replay old documents
         served[self.id[self.live]] = True
         dated = served[self.labels.keys] & (self.label_day != NO_DAY)
-        agreeing = contains(
-            self.document_day, self._document_day(self.label_day[dated], self.labels.keys[dated])
-        )
-        label_ids, prediction_ids = (
-            s.columns["document_id"] for s in (self.labels, self.predictions)
-        )
+        agreeing = contains(self.document_day, self.label_document_day[dated])
+        label_ids = self.labels.columns["document_id"]
+        prediction_ids = self.predictions.columns["document_id"]
         return Tally(
             labels=len(matched),
             predictions=int(predicted.sum()),

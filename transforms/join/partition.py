@@ -1,4 +1,4 @@
-"""Partitioning rows into buckets by a hash of their document, so that a document's rows meet."""
+"""Partitioning records by a hash of their id, so that each document falls in one bucket."""
 
 import itertools
 from collections.abc import Iterable, Iterator

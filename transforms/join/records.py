@@ -1,4 +1,4 @@
-"""One side's records from many batches, as one list whose cells stay where they are."""
+"""One side's records from many batches, read as one list without copying their cells."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,7 @@ from ..settings.models import Settings
 
 
 def shared_fields(batches: Sequence[Batch], settings: Settings) -> tuple[Field, ...]:
-    """List the batches' fields, and those whose absence has an effect, by section and name."""
+    """Return the batches' fields and any required or critical ones, by section and name."""
     named = settings.named_fields.items()
     fields = {
         field for field, rule in named if (rule.required or rule.critical) and not rule.ignore
@@ -46,7 +46,7 @@ class Records:
         return int(self._first_record[-1])
 
     def gather(self, members: Array, first_member: Array | None = None) -> Cells:
-        """Copy out the cells of records; each run of `members` becomes one record."""
+        """Copy the cells of `members`. With `first_member`, each segment becomes one record."""
         first = segments.offsets(self.cell_counts[members])
         first_byte = segments.offsets(self.byte_counts[members])
         cells, text = allocate(first[-1], CELL), allocate(first_byte[-1], np.uint8)

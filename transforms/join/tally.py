@@ -1,4 +1,4 @@
-"""What the join saw, for the guards and the summary. Tallies add up."""
+"""Counts from the join, for the guards and the summary. Those of several buckets add up."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ class Tally:
     labels: int = 0  # distinct ids, matched or not
     predictions: int = 0  # distinct ids on the run's days
     matched_labels: int = 0  # labels whose id has a prediction
-    dated_matches: int = 0  # those with a live one, and a `processed_at` of their own
-    misdated_matches: int = 0  # those whose day is that of none of their predictions
+    dated_matches: int = 0  # matched labels that have a `processed_at` and a live prediction
+    misdated_matches: int = 0  # dated matches with no prediction on the label's day
     unchecked_values: int = 0  # predicted values of labelled documents that no label covers
     sample_label_id: str = ""
     sample_prediction_id: str = ""
