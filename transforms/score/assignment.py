@@ -1,6 +1,6 @@
-"""One-to-one assignments with the highest total: of many matrices at once, and of values."""
+"""Finding the one-to-one assignment with the highest total, for many matrices at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from ..core.compiled import kernel
 
 _LARGE = 100  # rows from which SciPy's time outweighs that of preparing the matrix
 
-# A run of true values, to be paired with a run of predicted ones.
+# A segment of true values, to be paired with a segment of predicted ones.
 BLOCK = np.dtype(
     [("true", "i8"), ("true_count", "i8"), ("predicted", "i8"), ("predicted_count", "i8")]
 )
@@ -20,12 +20,12 @@ BLOCK = np.dtype(
 _LARGE_BLOCK = 400  # entries from which comparing each with each beats listing the pairs
 _ENTRIES_AT_ONCE = 1 << 18
 
-Gain = Callable[[Array, Array], Array]  # of true and predicted values; broadcasts
+Gain = Callable[[Array, Array], Array]  # takes true and predicted positions, and broadcasts
 
 
 @dataclass(frozen=True)
 class Shapes:
-    """Where matrices stand in a flat array of gains, each row by row."""
+    """The places and sizes of matrices that are stored row by row in one flat array of gains."""
 
     start: Array
     rows: Array
@@ -49,7 +49,7 @@ class Shapes:
 
 
 def first_choices(gains: Array, shapes: Shapes) -> tuple[Array, Array]:
-    """Let each line of a matrix's shorter side pick its best entry.
+    """Let each row of a matrix pick its best entry, or each column if there are fewer columns.
 
     Returns the picked entries, matrix after matrix, and whether each matrix's picks are an
     assignment. If they are, no other has a higher total.
@@ -60,7 +60,7 @@ def first_choices(gains: Array, shapes: Shapes) -> tuple[Array, Array]:
 
 
 def best_assignments(gains: Array, shapes: Shapes) -> Array:
-    """The entries of an optimal assignment, matrix after matrix."""
+    """Return the entries of an optimal assignment of each matrix, one matrix after another."""
     picks, proven = first_choices(gains, shapes)
     if proven.all():
         return picks
@@ -84,10 +84,10 @@ def best_assignments(gains: Array, shapes: Shapes) -> Array:
 
 
 def _costs(gains: Array) -> Array:
-    """Costs with the same optimum, for a matrix that is no taller than wide.
+    """Return costs that have the same optimum, for a matrix that is no taller than wide.
 
     Rows that all want the same columns are the solver's slow case. Once the matrix is made square
-    with rows of no gain, each column can be given a price, which ends their rivalry.
+    with rows of no gain, each column can be given a price, so the rows no longer compete.
     """
     rows, columns = gains.shape
     if rows < columns and len({int(row.argmax()) for row in gains}) > rows / 4:
@@ -144,14 +144,8 @@ class ValuePairs(NamedTuple):
 
 def pair_values(blocks: Array, gain: Gain) -> ValuePairs:
     """Pair as many values of each block as its shorter side has, for the highest total gain."""
-    parts = list(_pair(blocks, gain))
-    if not parts:
-        nothing = np.zeros(0, np.int64)
-        return ValuePairs(nothing, nothing, nothing, np.zeros(0))
-    return ValuePairs(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-
-
-def _pair(blocks: Array, gain: Gain) -> Iterator[ValuePairs]:
+    nothing = np.zeros(0, np.int64)
+    parts = [ValuePairs(nothing, nothing, nothing, np.zeros(0))]
     sizes = blocks["true_count"] * blocks["predicted_count"]
     small = (sizes < _LARGE_BLOCK).nonzero()[0]
     for chunk in segments.chunks(segments.offsets(sizes[small]), _ENTRIES_AT_ONCE):
@@ -160,14 +154,17 @@ def _pair(blocks: Array, gain: Gain) -> Iterator[ValuePairs]:
         true, predicted = _each_with_each(blocks, chosen, shapes.sizes.sum())
         gains = gain(true, predicted)
         picks = best_assignments(gains, shapes)
-        yield ValuePairs(chosen.repeat(shapes.pairs), true[picks], predicted[picks], gains[picks])
+        block = chosen.repeat(shapes.pairs)
+        parts.append(ValuePairs(block, true[picks], predicted[picks], gains[picks]))
     for large in (sizes >= _LARGE_BLOCK).nonzero()[0]:
         true_start, height, predicted_start, width = blocks[large].tolist()
         true, predicted = true_start + np.arange(height), predicted_start + np.arange(width)
         gains = gain(true[:, None], predicted[None, :]).ravel()
         picks = best_assignments(gains, Shapes.packed(np.array([height]), np.array([width])))
         row, column = np.divmod(picks, width)
-        yield ValuePairs(np.full(len(picks), large), true[row], predicted[column], gains[picks])
+        block = np.full(len(picks), large)
+        parts.append(ValuePairs(block, true[row], predicted[column], gains[picks]))
+    return ValuePairs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""What a unit's confidences say: whether it could skip review, and how well they were judged."""
+"""Whether each unit could skip review, and the sums for its Brier score."""
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from .scored import CORRECT, UNCHECKED
 _NO_FIELD, _SEVERAL_FIELDS = -1, -2
 
 
-def weigh_confidences(
+def sum_confidences(
     predicted: Cells,
     group_of_cell: Array,
     outcomes: Array,
@@ -31,7 +31,7 @@ def weigh_confidences(
         seen = np.zeros((len(required), units["predicted_line_items"].max() + FIRST_ROW), np.int64)
         slot_of_field = np.where(rules["required"], rules["required"].cumsum() - 1, -1)
         _find_required(first, cells, group_of_cell, rules, required, slot_of_field, seen, units)
-    return _weigh(first, cells, outcomes, rules, round(threshold * MICROS), units)
+    return _sum_confidences(first, cells, outcomes, rules, round(threshold * MICROS), units)
 
 
 @kernel
@@ -63,14 +63,14 @@ def _find_required(
 
 
 @kernel
-def _weigh(
+def _sum_confidences(
     first: Array, cells: Array, outcomes: Array, rules: Array, threshold: int, units: Array
 ) -> Array:
     unchecked = np.empty(len(units), np.bool_)
     for index in range(len(units)):
         unit = units[index]
         lowest, blocker = MICROS + 1, int(unit["blocker"])
-        correct = judged = claimed = squares = 0  # whole, so that no order can matter
+        correct = rated = total = squares = 0  # integers, so the order cannot matter
         unchecked[index] = False
         for cell in range(first[index], first[index + 1]):
             field, confidence = int(cells[cell]["field"]), int(cells[cell]["confidence"])
@@ -80,7 +80,7 @@ def _weigh(
                 unchecked[index] |= rules[field]["critical"]
             elif confidence != NO_CONFIDENCE:
                 gap = confidence - right * MICROS
-                judged, claimed, squares = judged + 1, claimed + confidence, squares + gap * gap
+                rated, total, squares = rated + 1, total + confidence, squares + gap * gap
             if rules[field]["critical"]:
                 lowest = min(lowest, confidence)
                 if confidence < threshold and blocker != field:
@@ -88,6 +88,6 @@ def _weigh(
         unit["min_confidence"] = NO_CONFIDENCE if lowest > MICROS else lowest
         unit["automated"] = unit["complete"] and unit["min_confidence"] >= threshold
         unit["blocker"] = max(blocker, _NO_FIELD)
-        unit["correct"], unit["brier_count"] = correct, judged
-        unit["confidence_sum"], unit["brier_sum"] = claimed / MICROS, squares / (MICROS * MICROS)
+        unit["correct"], unit["brier_count"] = correct, rated
+        unit["confidence_sum"], unit["brier_sum"] = total / MICROS, squares / (MICROS * MICROS)
     return unchecked

@@ -3,14 +3,18 @@
 import functools
 import math
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import date
 from typing import Any
 
-from ..core.batch import MICROS, Cells
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.batch import MICROS
 from ..core.fields import SECTIONS, Section
 from ..join.joined import Joined
-from ..schema.documents import STATUSES, UNLABELED
+from ..schema.documents import STATUSES
 from ..settings.models import Settings
 from .groups import Groups
 from .line_items import RowPairs
@@ -94,14 +98,13 @@ class DocumentScore:
 
 
 def explain(joined: Joined, settings: Settings) -> list[DocumentScore]:
-    """Score a few documents, keeping how each figure came about."""
+    """Score a few documents, and keep the details behind each figure."""
     trace: list[Assignment] = []
     scored = score(joined, settings, trace)
-    places = [(part, local) for part in trace for local in range(len(part[0].first_group) - 1)]
+    places = [(part, local) for part in trace for local in range(len(part[0].rows))]
     scores = []
-    for index, (keys, (part, local)) in enumerate(
-        zip(scored.keys.to_pylist(), places, strict=True)
-    ):
+    for index, keys in enumerate(scored.keys.to_pylist()):
+        part, local = places[index]
         unit = dict(zip(scored.units.dtype.names or (), scored.units[index].tolist(), strict=True))
         scores.append(
             DocumentScore(
@@ -135,10 +138,10 @@ class _Details:
     for_outcomes: RowPairs
 
     def row_pairs(self, pairs: RowPairs) -> tuple[RowPair, ...]:
-        own = pairs.unit == self.local
-        true = _line_items(self.truth, pairs.true_group[own])
-        predicted = _line_items(self.predicted, pairs.predicted_group[own])
-        rows = sorted(zip(true, predicted, pairs.score[own].tolist(), strict=True))
+        chosen = pairs.unit == self.local
+        true = _line_items(self.truth, pairs.true_group[chosen])
+        predicted = _line_items(self.predicted, pairs.predicted_group[chosen])
+        rows = sorted(zip(true, predicted, pairs.score[chosen].tolist(), strict=True))
         return tuple(RowPair(*row) for row in rows)
 
     def groups(self) -> tuple[GroupScore, ...]:
@@ -147,72 +150,60 @@ class _Details:
         by_predicted = {pair.predicted_line_item: pair for pair in pairs}
         header_score = _number(float(self.scored.units["q_header"][self.unit]))
         members: dict[tuple[Section, _Place], list[ValueScore]] = defaultdict(list)
-        for section, is_true, line_item, value in self._values():
-            pair = (by_true if is_true else by_predicted).get(line_item)
+        for section, line_item, value in self._values():
+            missing = value.outcome == "missing"
+            pair = (by_true if missing else by_predicted).get(line_item)
             place: _Place
             if section != "line_items":
                 place = None, None, header_score if section == "header" else None
             elif pair:
                 place = pair.true_line_item, pair.predicted_line_item, pair.score
             else:
-                place = (line_item, None, None) if is_true else (None, line_item, None)
-                if value["score"] is not None:
-                    value["score"] = 0.0  # Q gives a row without a partner nothing
-            members[section, place].append(ValueScore(**value))
+                place = (line_item, None, None) if missing else (None, line_item, None)
+                if value.score is not None:
+                    value = replace(value, score=0.0)  # Q gives a row without a partner nothing
+            if section == "entities":
+                value = replace(value, score=None)
+            members[section, place].append(value)
         groups = [
             GroupScore(section, *place, tuple(sorted(values, key=lambda value: value.field)))
             for (section, place), values in members.items()
         ]
         return tuple(sorted(groups, key=_reading_order))
 
-    def _values(self) -> list[tuple[Section, bool, int, dict[str, Any]]]:
-        """For each value: its section, whether only the truth has it, its line item, the rest."""
-        scored = self.scored
+    def _values(self) -> Iterator[tuple[Section, int, ValueScore]]:
+        """Yield the predicted values and then the missing ones, with section and line item."""
+        scored, arranged = self.scored, self.predicted.values
         errors = scored.errors[scored.errors["unit"] == self.unit]
         error_of = {int(error["predicted_cell"]): error for error in errors}
-        arranged = self.predicted.values
-        credit = dict(zip(self.predicted.cells_of(slice(None)).tolist(), arranged, strict=True))
-        values = []
+        cells = arranged["cell"] + np.int64(self.predicted.first_cell)
+        credit = dict(zip(cells.tolist(), arranged, strict=True))
         for cell in range(*scored.predicted.first[self.unit : self.unit + 2]):
-            section, line_item, value = self._describe(scored.predicted, cell)
-            text = value.pop("text")
-            value |= {"true": None, "predicted": text, "score": None}
-            value["outcome"] = OUTCOMES[scored.outcomes[cell]]
-            if value["outcome"] == "correct":
-                value |= {"true": text, "score": float(credit[cell]["hit"]) / value["weight"]}
+            number, line_item, micros, _ = scored.predicted.cells[cell].tolist()
+            section, name = scored.fields[number]
+            weight = self.settings.rule(scored.fields[number]).weight
+            text, outcome = scored.predicted.texts[cell].as_py(), OUTCOMES[scored.outcomes[cell]]
+            true, points = None, None
+            if outcome == "correct":
+                true, points = text, float(credit[cell]["hit"]) / weight
             elif cell in error_of:
-                error = error_of[cell]
+                error, miss = error_of[cell], credit[cell]["miss"] / weight
                 if error["true_cell"] >= 0:
-                    value["true"] = scored.truth.texts[error["true_cell"]].as_py()
-                miss = credit[cell]["miss"] / value["weight"]
-                value["score"] = float(error["similarity"] if credit[cell]["levenshtein"] else miss)
-            values.append((section, False, line_item, value))
+                    true = scored.truth.texts[error["true_cell"]].as_py()
+                points = float(error["similarity"] if credit[cell]["levenshtein"] else miss)
+            value = ValueScore(name, true, text, _confidence(micros), outcome, points, weight)
+            yield section, line_item, value
         for cell in errors["true_cell"][errors["predicted_cell"] < 0]:
-            section, line_item, value = self._describe(scored.truth, cell)
-            value |= {"true": value.pop("text"), "predicted": None, "confidence": None}
-            values.append((section, True, line_item, value | {"outcome": "missing", "score": 0.0}))
-        for section, _, _, value in values:
-            if section == "entities" or scored.units["status"][self.unit] == UNLABELED:
-                value["score"] = None
-        return values
-
-    def _describe(self, cells: Cells, cell: int) -> tuple[Section, int, dict[str, Any]]:
-        number, line_item, confidence, _ = cells.cells[cell].tolist()
-        own = self.scored.fields[number]
-        value = {
-            "field": own.name,
-            "text": cells.texts[cell].as_py(),
-            "confidence": _confidence(confidence),
-            "weight": self.settings.rule(own).weight,
-        }
-        return own.section, line_item, value
+            number, line_item, _, _ = scored.truth.cells[cell].tolist()
+            section, name = scored.fields[number]
+            weight = self.settings.rule(scored.fields[number]).weight
+            true = scored.truth.texts[cell].as_py()
+            yield section, line_item, ValueScore(name, true, None, None, "missing", 0.0, weight)
 
 
-def _line_items(side: Groups, groups: Any) -> list[int]:
-    labels: list[int] = side.source.cells["line_item"][
-        side.cells_of(side.first_value[groups])
-    ].tolist()
-    return labels
+def _line_items(side: Groups, groups: Array) -> list[int]:
+    first_cells = side.values["cell"][side.first_value[groups]]
+    return list(side.cells["line_item"][first_cells].tolist())
 
 
 def _reading_order(group: GroupScore) -> tuple[int, bool, int]:

@@ -1,7 +1,7 @@
 """The score of two groups: the weighted mean over the fields present on either side.
 
-Most terms are known at a glance. The *open* ones need a Levenshtein distance or an assignment
-among repeated values, so they are first bounded, and worked out only where it matters.
+Most terms are *known* from comparing hashes. The *open* ones need a Levenshtein distance or an
+assignment among repeated values, so they are first bounded, and worked out only where it matters.
 """
 
 from typing import Any
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..core import segments
-from ..core.arrays import Array, allocate
+from ..core.arrays import Array
 from ..core.compiled import helper, kernel
+from ..stats.ratio import divide
 from .assignment import BLOCK, pair_values
 from .groups import FIRST_ROW, Groups
 from .similarity import similarities
@@ -21,7 +22,7 @@ _MOST_SIMILAR = 1 - 1e-6  # unequal values within the length limit are less alik
 def score_groups(
     truth: Groups, true_groups: Array, predicted: Groups, predicted_groups: Array
 ) -> tuple[Array, Array]:
-    """The exact score (NaN if both are empty) and the count of equal values of each pair.
+    """Return each pair's exact score (NaN if both groups are empty) and count of equal values.
 
     Given a column and a row of consecutive groups, it scores each with each, row after row.
     """
@@ -34,25 +35,20 @@ def score_groups(
     most_blocks = (truth.first_value[true_groups + 1] - truth.first_value[true_groups]).sum()
     blocks, pair_of_block = np.empty(most_blocks, BLOCK), np.empty(most_blocks, np.int64)
     total, weight, equal, count = _compare_pairs(
-        (truth.first_value, truth.values, predicted.first_value, predicted.values),
-        true_groups,
-        predicted_groups,
-        grid is None,
-        blocks,
-        pair_of_block,
+        truth, true_groups, predicted, predicted_groups, grid is None, blocks, pair_of_block
     )
     if grid is not None:
         total += grid.ravel()
 
-    def similarity_gain(true: Array, guess: Array) -> Array:
-        gain = similarities(truth, true, predicted, guess)
-        gain *= predicted.values["weight"][guess]
+    def similarity_gain(true_at: Array, predicted_at: Array) -> Array:
+        gain = similarities(truth, true_at, predicted, predicted_at)
+        gain *= predicted.values["weight"][predicted_at]
         return gain
 
-    def equality_gain(true: Array, guess: Array) -> Array:
+    def equality_gain(true_at: Array, predicted_at: Array) -> Array:
         values = predicted.values
-        same = truth.values["hash"][true] == values["hash"][guess]
-        return np.where(same, values["hit"][guess] - values["miss"][guess], 0.0)
+        same = truth.values["hash"][true_at] == values["hash"][predicted_at]
+        return np.where(same, values["hit"][predicted_at] - values["miss"][predicted_at], 0.0)
 
     levenshtein = truth.values["levenshtein"][blocks["true"][:count]]
     for kind, gain in ((levenshtein, similarity_gain), (~levenshtein, equality_gain)):
@@ -60,70 +56,52 @@ def score_groups(
         if len(chosen):
             pairs = pair_values(blocks.take(chosen), gain)
             total += np.bincount(pair_of_block[chosen[pairs.block]], pairs.gain, len(total))
-    # Gains are added in another order than weights, so a flawless pair could round past 1.
-    scores = np.divide(total, weight, out=np.full(len(total), np.nan), where=weight > 0)
-    return scores.clip(0, 1), equal
+    # Gains are added in another order than weights, so a perfect pair could round past 1.
+    return divide(total, weight).clip(0, 1), equal
 
 
 def _similarity_grid(truth: Groups, rows: Array, predicted: Groups, columns: Array) -> Array:
-    """The open terms of fields that neither group repeats.
+    """Return the open terms of each row with each column, for fields that neither repeats.
 
     RapidFuzz compares each text with each ten times as fast as it does a list of pairs.
     """
     grid = np.zeros((len(rows), len(columns)))
-    (true, row), (guess, column) = _lone_texts(truth, rows), _lone_texts(predicted, columns)
-    true_ranks, ranks = truth.values["rank"][true], predicted.values["rank"][guess]
+    true_at, row = _single_texts(truth, rows)
+    predicted_at, column = _single_texts(predicted, columns)
+    true_ranks, ranks = truth.values["rank"][true_at], predicted.values["rank"][predicted_at]
     for rank in np.intersect1d(true_ranks, ranks):
-        own, other = true_ranks == rank, ranks == rank
-        gains = similarities(truth, true[own, None], predicted, guess[None, other])
+        down, across = true_ranks == rank, ranks == rank
+        gains = similarities(truth, true_at[down, None], predicted, predicted_at[None, across])
         gains[gains == 1] = 0  # equal values are known terms
-        gains *= predicted.values["weight"][guess[other]]
-        grid[np.ix_(row[own], column[other])] += gains
+        gains *= predicted.values["weight"][predicted_at[across]]
+        grid[np.ix_(row[down], column[across])] += gains
     return grid
 
 
-def _lone_texts(side: Groups, groups: Array) -> tuple[Array, Array]:
-    """The Levenshtein values that are their field's only one, and their place among `groups`."""
+def _single_texts(side: Groups, groups: Array) -> tuple[Array, Array]:
+    """Return the Levenshtein values that are not repeated, and the place of each one's group."""
     first = side.first_value[groups[0] : groups[-1] + 2]
     values = side.values[first[0] : first[-1]]
     last = values["repeats"] == 1
-    lone = (values["levenshtein"] & last & np.append(True, last[:-1])).nonzero()[0]
-    return first[0] + lone, segments.owners(np.diff(first))[lone]
+    single = (values["levenshtein"] & last & np.append(True, last[:-1])).nonzero()[0]
+    return first[0] + single, segments.owners(np.diff(first))[single]
 
 
 @helper
 def agreement(score: Any, equal: Any, pairs: Any) -> Any:
-    """Ranks an assignment of `pairs` rows by equal values first, and by total score second."""
+    """Return a gain that ranks assignments of `pairs` rows by equal values, and then by score."""
     return equal * (pairs + 1.0) + score
-
-
-def bound_rows(truth: Groups, predicted: Groups, units: slice, entries: int) -> tuple[Array, ...]:
-    """Each true row against each predicted row, unit after unit.
-
-    Returns upper bounds of the score and of the `agreement`, and where they are exact.
-    """
-    results = allocate(entries, float), allocate(entries, float), np.empty(entries, bool)
-    _bound_rows(
-        (truth.first_value, truth.values, predicted.first_value, predicted.values),
-        truth.first_group[units.start : units.stop + 1],
-        predicted.first_group[units.start : units.stop + 1],
-        *results,
-    )
-    return results
-
-
-Sides = tuple[Array, Array, Array, Array]
 
 
 @helper
 def _compare(
-    truth: Array, true: int, true_end: int, predicted: Array, guess: int, guess_end: int
+    truth: Array, true: int, true_end: int, predicted: Array, predicted_at: int, predicted_end: int
 ) -> tuple[float, float, float, int]:
-    """The total of the known terms, the most that the open ones can add, weight, equal values."""
+    """Return the known terms' total, the most that open ones add, the weight and equal values."""
     known = slack = weight = 0.0
     equal = 0
-    while true < true_end and guess < guess_end:
-        t, p = truth[np.uint64(true)], predicted[np.uint64(guess)]
+    while true < true_end and predicted_at < predicted_end:
+        t, p = truth[np.uint64(true)], predicted[np.uint64(predicted_at)]
         if t["rank"] == p["rank"] and t["repeats"] + p["repeats"] == 2:
             same = t["hash"] == p["hash"]
             weight += p["weight"]
@@ -131,17 +109,17 @@ def _compare(
             equal += same
             if p["levenshtein"]:
                 slack += 0.0 if same else p["weight"] * _MOST_SIMILAR
-            true, guess = true + 1, guess + 1
+            true, predicted_at = true + 1, predicted_at + 1
         elif t["rank"] < p["rank"]:
             weight += t["weight"]
             true += 1
         elif t["rank"] > p["rank"]:
             weight += p["weight"]
             known += p["miss"]
-            guess += 1
+            predicted_at += 1
         else:
-            true_stop, guess_stop, common = true + t["repeats"], guess + p["repeats"], 0
-            for other in range(guess, guess_stop):
+            true_stop, predicted_stop, common = true + t["repeats"], predicted_at + p["repeats"], 0
+            for other in range(predicted_at, predicted_stop):
                 known += predicted[other]["miss"]
                 while true < true_stop and truth[true]["hash"] < predicted[other]["hash"]:
                     true += 1
@@ -150,36 +128,36 @@ def _compare(
             weight += p["weight"] * max(t["repeats"], p["repeats"])
             slack += p["weight"] * (min(t["repeats"], p["repeats"]) if p["levenshtein"] else common)
             equal += common
-            true, guess = true_stop, guess_stop
+            true, predicted_at = true_stop, predicted_stop
     for rest in range(true, true_end):
         weight += truth[rest]["weight"]
-    for rest in range(guess, guess_end):
+    for rest in range(predicted_at, predicted_end):
         weight += predicted[rest]["weight"]
         known += predicted[rest]["miss"]
     return known, slack, weight, equal
 
 
 @kernel
-def _bound_rows(
-    sides: Sides,
-    true_groups: Array,
-    predicted_groups: Array,
-    scores: Array,
-    agreements: Array,
-    exact: Array,
+def bound_rows(
+    truth: Groups, predicted: Groups, units: slice, scores: Array, agreements: Array, exact: Array
 ) -> None:
-    first_true, truth, first_guess, predicted = sides
+    """Compare each true row with each predicted row, one unit after another.
+
+    Fills in upper bounds of the score and of the `agreement`, and whether they are exact.
+    """
+    first_true, true_values = truth.first_value, truth.values
+    first_predicted, predicted_values = predicted.first_value, predicted.values
     entry = 0
-    for unit in range(len(true_groups) - 1):
-        top, bottom = true_groups[unit] + FIRST_ROW, true_groups[unit + 1]
-        left, right = predicted_groups[unit] + FIRST_ROW, predicted_groups[unit + 1]
+    for unit in range(units.start, units.stop):
+        top, bottom = truth.first_group[unit] + FIRST_ROW, truth.first_group[unit + 1]
+        left, right = predicted.first_group[unit] + FIRST_ROW, predicted.first_group[unit + 1]
         pairs = min(bottom - top, right - left)
         for row in range(top, bottom):
             true, true_end = first_true[row], first_true[row + 1]
             for column in range(left, right):
-                guess, guess_end = first_guess[column], first_guess[column + 1]
+                predicted_at, predicted_end = first_predicted[column], first_predicted[column + 1]
                 known, slack, weight, equal = _compare(
-                    truth, true, true_end, predicted, guess, guess_end
+                    true_values, true, true_end, predicted_values, predicted_at, predicted_end
                 )
                 score = min((known + slack) / weight, 1.0)
                 scores[entry], agreements[entry] = score, agreement(score, equal, pairs)
@@ -189,38 +167,40 @@ def _bound_rows(
 
 @kernel
 def _compare_pairs(
-    sides: Sides,
+    truth: Groups,
     true_groups: Array,
+    predicted: Groups,
     predicted_groups: Array,
-    list_lone: bool,
+    list_all: bool,
     blocks: Array,
     pair_of_block: Array,
 ) -> tuple[Array, Array, Array, int]:
-    """Total the known terms of each pair, and list open ones: repeated, or also lone."""
-    first_true, truth, first_guess, predicted = sides
+    """Add up each pair's known terms, and list its repeated open ones, or all, in `blocks`."""
+    first_true, true_values = truth.first_value, truth.values
+    first_predicted, predicted_values = predicted.first_value, predicted.values
     totals, weights = np.empty(len(true_groups)), np.empty(len(true_groups))
     equals = np.empty(len(true_groups), np.int64)
     count = 0
     for pair in range(len(true_groups)):
         row, column = true_groups[pair], predicted_groups[pair]
         true, true_end = first_true[row], first_true[row + 1]
-        guess, guess_end = first_guess[column], first_guess[column + 1]
+        predicted_at, predicted_end = first_predicted[column], first_predicted[column + 1]
         totals[pair], slack, weights[pair], equals[pair] = _compare(
-            truth, true, true_end, predicted, guess, guess_end
+            true_values, true, true_end, predicted_values, predicted_at, predicted_end
         )
-        while slack > 0 and true < true_end and guess < guess_end:
-            t, p = truth[true], predicted[guess]
+        while slack > 0 and true < true_end and predicted_at < predicted_end:
+            t, p = true_values[true], predicted_values[predicted_at]
             repeated = t["repeats"] + p["repeats"] > 2
             if t["rank"] == p["rank"] and (
-                repeated or (list_lone and p["levenshtein"] and t["hash"] != p["hash"])
+                repeated or (list_all and p["levenshtein"] and t["hash"] != p["hash"])
             ):
                 block = blocks[count]
                 block["true"], block["true_count"] = true, t["repeats"]
-                block["predicted"], block["predicted_count"] = guess, p["repeats"]
+                block["predicted"], block["predicted_count"] = predicted_at, p["repeats"]
                 pair_of_block[count] = pair
                 count += 1
             if t["rank"] <= p["rank"]:
                 true += t["repeats"]
             if t["rank"] >= p["rank"]:
-                guess += p["repeats"]
+                predicted_at += p["repeats"]
     return totals, weights, equals, count

@@ -1,13 +1,12 @@
 """One side's values, sorted into groups in an order that depends on their content alone.
 
-A unit's groups are its header, its entities, then its line items. Within a group, values stand in
+A unit's groups are its header, its entities, then its line items. Within a group, values are in
 order of field name, hash and falling confidence, so two groups are compared in one walk.
 """
 
 import functools
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -37,9 +36,9 @@ VALUE = np.dtype(
     [
         ("hash", "u8"),
         ("weight", "f8"),
-        ("hit", "f8"),  # the weighted score of this value, if predicted and right
-        ("miss", "f8"),  # and if wrong or spurious, before any credit for similarity
-        ("cell", "i4"),  # counted from the side's `first_cell`
+        ("hit", "f8"),  # the weighted score of this value if it is predicted and correct
+        ("miss", "f8"),  # the same if it is wrong or spurious, before any credit for similarity
+        ("cell", "i4"),  # its position in `Groups.cells`
         ("repeats", "i4"),  # values of this field in the group, from this one on
         ("rank", "i4"),  # of the field
         ("levenshtein", "?"),
@@ -68,10 +67,11 @@ def _salt(field: Field) -> int:
     return int.from_bytes(hashlib.blake2b(repr(tuple(field)).encode(), digest_size=8).digest())
 
 
-@dataclass(frozen=True)
-class Groups:
-    source: Cells
-    first_cell: int
+class Groups(NamedTuple):
+    """The sorted values of one side, for some consecutive units."""
+
+    cells: Array  # CELL
+    first_cell: int  # where `cells` starts among the cells of all units
     text: Array
     first_byte: Array  # in `text`, by cell
     first_group: Array  # by unit
@@ -83,12 +83,9 @@ class Groups:
         """The number of line items in each unit."""
         return np.asarray(self.first_group[1:] - self.first_group[:-1] - FIRST_ROW)
 
-    def cells_of(self, values: Array | slice) -> Array:
-        return np.asarray(self.values["cell"][values] + np.int64(self.first_cell))
-
 
 def number_groups(cells: Cells, rules: Array) -> tuple[Array, Array]:
-    """Give each cell its group within its record, and each record its number of line items."""
+    """Return each cell's group within its record, and each record's number of line items."""
     longest = int((cells.first[1:] - cells.first[:-1]).max(initial=0))
     slots = np.full(2 << longest.bit_length(), -1, _SLOT)
     return _number_groups(read_only(cells.first), read_only(cells.cells), rules, slots)
@@ -105,29 +102,28 @@ def arrange(
 ) -> Groups:
     """Sort the cells of `units`, leaving out those where `covered[coverage[unit], field]` fails."""
     first = cells.first[units.start : units.stop + 1]
-    own = read_only(cells.cells[first[0] : first[-1]])
+    span = slice(first[0], first[-1])
+    chunk = read_only(cells.cells[span])
     text = read_only(cells.text[cells.first_byte[units.start] : cells.first_byte[units.stop]])
+    hashes, first_byte = hash_cells(chunk, text)
     first_group = np.empty(len(first), np.int64)
-    first_value = np.empty(len(own) + FIRST_ROW * len(first), np.int64)
-    values = allocate(len(own), VALUE)
-    hashes, first_byte = hash_cells(own, text)
+    first_value = np.empty(len(chunk) + FIRST_ROW * len(first), np.int64)
+    values = allocate(len(chunk), VALUE)
+    result = Groups(chunk, int(first[0]), text, first_byte, first_group, first_value, values)
     _arrange(
+        result,
         first - first[0],
-        own,
         hashes,
-        group_of_cell[first[0] : first[-1]],
+        group_of_cell[span],
         covered,
         coverage[units],
         rules,
-        (float(quality.alpha), float(quality.gamma)),
-        np.empty((5, int((first[1:] - first[:-1]).max()) + FIRST_ROW), np.uint64),
-        first_group,
-        first_value,
-        values,
+        float(quality.alpha),
+        float(quality.gamma),
+        np.empty((5, int(np.diff(first).max()) + FIRST_ROW), np.uint64),
     )
     first_value = first_value[: first_group[-1] + 1]
-    values = values[: first_value[-1]]
-    return Groups(cells, int(first[0]), text, first_byte, first_group, first_value, values)
+    return result._replace(first_value=first_value, values=values[: first_value[-1]])
 
 
 @kernel
@@ -159,20 +155,20 @@ def _number_groups(first: Array, cells: Array, rules: Array, slots: Array) -> tu
 
 @kernel
 def _arrange(
+    result: Groups,
     first: Array,
-    cells: Array,
     hashes: Array,
     group_of_cell: Array,
     covered: Array,
     coverage: Array,
     rules: Array,
-    penalty: tuple[float, float],
+    alpha: float,
+    gamma: float,
     scratch: Array,
-    first_group: Array,
-    first_value: Array,
-    values: Array,
 ) -> None:
-    alpha, gamma = penalty
+    """Fill in `first_group`, `first_value` and `values` of the result."""
+    cells, values = result.cells, result.values
+    first_group, first_value = result.first_group, result.first_value
     major, minor, content, order, place = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
     one, index_mask = np.uint64(1), (np.uint64(1) << _INDEX_BITS) - np.uint64(1)
     group_count = value_count = 0
@@ -194,7 +190,7 @@ def _arrange(
                 place[group] += one
         _sort(content, order, FIRST_ROW, groups)
 
-        own_groups, placed = group_count, 0
+        first_of_unit, placed = group_count, 0
         for position in range(groups):
             row = order[position]
             size: Any = np.int64(place[row])
@@ -214,13 +210,10 @@ def _arrange(
                 doubt = np.uint64(MICROS - cells[cell]["confidence"])
                 rank = np.uint64(rules[field]["rank"])
                 major[slot] = (rank << np.uint64(48)) | (hashes[cell] >> np.uint64(16))
-                minor[slot] = (
-                    (hashes[cell] << np.uint64(48))
-                    | (doubt << _INDEX_BITS)
-                    | np.uint64(cell - start)
-                )
+                offset = np.uint64(cell - start)
+                minor[slot] = (hashes[cell] << np.uint64(48)) | (doubt << _INDEX_BITS) | offset
 
-        for group in range(own_groups, group_count):
+        for group in range(first_of_unit, group_count):
             low, high = first_value[group] - value_count, first_value[group + 1] - value_count
             _sort(major, minor, low, high)
             repeats, next_rank = 0, -1
@@ -247,7 +240,7 @@ def _arrange(
 
 @helper
 def _sort(major: Array, minor: Array, start: int, end: int) -> None:
-    """Shell sort on pairs, in place: for the usual handful it is an insertion sort."""
+    """Sort (major, minor) pairs in place by Shell sort, which for a few is insertion sort."""
     gap = 1
     while gap * 9 < end - start:
         gap = gap * 3 + 1

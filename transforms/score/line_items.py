@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import segments
-from ..core.arrays import Array
+from ..core.arrays import Array, allocate
 from .assignment import Shapes, best_assignments, first_choices
 from .group_scores import agreement, bound_rows, score_groups
 from .groups import FIRST_ROW, Groups
@@ -28,7 +28,7 @@ class RowPairs(NamedTuple):
 
 
 def assign_rows(truth: Groups, predicted: Groups) -> tuple[RowPairs, RowPairs]:
-    """The pairs with the highest total score, and those with the most equal values."""
+    """Return the pairs with the highest total score, and those with the most equal values."""
     sizes = segments.offsets(truth.rows * predicted.rows)
     parts = [
         tuple(_Matrices(truth, predicted, units).assign())
@@ -42,25 +42,26 @@ def assign_rows(truth: Groups, predicted: Groups) -> tuple[RowPairs, RowPairs]:
 
 
 class _Matrices:
-    """True rows by predicted rows, for some units. An entry is a bound until it is `exact`."""
+    """Each unit's matrix of true by predicted rows. An entry is an upper bound until `exact`."""
 
     def __init__(self, truth: Groups, predicted: Groups, units: slice) -> None:
         self.truth, self.predicted, self.first_unit = truth, predicted, units.start
         self.shapes = Shapes.packed(truth.rows[units], predicted.rows[units])
-        self.scores, self.agreements, self.exact = bound_rows(
-            truth, predicted, units, self.shapes.sizes.sum()
-        )
+        entries = self.shapes.sizes.sum()
+        self.scores, self.agreements = allocate(entries, float), allocate(entries, float)
+        self.exact = np.empty(entries, bool)
+        bound_rows(truth, predicted, units, self.scores, self.agreements, self.exact)
 
     def assign(self) -> Iterator[RowPairs]:
         shapes = self.shapes
         owner = segments.owners(shapes.pairs)
         for gains in (self.scores, self.agreements):
             picks, proven = first_choices(gains, shapes)
-            guessed = ~self.exact[picks]
-            if guessed.any() or not proven.all():
-                self._work_out(picks[guessed], owner[guessed])
+            bounded = ~self.exact[picks]
+            if bounded.any() or not proven.all():
+                self._score_entries(picks[bounded], owner[bounded])
                 again = ~proven
-                again[owner[guessed]] = True
+                again[owner[bounded]] = True
                 picks[again[owner]] = self._choose_again(gains, again.nonzero()[0])
             yield RowPairs(owner + self.first_unit, *self._groups(picks, owner), self.scores[picks])
 
@@ -70,20 +71,20 @@ class _Matrices:
         picks, proven = first_choices(gains, shapes)
         proven[owner[~self.exact[picks]]] = False
         if not proven.all():
-            self._work_out_all(units[~proven])
+            self._score_units(units[~proven])
             picks[~proven[owner]] = best_assignments(gains, shapes[~proven])
         return picks
 
-    def _work_out_all(self, units: Array) -> None:
+    def _score_units(self, units: Array) -> None:
         long = self.shapes.sizes[units] >= _LONG_DOCUMENT
         for unit in units[long].tolist():
-            self._work_out_grid(unit)
+            self._score_grid(unit)
         short = self.shapes[units[~long]]
         entries, owner = segments.spread(short.start, short.sizes), units[~long].repeat(short.sizes)
         bounded = ~self.exact[entries]
-        self._work_out(entries[bounded], owner[bounded])
+        self._score_entries(entries[bounded], owner[bounded])
 
-    def _work_out_grid(self, unit: int) -> None:
+    def _score_grid(self, unit: int) -> None:
         shape = self.shapes[np.array([unit])]
         (top,), (left,) = self._groups(shape.start, np.array([unit]))
         start, rows, columns = int(shape.start[0]), int(shape.rows[0]), int(shape.columns[0])
@@ -92,19 +93,20 @@ class _Matrices:
             true = top + np.arange(row, min(row + step, rows))
             entries = slice(start + row * columns, start + (row + len(true)) * columns)
             if not self.exact[entries].all():
-                self._settle(entries, true[:, None], left + np.arange(columns)[None], shape.pairs)
+                self._score(entries, true[:, None], left + np.arange(columns)[None], shape.pairs)
 
-    def _work_out(self, entries: Array, units: Array) -> None:
+    def _score_entries(self, entries: Array, units: Array) -> None:
         for start in range(0, len(entries), _PAIRS_AT_ONCE):
             entry, unit = (array[start : start + _PAIRS_AT_ONCE] for array in (entries, units))
-            self._settle(entry, *self._groups(entry, unit), self.shapes.pairs[unit])
+            self._score(entry, *self._groups(entry, unit), self.shapes.pairs[unit])
 
-    def _settle(self, entries: Array | slice, true: Array, guess: Array, pairs: Array) -> None:
-        scores, equal = score_groups(self.truth, true, self.predicted, guess)
+    def _score(self, entries: Array | slice, true: Array, predicted: Array, pairs: Array) -> None:
+        scores, equal = score_groups(self.truth, true, self.predicted, predicted)
         self.scores[entries], self.exact[entries] = scores, True
         self.agreements[entries] = agreement(scores, equal, pairs)
 
     def _groups(self, entries: Array, units: Array) -> tuple[Array, Array]:
+        """Return the true and the predicted group of each entry."""
         row, column = np.divmod(entries - self.shapes.start[units], self.shapes.columns[units])
         units = units + self.first_unit
         return (

@@ -1,4 +1,4 @@
-"""What the scorer knows about a batch of documents. Every table follows from this."""
+"""The scorer's results for a batch of documents, from which every table is made."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,6 @@ from ..join.tally import Tally
 
 OUTCOMES = ("correct", "wrong", "missing", "spurious", "unchecked")
 CORRECT, WRONG, MISSING, SPURIOUS, UNCHECKED = range(5)
-
 
 UNIT = np.dtype(
     [
@@ -51,7 +50,7 @@ ERROR = np.dtype(
         ("predicted_cell", "i8"),  # -1 if missing
         ("similarity", "f8"),  # 0 unless wrong
         ("anls", "f8"),  # the value's term of ANLS; 0 unless wrong
-        ("true_field", "i4"),  # the other field whose false negative this predicted value is, or -1
+        ("true_field", "i4"),  # the other field that this predicted value belongs to, or -1
         ("predicted_field", "i4"),  # the other field that this true value was predicted as, or -1
     ],
     align=True,
@@ -60,7 +59,7 @@ ERROR = np.dtype(
 
 @dataclass(frozen=True)
 class Scored:
-    """Units, each a (document, model version, shadow, day), in order of day.
+    """The scored units, in order of day. A unit is a (document, model version, shadow, day).
 
     `keys` has a row per unit: `day`, `document_id`, `model_version`, `shadow`, and a
     `slice_column` per slice column, none of them null. Record i of `truth` and of `predicted`

@@ -12,16 +12,17 @@ from ..core.days import EVERY_DAY, Days
 from ..join.joined import Joined, join
 from ..schema.documents import UNLABELED
 from ..settings.models import Settings
-from .automation import weigh_confidences
+from ..stats.ratio import divide
+from .automation import sum_confidences
 from .group_scores import score_groups
 from .groups import HEADER_GROUP, Groups, arrange, field_rules, number_groups
 from .line_items import RowPairs, assign_rows
-from .outcomes import judge
+from .outcomes import find_outcomes
 from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
 
-Assignment = tuple[Groups, Groups, RowPairs, RowPairs]
+Assignment = tuple[Groups, Groups, RowPairs, RowPairs]  # both sides, and what `assign_rows` gives
 
 
 def score_batches(
@@ -51,24 +52,24 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
         truth = arrange(joined.truth, true_groups, *checked)
         predicted = arrange(joined.predicted, predicted_groups, *checked)
         for_q, for_outcomes = assign_rows(truth, predicted)
-        own = units[chunk]
-        own["q"], own["q_header"], own["q_line_items"] = quality(
+        results = units[chunk]
+        results["q"], results["q_header"], results["q_line_items"] = quality(
             truth, predicted, for_q, settings.quality.beta
         )
-        own["true_line_items"] = truth.rows
-        parts.append(judge(truth, predicted, for_outcomes, outcomes))
+        results["true_line_items"] = truth.rows
+        parts.append(find_outcomes(truth, predicted, for_outcomes, outcomes))
         parts[-1]["unit"] += chunk.start
         if trace is not None:
             trace.append((truth, predicted, for_q, for_outcomes))
     errors = _concatenate(parts)
 
-    unchecked = weigh_confidences(
+    unchecked = sum_confidences(
         joined.predicted, predicted_groups, outcomes, rules, settings.automation.threshold, units
     )
     _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
     sizes = np.diff(joined.predicted.first) * (units["status"] != UNLABELED)
-    judged = (units["correct"] + units["wrong"] + units["spurious"]).sum()
-    tally = dataclasses.replace(joined.tally, unchecked_values=int(sizes.sum() - judged))
+    checked_values = (units["correct"] + units["wrong"] + units["spurious"]).sum()
+    tally = dataclasses.replace(joined.tally, unchecked_values=int(sizes.sum() - checked_values))
     sides = joined.truth, joined.predicted
     return Scored(
         joined.keys, units, joined.fields, *sides, outcomes, errors, joined.rejects, tally
@@ -81,7 +82,7 @@ def _concatenate(errors: list[Array]) -> Array:
 
 
 def _named_field_unchecked(joined: Joined, settings: Settings) -> Array:
-    """Whether a unit's label leaves out a field that the settings call critical."""
+    """Return whether each unit's label leaves out a field that the settings call critical."""
     named = settings.named_fields
     critical = [
         index
@@ -103,7 +104,7 @@ def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -
 
 
 def quality(truth: Groups, predicted: Groups, rows: RowPairs, beta: float) -> tuple[Array, ...]:
-    """Q = β·Q_header + (1−β)·Q_line_items, and those two parts, each from 0 to 1.
+    """Return Q = β·Q_header + (1−β)·Q_line_items and those two parts, each from 0 to 1.
 
     Q_line_items is the total score of the assigned rows over the larger count of rows: 4 exact
     rows out of 6 give 4/6. A part that is empty on both sides is NaN, and the other takes all
@@ -113,6 +114,6 @@ def quality(truth: Groups, predicted: Groups, rows: RowPairs, beta: float) -> tu
     header, _ = score_groups(truth, headers[0], predicted, headers[1])
     count = np.maximum(truth.rows, predicted.rows)
     total = np.bincount(rows.unit, rows.score, len(count))
-    line_items = np.divide(total, count, out=np.full(len(count), np.nan), where=count > 0)
+    line_items = divide(total, count)
     both = beta * header + (1 - beta) * line_items
     return np.where(np.isnan(both), np.fmax(header, line_items), both), header, line_items

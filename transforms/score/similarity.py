@@ -8,29 +8,23 @@ from ..core.arrays import Array
 from ..core.compiled import kernel
 from .groups import Groups
 
-_ANLS_CUTOFF = 0.5
 _SEPARATOR = 10  # a line break, which no normalised text holds
 
 
-def similarities(truth: Groups, true: Array, predicted: Groups, guess: Array) -> Array:
-    """Compare values pair by pair or, given a column and a row of them, each with each."""
-    compare = process.cdist if true.ndim == 2 else process.cpdist
-    texts = _texts(truth, true.ravel()), _texts(predicted, guess.ravel())
+def similarities(
+    truth: Groups, true_at: Array, predicted: Groups, predicted_at: Array, *, lower: bool = False
+) -> Array:
+    """Compare values pair by pair or, given a column and a row of positions, each with each."""
+    compare = process.cdist if true_at.ndim == 2 else process.cpdist
+    texts = _texts(truth, true_at.ravel(), lower), _texts(predicted, predicted_at.ravel(), lower)
     return np.asarray(compare(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64))
 
 
-def anls(truth: Groups, true: Array, predicted: Groups, guess: Array) -> Array:
-    """The similarity of each pair in lower case, or 0 where that is 0.5 or less."""
-    texts = _texts(truth, true, lower=True), _texts(predicted, guess, lower=True)
-    result = process.cpdist(*texts, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
-    return np.where(result > _ANLS_CUTOFF, result, 0.0)
-
-
-def _texts(side: Groups, chosen: Array, *, lower: bool = False) -> list[str]:
-    """Python strings are made fastest by splitting one long one, in which each stands once."""
+def _texts(side: Groups, chosen: Array, lower: bool) -> list[str]:
+    """Return the chosen values as strings. The fastest way is to split one long string."""
     lines = np.empty(len(chosen), np.int32)
     line_of_cell = np.zeros(len(side.first_byte), np.int32)
-    encoded = _join(side.values, side.first_byte, side.text, chosen, line_of_cell, lines)
+    encoded = _join(side, chosen, line_of_cell, lines)
     joined = str(encoded.data, "utf-8")
     texts = (joined.lower() if lower else joined).split(chr(_SEPARATOR))[:-1]
     if len(texts) < len(chosen):
@@ -39,9 +33,9 @@ def _texts(side: Groups, chosen: Array, *, lower: bool = False) -> list[str]:
 
 
 @kernel
-def _join(
-    values: Array, first_byte: Array, text: Array, chosen: Array, line_of_cell: Array, lines: Array
-) -> Array:
+def _join(side: Groups, chosen: Array, line_of_cell: Array, lines: Array) -> Array:
+    """Return the text of each chosen cell once, a line each, and fill in each value's line."""
+    values, first_byte, text = side.values, side.first_byte, side.text
     count = size = 0
     for index in range(len(chosen)):
         cell = values[chosen[index]]["cell"]

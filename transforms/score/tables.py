@@ -11,22 +11,13 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, nullable
 from ..core.batch import MICROS, Cells, slice_column
 from ..schema.documents import DOCUMENTS, ERRORS, REJECTS, STATUSES, UNLABELED
+from ..schema.metrics import OUTCOME_COUNTS
 from ..settings.models import Settings
 from .scored import OUTCOMES, WRONG, Scored
 
 _KEYS = ("document_id", "model_version", "shadow")
-_NEED_A_LABEL = (
-    "correct",
-    "wrong",
-    "missing",
-    "spurious",
-    "true_line_items",
-    "sample_weight",
-    "anls_sum",
-    "confidence_sum",
-    "brier_sum",
-    "brier_count",
-)
+_SUMS = ("anls_sum", "confidence_sum", "brier_sum", "brier_count")
+_NEED_A_LABEL = (*OUTCOME_COUNTS, "true_line_items", "sample_weight", *_SUMS)
 
 
 def document_tables(scored: Scored, settings: Settings) -> Iterator[tuple[str, pa.Table]]:
@@ -59,31 +50,31 @@ def document_rows(scored: Scored, settings: Settings) -> pa.Table:
 def error_rows(scored: Scored, settings: Settings) -> pa.Table:
     errors = scored.errors
     unit, field = np.ascontiguousarray(errors["unit"]), np.ascontiguousarray(errors["field"])
-    true, guess = errors["true_cell"], errors["predicted_cell"]
+    true, predicted = errors["true_cell"], errors["predicted_cell"]
     sections = np.array([section for section, _ in scored.fields], str)
     outside_rows, entity = (sections != "line_items")[field], (sections == "entities")[field]
     true_row = _of_cells(scored.truth, "line_item", true)
-    predicted_row = _of_cells(scored.predicted, "line_item", guess)
+    predicted_row = _of_cells(scored.predicted, "line_item", predicted)
     columns: dict[str, Any] = {name: scored.keys[name].take(unit) for name in _KEYS} | {
         "section": pa.array(sections, pa.string()).take(field),
         "field": pa.array([name for _, name in scored.fields], pa.string()).take(field),
         "line_item": nullable(np.where(true < 0, predicted_row, true_row), outside_rows),
-        "predicted_line_item": nullable(predicted_row, outside_rows | (guess < 0)),
+        "predicted_line_item": nullable(predicted_row, outside_rows | (predicted < 0)),
         "outcome": pa.array(OUTCOMES).take(np.ascontiguousarray(errors["outcome"])),
-        "confidence": _confidences(_of_cells(scored.predicted, "confidence", guess)),
+        "confidence": _confidences(_of_cells(scored.predicted, "confidence", predicted)),
         "similarity": nullable(errors["similarity"], errors["outcome"] != WRONG),
     }
     columns["span_start"] = columns["span_end"] = pa.nulls(len(errors))
     if entity.any():
         spans = pc.coalesce(
-            _texts(scored.truth, true, entity), _texts(scored.predicted, guess, entity)
+            _texts(scored.truth, true, entity), _texts(scored.predicted, predicted, entity)
         )
         bounds = pc.split_pattern(spans, ":")
         columns["span_start"], columns["span_end"] = (pc.list_element(bounds, n) for n in (0, 1))
     columns["true_value"] = columns["predicted_value"] = pa.nulls(len(errors))
     if settings.store_values:
         columns["true_value"] = _texts(scored.truth, true, ~entity)
-        columns["predicted_value"] = _texts(scored.predicted, guess, ~entity)
+        columns["predicted_value"] = _texts(scored.predicted, predicted, ~entity)
     return ERRORS.build(columns)
 
 
@@ -92,7 +83,7 @@ def _confidences(micros: Array) -> pa.Array:
 
 
 def _of_cells(cells: Cells, name: str, chosen: Array) -> Array:
-    """An attribute of the chosen cells, or -1 where there is no cell."""
+    """Return an attribute of each chosen cell, or -1 where there is no cell."""
     result = np.full(len(chosen), -1)
     result[chosen >= 0] = cells.cells[name][chosen[chosen >= 0]]
     return result
