@@ -1,1 +1,1 @@
-"""Sums that merge, and the tables that follow from them."""
+"""Sums that can be merged, and the summary tables that are made from them."""

@@ -1,4 +1,4 @@
-"""The `automation` table: what each threshold would automate, and what would slip through."""
+"""The `automation` table: what each threshold would automate, and with how many errors."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ from .threshold import meets_target
 
 @dataclass(frozen=True)
 class Automation:
-    """Each array has a row for each row of DOCUMENT_SUMS."""
+    """Each group's curves and passing thresholds, with a row for each row of DOCUMENT_SUMS."""
 
     curves: Curves
     passed: Array  # by threshold: shown to meet the target

@@ -15,10 +15,10 @@ FINE_EDGES = np.array(sorted({*THRESHOLDS.tolist(), *_HIGH.tolist(), *(MICROS - 
 
 
 def with_no_confidence(edges: Array) -> Array:
-    """The edges after a first bin for values that have no confidence."""
+    """Return the edges with an extra first bin, for values that have no confidence."""
     return np.concatenate([[NO_CONFIDENCE], edges])
 
 
 def bin_of(edges: Array, confidences: Array) -> Array:
-    """The position of each confidence's bin; -1 for no confidence."""
+    """Return the position of each confidence's bin, or -1 if it is below the first edge."""
     return np.searchsorted(edges, confidences, side="right") - 1

@@ -1,4 +1,4 @@
-"""How far confidences can be believed, from their histograms."""
+"""Calibration and AUROC, worked out from the histograms of confidence."""
 
 import numpy as np
 import pyarrow as pa
@@ -8,14 +8,14 @@ from ..core.batch import MICROS
 from ..core.fields import ALL
 from ..schema.summaries import CALIBRATION
 from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS
-from ..stats.group_by import add_up, coded, numbers, total, with_columns
+from ..stats.group_by import add_up, numbers, total, with_columns, with_constant
 from ..stats.ratio import divide
 from ..store.sums import Sums
 from . import bins
 
 
 def calibration_error(rows: pa.Table, group: Array, groups: int) -> dict[str, Array]:
-    """Each group's columns of ECE, and its largest gap, over ten bins."""
+    """Return each group's columns of ECE and its largest gap, over ten bins."""
     tenth = bins.bin_of(bins.TENTHS, numbers(rows, "bin")) + 1
     cell = group * 11 + tenth
 
@@ -34,7 +34,7 @@ def ece_columns(gaps: Array, checked: Array) -> dict[str, Array]:
 
 
 def auroc(rows: pa.Table, group: Array, groups: int) -> dict[str, Array]:
-    """A correct value and an error in one bin count as a tie, which is at most half a pair off."""
+    """Return each group's AUROC and its error bound. Values in one bin count as tied."""
     edge = numbers(rows, "bin")
     position = bins.bin_of(bins.FINE_EDGES, edge)
     checked, correct = (numbers(rows, name) * (position >= 0) for name in ("checked", "correct"))
@@ -59,24 +59,22 @@ def calibration_table(sums: Sums) -> pa.Table:
 
 
 def _reliability(rows: pa.Table) -> pa.Table:
-    """Rows in hundredths. The keys that the rows lack, slice or field, are `all`."""
+    """Return rows of `calibration` in hundredths. A slice or field that they lack is `all`."""
     position = bins.bin_of(bins.HUNDREDTHS, numbers(rows, "bin"))
     rows = with_columns(rows, {"bin": position})
     keys = [name for name in CALIBRATION.key if name in rows.column_names]
     rows = add_up(rows, keys, ("checked", "checked_confidence", "correct", "predicted"))
     rows = rows.filter(numbers(rows, "bin") >= 0)
-    everything = coded([ALL], np.zeros(len(rows), np.int32))
+    rows = with_constant(rows, **{name: ALL for name in CALIBRATION.key if name not in keys})
     count, confidence = numbers(rows, "checked"), numbers(rows, "checked_confidence") / MICROS
     return CALIBRATION.build(
-        {name: rows[name] if name in keys else everything for name in CALIBRATION.key}
-        | {
+        {
+            **{name: rows[name] for name in (*CALIBRATION.key, "correct", "predicted")},
             "bin_low": numbers(rows, "bin") / 100,
             "bin_high": (numbers(rows, "bin") + 1) / 100,
             "count": count,
             "confidence_sum": confidence,
-            "correct": rows["correct"],
             "mean_confidence": divide(confidence, count),
             "accuracy": divide(numbers(rows, "correct"), count),
-            "predicted": rows["predicted"],
         }
     )

@@ -1,4 +1,4 @@
-"""From a scored bucket to each day's sums."""
+"""Adding up a scored bucket into each day's sums."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from .value_sums import value_sums
 
 
 def sum_up(scored: Scored, settings: Settings) -> dict[date | None, Sums]:
-    """The bucket's sums by day. Rejects that have no day are under None."""
+    """Return the bucket's sums by day. Rejects that have no day are under None."""
     days: dict[date | None, dict[SumKind, list[pa.Table]]] = defaultdict(lambda: defaultdict(list))
     for kind, rows in _all_kinds(scored, settings):
         for day, part in split_by(rows, "day"):

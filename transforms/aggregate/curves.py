@@ -24,7 +24,7 @@ def curves_of(
     groups: int,
     measures: Sequence[str] = THRESHOLD_SUMS.measure_names,
 ) -> Curves:
-    """Cumulate rows that have a `bin`, given each row's group."""
+    """Add up rows that have a `bin` from the highest threshold down, given each row's group."""
     width = len(bins.THRESHOLDS) + 1
     cell = group * width + bins.bin_of(bins.THRESHOLDS, numbers(rows, "bin")) + 1
     counts = (total(cell, numbers(rows, name), groups * width) for name in measures)

@@ -51,14 +51,14 @@ def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.T
     owner, _ = distinct_codes(whole.index[unit] * field_count + field, len(whole) * field_count)
     sampled = level >= lowest_level(np.bincount(owner))[owner]
 
-    alike: dict[tuple[ValueType, bool], list[int]] = defaultdict(list)
+    same_rule: dict[tuple[ValueType, bool], list[int]] = defaultdict(list)
     for position in np.flatnonzero(np.bincount(field)).tolist():
         rule = settings.rule(scored.fields[position])
-        alike[rule.type, rule.ignore_case].append(position)
-    mends = np.zeros(len(wrong), np.int64)
-    for (value_type, ignore_case), positions in alike.items():
+        same_rule[rule.type, rule.ignore_case].append(position)
+    suggestions = np.zeros(len(wrong), np.int64)
+    for (value_type, ignore_case), positions in same_rule.items():
         chosen = np.flatnonzero(sampled & np.isin(field, positions))
-        mends[chosen] = suggest_settings(
+        suggestions[chosen] = suggest_settings(
             true.take(chosen),
             _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]]),
             type=value_type,
@@ -67,26 +67,23 @@ def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.T
         )
 
     shape = (max(field_count, 1), level.max(initial=0) + 1, len(SUGGESTIONS))
-    keys = np.ravel_multi_index((field, level, mends), shape)
+    keys = np.ravel_multi_index((field, level, suggestions), shape)
     group, key, counts = _count(scored, whole, unit, keys)
-    field, level, mend = np.unravel_index(key, shape)
-    columns = {"level": level, "mend": coded([*map(str, SUGGESTIONS)], mend)}
-    return whole.rows(
-        SUGGESTION_SUMS, group, field_columns(scored.fields, field) | columns | counts
-    )
+    field, level, suggestion = np.unravel_index(key, shape)
+    columns = {"level": level, "mend": coded([*map(str, SUGGESTIONS)], suggestion)}
+    columns |= field_columns(scored.fields, field)
+    return whole.rows(SUGGESTION_SUMS, group, columns | counts)
 
 
 def reject_sums(rejects: pa.Table) -> pa.Table:
-    rows = pa.table(
-        {
-            "day": rejects["day"].fill_null(UNDATED),
-            "model_version": rejects["model_version"].fill_null(NONE),
-            "shadow": rejects["shadow"].fill_null(False),
-            "side": rejects["side"],
-            "rejected": np.ones(len(rejects), np.int64),
-        }
-    )
-    return add_up(rows, ("day", *REJECT_SUMS.key_names), REJECT_SUMS.measure_names)
+    columns = {
+        "day": rejects["day"].fill_null(UNDATED),
+        "model_version": rejects["model_version"].fill_null(NONE),
+        "shadow": rejects["shadow"].fill_null(False),
+        "side": rejects["side"],
+        "rejected": np.ones(len(rejects), np.int64),
+    }
+    return add_up(pa.table(columns), ("day", *REJECT_SUMS.key_names), REJECT_SUMS.measure_names)
 
 
 def _texts(cells: Cells, index: Array) -> pa.StringArray:

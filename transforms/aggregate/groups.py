@@ -32,12 +32,12 @@ class Grouping:
 
     @functools.cached_property
     def order(self) -> Array:
-        """The units, group by group."""
+        """The positions of the units, sorted by group."""
         narrow = self.index.astype(np.min_scalar_type(len(self)))  # NumPy sorts those by radix
         return np.argsort(narrow, kind="stable")
 
     def rows(self, kind: SumKind, group: Array, columns: Mapping[str, Any]) -> pa.Table:
-        """Rows of `kind` with a `day`, from each row's group and its other keys and measures.
+        """Return rows of `kind` with a `day`, given each row's group and its other columns.
 
         No key may come twice. A kind without slices takes the groups of `whole`.
         """
@@ -52,13 +52,13 @@ class Grouping:
 
 
 def whole(scored: Scored) -> Grouping:
-    """The groups of slice `all`."""
+    """Return the groups of slice `all`."""
     index, keys = group_rows(pa.table(scored.keys), ("day", *MODEL_KEYS))
     return Grouping(index, with_constant(keys, slice_name=ALL, slice_value=ALL))
 
 
 def slicings(scored: Scored, settings: Settings) -> list[Grouping]:
-    """The groups of each slice in the settings. Together their `rows` cover `all` too, once."""
+    """Return the groups of each slice in the settings. The first one's `rows` also cover `all`."""
     return [
         _by_slice(scored, columns, adds_whole=position == 0)
         for position, columns in enumerate(settings.slicings)
@@ -66,7 +66,7 @@ def slicings(scored: Scored, settings: Settings) -> list[Grouping]:
 
 
 def field_columns(fields: Sequence[Field], index: Array) -> dict[str, pa.Array]:
-    """The `section` and `field` keys for an index into `fields`."""
+    """Return the `section` and `field` columns for positions in `fields`."""
     columns = {"section": [f.section for f in fields], "field": [f.name for f in fields]}
     return {
         name: pa.array(texts, pa.string()).dictionary_encode().take(index)

@@ -17,7 +17,7 @@ _ROWS_BEFORE_ADDING = 100_000
 
 
 def merge(parts: Iterable[Sums]) -> Sums:
-    """Add parts as they come, holding about twice the result at most. Rows come in key order."""
+    """Add the parts up in key order, holding at most about twice the result in memory."""
     waiting: dict[SumKind, list[pa.Table]] = {}
     for part in parts:
         for kind, table in part.tables.items():

@@ -57,12 +57,12 @@ def outcome_counts(sums: pa.Table | Mapping[str, Array]) -> dict[str, Array]:
 
 
 def safe_automation(automation_rate: Array, silent_error_rate: Array) -> Array:
-    """With nothing automated it is 0, although the silent error rate is null."""
+    """Return rate × (1 − errors), which is 0 with nothing automated although errors are null."""
     return np.where(automation_rate == 0, 0, automation_rate * (1 - silent_error_rate))
 
 
 def _safe_automation_figures(automation: Ratio, silent_errors: Ratio) -> dict[str, Array]:
-    """The product's interval adds the two factors' distances to their ends in quadrature."""
+    """Return the product and its interval, which adds the factors' margins in quadrature."""
     rate, (rate_low, rate_high) = automation.value, automation.interval()
     errors, (errors_low, errors_high) = silent_errors.value, silent_errors.interval()
     safe = safe_automation(rate, errors)

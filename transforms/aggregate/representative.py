@@ -1,4 +1,4 @@
-"""Whether the weighted labels look like all documents, in confidence and in routing."""
+"""Checking that the weighted labels look like all documents, in confidence and in routing."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def representative(curves: Curves) -> Array:
 
 
 def labels_are_biased(curves: Curves, groups: Array, column: Array, small_gap: float) -> Array:
-    """Whether labels clearly differ from the documents in one column of each group's curves.
+    """Return whether the labels clearly differ from the documents in a column of the curves.
 
     Those documents are split in two at every higher threshold, and by `auto_processed`.
     """
@@ -43,9 +43,9 @@ def labels_are_biased(curves: Curves, groups: Array, column: Array, small_gap: f
     labels = np.fmin(
         divide(all_weight**2, all_squares), divide(share * (1 - share) * all_weight**2, spread)
     )
-    divergence = _surprise(label_share, share) + _surprise(1 - label_share, 1 - share)
+    divergence = _kl_term(label_share, share) + _kl_term(1 - label_share, 1 - share)
     return np.asarray((large & (2 * labels * divergence > CLEAR_DEVIANCE)).any(axis=1))
 
 
-def _surprise(seen: Array, expected: Array) -> Array:
+def _kl_term(seen: Array, expected: Array) -> Array:
     return np.asarray(seen * np.log(np.maximum(seen, 1e-12) / np.maximum(expected, 1e-12)))

@@ -1,8 +1,8 @@
-"""Which wrong values are tried under other spellings, since trying all of them is slow.
+"""Choosing the wrong values for which to suggest a setting, since trying all is slow.
 
 Each value has a level, from a hash. The more wrong values a field has, the higher the lowest level
 that is sampled. A part therefore samples at least what the whole does, and merging forgets the
-rest. The result is the same however the documents fell into parts.
+rest. The result is the same however the documents were partitioned.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..schema.sums import SUGGESTION_SUMS
-from ..schema.table import MODEL_KEYS
+from ..schema.table import FIELD_KEYS, MODEL_KEYS
 from ..stats.group_by import add_up, group_rows, numbers, total, with_constant
 from ..store.sums import Sums
 
@@ -28,14 +28,14 @@ def lowest_level(wrong_values: Array) -> Array:
 
 
 def sampled(rows: pa.Table) -> Array:
-    """Whether each row of SUGGESTION_SUMS is in its field's sample."""
-    field, fields = group_rows(rows, (*MODEL_KEYS, "section", "field"))
+    """Return whether each row of SUGGESTION_SUMS is in its field's sample."""
+    field, fields = group_rows(rows, (*MODEL_KEYS, *FIELD_KEYS))
     wrong_values = total(field, numbers(rows, "unweighted_count"), len(fields))
     return np.asarray(numbers(rows, "level") >= lowest_level(wrong_values)[field])
 
 
 def without_unsampled(day: Sums) -> Sums:
-    """Blank the suggestions that only a part of the day sampled, so that no bucket size shows."""
+    """Blank the suggestions outside the day's sample, so that bucket sizes have no effect."""
     rows = day[SUGGESTION_SUMS]
     inside = sampled(rows)
     rows = pa.concat_tables([rows.filter(inside), with_constant(rows.filter(~inside), mend="")])

@@ -29,12 +29,11 @@ LEVEL = 0.04  # under 5%, because the test is approximate where weights differ
 STARTS = -np.log(LEVEL) * 4.0 ** np.arange(4)  # errors expected at the target: 3, 13, 52, 206
 
 WINDOW_KINDS = (THRESHOLD_SUMS,)
-
 Load = Callable[[date], Sums | None]
 
 
 def meets_target(curves: Curves, target: float) -> Array:
-    """For each group and threshold, whether it passes."""
+    """Return whether each threshold of each group is shown to meet the target."""
     # Near the largest weight: the error that the sample missed may be a heavy one.
     heavy = divide(curves["judged_cubed"], curves["judged_squared"])[:, 1:]
     evidence = np.nan_to_num(divide(curves["judged"][:, 1:], heavy)) * -np.log1p(-target)
@@ -53,17 +52,17 @@ def meets_target(curves: Curves, target: float) -> Array:
         passed[groups, column] = passes
         level *= passes
 
-    # A threshold is only as good as the labels' cover of the documents that it automates.
+    # A threshold is valid only if the labels represent the documents that it automates.
     while len(groups := groups[passed[groups].any(axis=1)]):
         lowest = passed[groups].argmax(axis=1)
-        lean = labels_are_biased(curves, groups, lowest + 1, small_gap=0)
-        groups = groups[lean]
-        passed[groups, lowest[lean]] = False
+        biased = labels_are_biased(curves, groups, lowest + 1, small_gap=0)
+        groups = groups[biased]
+        passed[groups, lowest[biased]] = False
     return passed
 
 
 def recommend(curves: Curves, passed: Array) -> tuple[Array, Array]:
-    """Each group's lowest passing threshold and the documents it automates; NaN if none passes."""
+    """Return each group's lowest passing threshold and the documents it automates, or NaN."""
     lowest, found = passed.argmax(axis=1), passed.any(axis=1)
     automated = curves["documents"][np.arange(len(passed)), lowest + 1]
     threshold = bins.THRESHOLDS[lowest] / MICROS
@@ -71,12 +70,12 @@ def recommend(curves: Curves, passed: Array) -> tuple[Array, Array]:
 
 
 def _fresh_levels(evidence: Array) -> Array:
-    """The level that each threshold's test gets besides what is handed on to it."""
+    """Return the level that each threshold's test gets, besides what is handed on to it."""
     reached = evidence.max(axis=1)[:, None] >= STARTS
     share = LEVEL / reached.sum(axis=1)
     fresh = np.zeros(evidence.shape)
     for start, rows in zip(STARTS, reached.T, strict=True):
-        # Below -log(share), not even flawless labels could pass.
+        # Below -log(share), not even labels without errors could pass.
         enough = evidence[rows] >= np.maximum(start, -np.log(share[rows]))[:, None]
         highest = evidence.shape[1] - 1 - enough[:, ::-1].argmax(axis=1)
         fresh[rows, highest] += share[rows]
@@ -84,24 +83,24 @@ def _fresh_levels(evidence: Array) -> Array:
 
 
 def _p_values(
-    flawed: Array, squares: Array, judged: Array, *, heavy: Array, target: float
+    errors: Array, squares: Array, checked: Array, *, heavy: Array, target: float
 ) -> Array:
-    """Against a rate above the target. With equal weights this is the exact binomial test.
+    """Test against a rate above the target. With equal weights this is the exact binomial test.
 
     With others, one heavy error is added and a beta distribution matched to the weighted errors'
     mean and variance, as Fay and Feuer do with a gamma distribution for standardised rates.
     """
     from scipy.special import betainc  # slow to import, and small runs never get here
 
-    scale = (squares + heavy**2) / (flawed + heavy)
-    clean = np.maximum((judged - flawed) / scale, 1e-9)
-    return np.asarray(betainc(clean, (flawed + heavy) / scale, 1 - target))
+    scale = (squares + heavy**2) / (errors + heavy)
+    clean = np.maximum((checked - errors) / scale, 1e-9)
+    return np.asarray(betainc(clean, (errors + heavy) / scale, 1 - target))
 
 
 def trailing_thresholds(
     days: Iterable[date], load: Load, settings: Settings
 ) -> Iterator[tuple[date, pa.Table]]:
-    """For each day, the window's columns of `quality` by model and slice, for `fill_quality`.
+    """Yield each day with the window's columns of `quality`, for `fill_quality`.
 
     `load` gives a day's sums under these settings, if there are any. The window is a running sum:
     a day is loaded once as it enters and once as it leaves.
@@ -127,27 +126,22 @@ def _changes(
         for ordinal in ordinals:
             if (sums := load(date.fromordinal(ordinal))) is not None:
                 rows = sums[THRESHOLD_SUMS]
-                measures = (sign * numbers(rows, name) for name in THRESHOLD_SUMS.measure_names)
-                yield _with_measures(rows, measures)
+                signed = {name: sign * numbers(rows, name) for name in THRESHOLD_SUMS.measure_names}
+                yield Sums({THRESHOLD_SUMS: with_columns(rows, signed)})
 
 
 def _without_residue(sums: Sums) -> Sums:
-    """Subtraction leaves rounding noise where the exact counts say that nothing is left."""
+    """Remove the rounding noise that subtraction leaves where the exact counts are 0."""
     rows = sums[THRESHOLD_SUMS]
     rows = rows.filter(numbers(rows, "documents") > 0)
-    measures = []
+    measures = {}
     for name in THRESHOLD_SUMS.measure_names:
         values = np.maximum(numbers(rows, name), 0)
         if values.dtype.kind == "f":
             counted_by = "judged_labels" if name.startswith(("judged", "flawed")) else "labeled"
             values *= numbers(rows, counted_by) > 0
-        measures.append(values)
-    return _with_measures(rows, measures)
-
-
-def _with_measures(rows: pa.Table, measures: Iterable[object]) -> Sums:
-    keys = rows.select(THRESHOLD_SUMS.key_names).columns
-    return Sums({THRESHOLD_SUMS: pa.table([*keys, *measures], schema=THRESHOLD_SUMS.schema)})
+        measures[name] = values
+    return Sums({THRESHOLD_SUMS: with_columns(rows, measures)})
 
 
 def _recommendations(rows: pa.Table, settings: Settings) -> pa.Table:

@@ -1,7 +1,7 @@
 """One pass over the predicted values: their confidences, lengths and kinds of character."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -43,32 +43,27 @@ _RANGES = (
 )
 _UNREADABLE = 1 << list(SCRIPTS).index("unreadable")
 
-# A running total of a document's bytes counts digits, letters and other-than-plain bytes at once.
+# A running total of a document's bytes counts digits, letters and bytes outside printable ASCII.
 _BITS = 21
 _COUNT = (1 << _BITS) - 1
 _ROWS_IN_CACHE = 20_000
 # What one document holds of one field. `scripts` has a bit for each of SCRIPTS.
 _SEEN_COUNTS = ("values", "rated", "confidence", "low", "high", "characters", "digits", "letters")
 _SEEN = np.dtype([(name, "i8") for name in (*_SEEN_COUNTS, "scripts")])
-_UNIT = np.dtype([("rated", "i8"), ("confidence", "i8"), ("overconfidence", "i8")])
+# By unit: values with a confidence, their sum, and Σ (confidence − correct) of the checked ones.
+_UNIT = np.dtype([("rated", "i8"), ("confidence", "i8"), ("overconfidence", "i8")])  # in millionths
 _KEYS = [("group", "i8"), ("field", "i8")]
 _MEASURES = [(name, "f8") for name in TRAIT_SUMS.measure_names if name not in SCRIPTS]
 _ROW = np.dtype([*_KEYS, *_MEASURES, *((name, "f8") for name in SCRIPTS)])
 _KERNEL_ROW = np.dtype([*_KEYS, *_MEASURES, ("scripts", "f8", (len(SCRIPTS),))])  # the same bytes
 
 
-class Traits(NamedTuple):
-    rows: Array  # a group, a field and the measures of TRAIT_SUMS
-
-    rated: Array  # per unit: values with a confidence
-    confidence: Array  # their sum
-    overconfidence: Array  # the sum of confidence − correct over those that were checked
-
-
-def measure_traits(scored: Scored, group: Array, groups: int, threshold: float) -> Traits:
-    """A row for each field that each group of units has."""
+def measure_traits(
+    scored: Scored, group: Array, groups: int, threshold: float
+) -> tuple[Array, Array]:
+    """Return the measures of TRAIT_SUMS by group and field, and each unit's confidence totals."""
     predicted, fields = scored.predicted, len(scored.fields)
-    # Reading the units as they lie is fastest. If a row of every group cannot stay in the
+    # Reading the units in their stored order is fastest. If a row of every group cannot stay in the
     # processor's cache meanwhile, the groups are taken one at a time.
     at_once = groups if groups * fields <= _ROWS_IN_CACHE else 1
     order = np.arange(len(group)) if at_once == groups else np.argsort(group, kind="stable")
@@ -86,14 +81,11 @@ def measure_traits(scored: Scored, group: Array, groups: int, threshold: float) 
         round(threshold * MICROS),
         round(HIGH_CONFIDENCE * MICROS),
         np.zeros(np.diff(predicted.first_byte).max(initial=0) + 1, np.int64),
-        np.zeros(fields + 1, _SEEN),
-        np.zeros(fields + 1, np.int64),
         np.full((at_once, fields), -1),
         rows,
         units,
     )
-    confidence, excess = units["confidence"] / MICROS, units["overconfidence"] / MICROS
-    return Traits(rows[:count].view(_ROW), units["rated"], confidence, excess)
+    return rows[:count].view(_ROW), units
 
 
 @functools.cache
@@ -120,20 +112,18 @@ def _measure(
     threshold: int,
     high: int,
     running: Array,
-    seen: Array,
-    present: Array,
     rows_of: Array,
     rows: Array,
     units: Array,
 ) -> int:
-    # Unsigned indices spare Numba's check for negative ones.
+    seen, present = np.zeros(rows_of.shape[1] + 1, _SEEN), np.zeros(rows_of.shape[1] + 1, np.int64)
     count = 0
-
+    # Unsigned indices spare Numba's check for negative ones.
     for unit in order:
-        own_text = text[first_byte[unit] : first_byte[unit + 1]]
+        unit_text = text[first_byte[unit] : first_byte[unit + 1]]
         counts = 0
-        for at in range(len(own_text)):
-            counts += byte_counts[own_text[at]]
+        for at in range(len(unit_text)):
+            counts += byte_counts[unit_text[at]]
             running[at + 1] = counts
         start, fields, excess = 0, 0, 0
         for number in range(first[unit], first[unit + 1]):
@@ -148,7 +138,7 @@ def _measure(
             held["digits"] += counts & _COUNT
             held["letters"] += counts >> _BITS & _COUNT
             if counts >> 2 * _BITS:
-                _decode(own_text, start, end, script, held)
+                _decode(unit_text, start, end, script, held)
             if confidence >= 0:
                 held["rated"] += 1
                 held["confidence"] += confidence
@@ -161,12 +151,8 @@ def _measure(
         for position in range(fields):
             found = np.uint64(present[position])
             if row_of[found] < 0 or rows[row_of[found]]["group"] != group[unit]:
-                row_of[found], rows[count]["group"], rows[count]["field"] = (
-                    count,
-                    group[unit],
-                    found,
-                )
-                count += 1
+                rows[count]["group"], rows[count]["field"] = group[unit], found
+                row_of[found], count = count, count + 1
             units[unit]["rated"] += seen[found]["rated"]
             units[unit]["confidence"] += seen[found]["confidence"]
             _add_document(seen[found], rows[np.uint64(row_of[found])])

@@ -17,9 +17,8 @@ from ..core import segments
 from ..core.arrays import Array, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE
 from ..core.compiled import kernel
-from ..schema import sums as kinds
 from ..schema.metrics import OUTCOME_COUNTS
-from ..schema.sums import FIELD_SUMS, TENTH_GAPS
+from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS, FIELD_SUMS, TENTH_GAPS
 from ..schema.table import COUNT, SumKind
 from ..score.scored import CORRECT, MISSING, SPURIOUS, UNCHECKED, WRONG, Scored
 from ..settings.models import Settings
@@ -27,30 +26,25 @@ from . import bins
 from .groups import Grouping, field_columns
 
 _FINE = bins.with_no_confidence(bins.FINE_EDGES)
-_EDGES = {  # in the kernel's order
-    kinds.FIELD_SUMS: np.zeros(1, np.int64),
-    kinds.CONFIDENCE_SUMS: _FINE,
-    kinds.FIELD_CALIBRATION_SUMS: bins.with_no_confidence(bins.HUNDREDTHS),
+_EDGES = {
+    FIELD_SUMS: np.zeros(1, np.int64),
+    CONFIDENCE_SUMS: _FINE,
+    FIELD_CALIBRATION_SUMS: bins.with_no_confidence(bins.HUNDREDTHS),
 }
 
 PER_FIELD = 101  # keys in `calibration`: no confidence, then the hundredths
 
 # What one document holds of one field. Doubtful values were checked, and are below the threshold.
-_HELD = np.dtype(
-    [
-        *((name, "f8") for name in ("predicted", "doubtful", "doubtful_correct", *OUTCOME_COUNTS)),
-        ("anls", "f8"),
-        ("blocks", "f8"),
-    ]
-)
+_HELD_COUNTS = ("predicted", "doubtful", "doubtful_correct", *OUTCOME_COUNTS)
+_HELD = np.dtype([(name, "f8") for name in (*_HELD_COUNTS, "anls", "blocks")])
 
 
 def value_sums(
     scored: Scored, settings: Settings, whole: Grouping, slicings: Sequence[Grouping]
 ) -> Iterator[tuple[SumKind, pa.Table]]:
     for groups in slicings:
-        owners = (groups, groups, whole)
-        outputs = [_room(kind, len(o), scored) for kind, o in zip(_EDGES, owners, strict=True)]
+        owners = {FIELD_SUMS: groups, CONFIDENCE_SUMS: groups, FIELD_CALIBRATION_SUMS: whole}
+        outputs = [_empty_rows(kind, len(owner), scored) for kind, owner in owners.items()]
         counts = _sum_values(
             groups.order,
             groups.index,
@@ -66,13 +60,13 @@ def value_sums(
             _fine_bins(),
             *outputs,
         )
-        for kind, owner, output, count in zip(_EDGES, owners, outputs, counts, strict=True):
+        for kind, output, count in zip(owners, outputs, counts, strict=True):
             if "slice_name" in kind.key_names or groups is slicings[0]:
-                yield kind, _as_table(kind, output[:count], owner, scored)
+                yield kind, _as_table(kind, output[:count], owners[kind], scored)
 
 
-def _room(kind: SumKind, groups: int, scored: Scored) -> Array:
-    """As many rows as could be needed. The system gives memory only to those that are used."""
+def _empty_rows(kind: SumKind, groups: int, scored: Scored) -> Array:
+    """Return as many rows as could be needed. The system gives memory only to those in use."""
     keys = len(_EDGES[kind]) * (len(scored.fields) if "field" in kind.key_names else 1)
     rows = min(groups * keys, len(scored.outcomes) + len(scored.errors) + len(scored.units))
     return np.zeros(rows, _row_type(kind))
@@ -89,8 +83,8 @@ def _as_table(kind: SumKind, rows: Array, groups: Grouping, scored: Scored) -> p
     if "field" in kind.key_names:
         columns |= field_columns(scored.fields, field)
     for measure in kind.measures:
-        is_gap = measure in kinds.TENTH_GAPS
-        values = rows["gaps"][:, kinds.TENTH_GAPS.index(measure)] if is_gap else rows[measure.name]
+        is_gap = measure in TENTH_GAPS
+        values = rows["gaps"][:, TENTH_GAPS.index(measure)] if is_gap else rows[measure.name]
         columns[measure.name] = values.astype(np.int64 if measure.type == COUNT else float)
     return groups.rows(kind, rows["group"], columns)
 
@@ -187,11 +181,11 @@ def _sum_values(
             coarse["correct"] += correct
 
         for position in range(first_error[unit], first_error[unit + 1]):
-            faulty, outcome = errors[position]["field"], errors[position]["outcome"]
-            present[listed] = faulty
-            listed += held_by[faulty] != unit
-            held_by[faulty] = unit
-            held = holdings[faulty]
+            error_field, outcome = errors[position]["field"], errors[position]["outcome"]
+            present[listed] = error_field
+            listed += held_by[error_field] != unit
+            held_by[error_field] = unit
+            held = holdings[error_field]
             held["wrong"] += outcome == WRONG
             held["missing"] += outcome == MISSING
             held["spurious"] += outcome == SPURIOUS

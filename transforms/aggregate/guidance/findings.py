@@ -27,15 +27,15 @@ class ModelSums:
     fields: dict[Field, Row]  # of FIELD_SUMS
     confidences: dict[Field, Row]  # of FIELD_CALIBRATION_SUMS, over the bins with a confidence
     confusion: dict[tuple[Field, Field], Row]  # by predicted and true field
-    spellings: dict[Field, dict[str, int]]  # a sample of wrong values, by what mends them or ""
+    suggestions: dict[Field, dict[str, int]]  # sampled wrong values, by suggested setting or ""
     representative: bool
 
 
 def named(field: Field) -> str:
-    """The field as the settings spell it."""
+    """Return the field as it is written in the settings."""
     return toml_key(field.section, field.name)
 
 
 def rounded_share(part: float, whole: float) -> float:
-    """Rounded, so that the order in which sums were added cannot tip a comparison."""
+    """Divide and round, so that the order in which sums were added cannot tip a comparison."""
     return round(part / whole, 9) if whole else 0.0

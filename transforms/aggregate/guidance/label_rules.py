@@ -16,7 +16,7 @@ Counts = Mapping[Field, int]
 
 
 def label_findings(test: Counts, training: Counts, settings: Settings) -> Iterator[Finding]:
-    """Both counts hold only fields that have values. Without training labels, that one is empty."""
+    """Yield the findings, given the counts of the fields that have values in each set of labels."""
     if test:
         yield from _too_few(test)
         yield from _untested(test, training, settings)
@@ -39,7 +39,7 @@ def _too_few(test: Counts) -> Iterator[Finding]:
 
 
 def _untested(test: Counts, training: Counts, settings: Settings) -> Iterator[Finding]:
-    """A slip in the name of a field leaves its settings without effect."""
+    """Report named fields without labels, since a misspelt name makes its settings do nothing."""
     in_settings = settings.named_fields
     unset = {field.name: field for field in sorted(test.keys() - in_settings.keys())}
     nothing_critical = not any(settings.rule(field).critical for field in test)
@@ -49,19 +49,18 @@ def _untested(test: Counts, training: Counts, settings: Settings) -> Iterator[Fi
             continue
         meant = None if field in training else closest(field.name, unset, cutoff=0.85)
         source = "training labels" if field in training else "settings"
-        flattering = rule.critical and nothing_critical
-        yield Finding(
-            "not_in_test_set",
+        looks_perfect = rule.critical and nothing_critical
+        message = (
             f"{named(field)} is in the {source} but has no labelled value here, so it is untested. "
-            + "No critical field has one, so nearly every document counts as perfect. " * flattering
-            + (
-                f"Did you mean {named(unset[meant])}?"
-                if meant
-                else "Check its name, or label documents that hold it."
-            ),
-            field,
-            casts_doubt=bool(meant) or rule.required or flattering,
         )
+        if looks_perfect:
+            message += "No critical field has one, so nearly every document counts as perfect. "
+        if meant:
+            message += f"Did you mean {named(unset[meant])}?"
+        else:
+            message += "Check its name, or label documents that hold it."
+        doubt = bool(meant) or rule.required or looks_perfect
+        yield Finding("not_in_test_set", message, field, casts_doubt=doubt)
 
 
 def _too_few_in_training(test: Counts, training: Counts) -> Iterator[Finding]:
@@ -91,24 +90,20 @@ def _unbalanced(counts: Counts, rule: str, source: str) -> Iterator[Finding]:
 
 
 def _mixes_differ(test: Counts, training: Counts) -> Iterator[Finding]:
-    for section in SECTIONS:
-        in_test, in_training = (
-            sum(n for field, n in counts.items() if field.section == section)
-            for counts in (test, training)
-        )
-        for field in test.keys() & training.keys():
-            if field.section != section:
-                continue
-            here, there = test[field] / in_test, training[field] / in_training
-            pooled = (test[field] + training[field]) / (in_test + in_training)
-            noise = math.sqrt(pooled * (1 - pooled) * (1 / in_test + 1 / in_training))
-            if (
-                max(here / there, there / here) >= MIX_FACTOR
-                and abs(here - there) > CLEAR_Z * noise
-            ):
-                yield Finding(
-                    "training_mix",
-                    f"{named(field)} is {there:.1%} of its section's values in the training labels "
-                    f"and {here:.1%} here. Draw training and test documents from the same mix.",
-                    field,
-                )
+    test_sizes, training_sizes = _by_section(test), _by_section(training)
+    for field in test.keys() & training.keys():
+        in_test, in_training = test_sizes[field.section], training_sizes[field.section]
+        here, there = test[field] / in_test, training[field] / in_training
+        pooled = (test[field] + training[field]) / (in_test + in_training)
+        noise = math.sqrt(pooled * (1 - pooled) * (1 / in_test + 1 / in_training))
+        if max(here / there, there / here) >= MIX_FACTOR and abs(here - there) > CLEAR_Z * noise:
+            yield Finding(
+                "training_mix",
+                f"{named(field)} is {there:.1%} of its section's values in the training labels "
+                f"and {here:.1%} here. Draw training and test documents from the same mix.",
+                field,
+            )
+
+
+def _by_section(counts: Counts) -> dict[str, int]:
+    return {name: sum(n for f, n in counts.items() if f.section == name) for name in SECTIONS}

@@ -14,7 +14,7 @@ LARGE_GAP, SMALL_GAP = 0.05, 0.01
 CLEAR_Z = 3
 
 # By whether precision and recall are high.
-_READINGS = {
+_ADVICE = {
     (True, True): ("handled_well", "the model handles it well. Nothing needs doing."),
     (True, False): (
         "low_recall",
@@ -34,30 +34,29 @@ _READINGS = {
 
 
 def model_findings(model: ModelSums) -> Iterator[Finding]:
-    yield from _readings(model)
+    yield from _precision_and_recall(model)
     yield from _confused(model)
     yield from _confidence(model, None, list(model.confidences.values()))
     for field, row in model.confidences.items():
         yield from _confidence(model, field, [row])
 
 
-def _readings(model: ModelSums) -> Iterator[Finding]:
+def _precision_and_recall(model: ModelSums) -> Iterator[Finding]:
     for field, row in model.fields.items():
         predicted = predicted_values(row)
         if predicted and row["labeled_values"] >= ENOUGH_VALUES:
             precision = rounded_share(row["correct"], predicted)
             recall = rounded_share(row["correct"], true_values(row))
-            rule, reading = _READINGS[precision >= HIGH, recall >= HIGH]
+            rule, advice = _ADVICE[precision >= HIGH, recall >= HIGH]
             figures = f"precision {precision:.1%} and recall {recall:.1%}"
-            yield Finding(rule, f"{named(field)} has {figures}: {reading}", field)
+            yield Finding(rule, f"{named(field)} has {figures}: {advice}", field)
 
 
 def _confused(model: ModelSums) -> Iterator[Finding]:
     for first, second in {tuple(sorted(pair)) for pair in model.confusion}:
-        cells = [model.confusion.get(pair) for pair in ((first, second), (second, first))]
-        seen, weighted = (
-            sum(c[name] for c in cells if c) for name in ("unweighted_count", "count")
-        )
+        pairs = (first, second), (second, first)
+        cells = [model.confusion[pair] for pair in pairs if pair in model.confusion]
+        seen, weighted = (sum(c[name] for c in cells) for name in ("unweighted_count", "count"))
         rarer = min(true_values(model.fields[field]) for field in (first, second))
         if seen >= FEWEST_CONFUSED and rounded_share(weighted, rarer) >= OFTEN:
             yield Finding(

@@ -1,4 +1,4 @@
-"""Findings that a setting or the way labels are drawn can mend."""
+"""Findings that can be fixed by a setting, or by sampling the labels differently."""
 
 import difflib
 from collections import Counter
@@ -18,24 +18,24 @@ FEWEST_BLOCKED = 5
 MOST_NAMES_TO_COMPARE = 10_000  # pairs
 
 NOTICEABLE = 0.01  # of a field's true values
-FEWEST_MENDED = 5  # unless they are most of the field's values
+FEWEST_FIXED = 5  # unless they are most of the field's values
 CLEAR_MAJORITY = 0.9  # of the values that call for some locale
 
-_BY_TEXT = {str(mend): mend for mend in SUGGESTIONS}
+_BY_TEXT = {str(suggestion): suggestion for suggestion in SUGGESTIONS}
 
 
 def setup_findings(
     model: ModelSums, labeled: Collection[Field], settings: Settings
 ) -> Iterator[Finding]:
-    yield from _lean(model)
+    yield from _label_bias(model)
     yield from _unchecked(model, settings)
     yield from _other_notation(model)
     yield from _one_sided(model, labeled)
-    yield from _lacking(model, settings)
+    yield from _not_required(model, settings)
     yield from _blocking(model, settings)
 
 
-def _lean(model: ModelSums) -> Iterator[Finding]:
+def _label_bias(model: ModelSums) -> Iterator[Finding]:
     if not model.representative:
         yield Finding(
             "labels_not_representative",
@@ -47,8 +47,8 @@ def _lean(model: ModelSums) -> Iterator[Finding]:
 
 
 def _unchecked(model: ModelSums, settings: Settings) -> Iterator[Finding]:
-    judged = rounded_share(model.documents["perfect_rate_denominator"], model.documents["weight"])
-    if model.documents["labeled"] and judged < 0.5:
+    checked = rounded_share(model.documents["perfect_rate_denominator"], model.documents["weight"])
+    if model.documents["labeled"] and checked < 0.5:
         unchecked = [
             field
             for field, row in model.fields.items()
@@ -57,7 +57,7 @@ def _unchecked(model: ModelSums, settings: Settings) -> Iterator[Finding]:
         example = f", such as {named(min(unchecked))}" if unchecked else ""
         yield Finding(
             "critical_unchecked",
-            f"{1 - judged:.0%} of the labels leave a critical field unchecked{example}, so they "
+            f"{1 - checked:.0%} of the labels leave a critical field unchecked{example}, so they "
             "say nothing about silent errors. Label those fields, or set `critical = true` on the "
             "labelled fields that matter.",
             min(unchecked, default=None),
@@ -69,7 +69,7 @@ def _one_sided(model: ModelSums, labeled: Collection[Field]) -> Iterator[Finding
     fields, half = model.fields, model.documents["labeled"] / 2
     unpredicted = [f for f, row in fields.items() if row["labeled_values"] and not row["predicted"]]
     unlabeled = [f for f, row in fields.items() if row["spurious"] and f not in labeled]
-    twins = _twins(model, unpredicted, unlabeled)
+    twins = _likely_renamed(model, unpredicted, unlabeled)
     for field in unpredicted:
         twin = twins.get(field)
         advice = "Check that the model emits it" if twin is None else _renaming(field, twin)
@@ -91,7 +91,7 @@ def _one_sided(model: ModelSums, labeled: Collection[Field]) -> Iterator[Finding
         )
 
 
-def _twins(
+def _likely_renamed(
     model: ModelSums, unpredicted: list[Field], unlabeled: list[Field]
 ) -> dict[Field, Field]:
     """Pair labelled fields with predicted ones: by shared values, and failing that by name."""
@@ -124,9 +124,11 @@ def _renaming(true: Field, predicted: Field) -> str:
     return advice + f"Set `fields = {{ {mapping} }}` under [predictions]"
 
 
-def _lacking(model: ModelSums, settings: Settings) -> Iterator[Finding]:
+def _not_required(model: ModelSums, settings: Settings) -> Iterator[Finding]:
     labeled, automated = model.documents["labeled"], model.documents["automated"]
-    for field, row in model.fields.items() if labeled >= ENOUGH_VALUES else ():
+    if labeled < ENOUGH_VALUES:
+        return
+    for field, row in model.fields.items():
         usual, lacking = row["labeled_documents"] / labeled, automated - row["automated_documents"]
         too_often = lacking > automated * (1 - usual)
         if usual >= NEARLY_ALWAYS and too_often and not settings.rule(field).required:
@@ -158,33 +160,37 @@ def _blocking(model: ModelSums, settings: Settings) -> Iterator[Finding]:
 def _other_notation(model: ModelSums) -> Iterator[Finding]:
     examined = {
         field: Counter({_BY_TEXT.get(text, Suggestion()): count for text, count in counts.items()})
-        for field, counts in model.spellings.items()
+        for field, counts in model.suggestions.items()
     }
     locale = _agreed_locale(sum(examined.values(), Counter()))
-    for field, mends in examined.items():
-        working = [m for m in mends if (locale in m.locales if m.locales else m.setting)]
-        tried, mended, row = mends.total(), sum(mends[m] for m in working), model.fields[field]
-        if 2 * mended <= tried:
+    for field, suggestions in examined.items():
+        working = [s for s in suggestions if (locale in s.locales if s.locales else s.setting)]
+        tried, fixed = suggestions.total(), sum(suggestions[s] for s in working)
+        row = model.fields[field]
+        if 2 * fixed <= tried:
             continue
-        cost = rounded_share(row["wrong"] * mended / tried, true_values(row))
-        if mended >= FEWEST_MENDED or cost > 0.5:
-            settings = sorted({mend.setting for mend in working} - {""})
+        cost = rounded_share(row["wrong"] * fixed / tried, true_values(row))
+        if fixed >= FEWEST_FIXED or cost > 0.5:
+            settings = sorted({suggestion.setting for suggestion in working} - {""})
             advice = [f"`{setting}` under [{named(field)}]" for setting in settings]
-            if any(mend.locales for mend in working):
+            if any(suggestion.locales for suggestion in working):
                 advice.append(f'the top-level `locale` (such as "{locale}")')
             yield Finding(
                 "other_spelling",
                 f"Where {named(field)} is wrong, it is mostly the true value spelled another way "
-                f"({mended:,} of {tried:,} examined). To count those as correct, set "
+                f"({fixed:,} of {tried:,} examined). To count those as correct, set "
                 f"{' and '.join(advice)}.",
                 field,
                 casts_doubt=cost >= NOTICEABLE,
             )
 
 
-def _agreed_locale(mends: Counter[Suggestion]) -> str | None:
-    """One locale serves every field, so there is none where the documents mix conventions."""
-    votes = {name: sum(n for m, n in mends.items() if name in m.locales) for name in TRIAL_LOCALES}
+def _agreed_locale(suggestions: Counter[Suggestion]) -> str | None:
+    """Return the one locale that suits all fields, or None if the documents mix conventions."""
+    votes = {
+        name: sum(count for suggestion, count in suggestions.items() if name in suggestion.locales)
+        for name in TRIAL_LOCALES
+    }
     best = max(votes, key=votes.__getitem__)
-    needing = sum(count for mend, count in mends.items() if mend.locales)
+    needing = sum(count for suggestion, count in suggestions.items() if suggestion.locales)
     return best if votes[best] >= CLEAR_MAJORITY * needing else None

@@ -10,7 +10,7 @@ from ...core.batch import Batch
 from ...core.fields import NONE, Field, Row
 from ...schema import sums as kinds
 from ...schema.summaries import GUIDANCE
-from ...schema.table import MODEL_KEYS
+from ...schema.table import FIELD_KEYS, MODEL_KEYS
 from ...settings.models import Settings
 from ...stats.group_by import add_up, find_rows, numbers
 from ...store.sums import Sums
@@ -22,7 +22,7 @@ from .label_rules import label_findings
 from .model_rules import model_findings
 from .setup_rules import setup_findings
 
-_FIELD_KEYS = (*MODEL_KEYS, "section", "field")
+_MODEL_AND_FIELD = (*MODEL_KEYS, *FIELD_KEYS)
 
 GUIDANCE_KINDS = (
     kinds.DOCUMENT_SUMS,
@@ -37,7 +37,7 @@ GUIDANCE_KINDS = (
 def guidance_table(
     sums: Sums, settings: Settings, training: Mapping[Field, int] | None = None
 ) -> pa.Table:
-    """The findings, those that cast doubt first. `training` is what `count_fields` gives."""
+    """Return the findings, with those that cast doubt first. `training` is from `count_fields`."""
     models = list(_models(sums.only(*GUIDANCE_KINDS).without_slices()))
     # Models may share their labels, so these counts are not added up.
     labeled: Counter[Field] = Counter()
@@ -54,7 +54,7 @@ def guidance_table(
 
 
 def count_fields(labels: Iterable[Batch]) -> Counter[Field]:
-    """The number of values of each field in batches of training labels."""
+    """Count the values of each field in batches of training labels."""
     counts: Counter[Field] = Counter()
     for batch in labels:
         cells = batch.cells.cells
@@ -70,15 +70,15 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
     binned = sums[kinds.FIELD_CALIBRATION_SUMS]
     binned = binned.filter(numbers(binned, "bin") >= 0)
     measures = kinds.FIELD_CALIBRATION_SUMS.measure_names
-    confidences = _by_model(add_up(binned, _FIELD_KEYS, measures))
+    confidences = _by_model(add_up(binned, _MODEL_AND_FIELD, measures))
     fields, confusion = _by_model(sums[kinds.FIELD_SUMS]), _by_model(sums[kinds.CONFUSION_SUMS])
     tried = sums[kinds.SUGGESTION_SUMS].filter(sampled(sums[kinds.SUGGESTION_SUMS]))
-    spellings = _by_model(add_up(tried, (*_FIELD_KEYS, "mend"), ["unweighted_count"]))
+    suggestion_rows = _by_model(add_up(tried, (*_MODEL_AND_FIELD, "mend"), ["unweighted_count"]))
     for totals, verdict in zip(documents.to_pylist(), verdicts, strict=True):
         key = (totals["model_version"], totals["shadow"])
-        mends: dict[Field, dict[str, int]] = defaultdict(dict)
-        for row in spellings[key]:
-            mends[_field(row)][row["mend"]] = row["unweighted_count"]
+        suggestions: dict[Field, dict[str, int]] = defaultdict(dict)
+        for row in suggestion_rows[key]:
+            suggestions[_field(row)][row["mend"]] = row["unweighted_count"]
         yield ModelSums(
             *key,
             documents=totals,
@@ -89,7 +89,7 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
                 for row in confusion[key]
                 if NONE not in (row["predicted_field"], row["true_field"])
             },
-            spellings=mends,
+            suggestions=suggestions,
             representative=verdict != 0,
         )
 
