@@ -30,6 +30,7 @@ class Metric:
     higher_is_better: bool = True
     percent: bool = False  # it is a share of documents, and is shown as a percentage
     short_title: str = ""
+    has_interval: bool = True
 
     @property
     def heading(self) -> str:
@@ -47,7 +48,6 @@ class Rate(Metric):
     terms: Callable[[Documents], Terms]  # each document's numerator and denominator
     numerator: str = ""  # describes the column of its sum
     denominator: str = ""
-    has_interval: bool = True
 
     def sums(self, documents: Documents) -> dict[str, Array]:
         """Return what each document adds to the rate's five sums, by column name."""
@@ -220,8 +220,6 @@ SAFE_AUTOMATION_RATE = Metric(
 ESTIMATED_Q = Metric(
     "estimated_q", "Estimated Q", "Q of all documents, estimated from their confidences."
 )
-
-
 OVERCONFIDENCE = Metric(
     "overconfidence", "Overconfidence", "Mean confidence less accuracy.", higher_is_better=False
 )

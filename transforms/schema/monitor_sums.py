@@ -1,7 +1,7 @@
 """The sums that only the monitor needs. In each of them the document is the unit."""
 
-from .sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from .table import COUNT, FIELD, GROUP, NUMBER, Column, SumKind, fraction_columns, moment_columns
+from .sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS, fraction_columns, moment_columns
+from .table import COUNT, FIELD, GROUP, NUMBER, Column, SumKind
 
 HIGH_CONFIDENCE = 0.99
 
@@ -24,7 +24,7 @@ SCRIPTS = {
     "unreadable": "control, invisible or replacement characters",
 }
 
-# Levels of a document's mean confidence, even in the root of its distance from 1.
+# Levels of a document's mean confidence, evenly spaced in the square root of its distance from 1.
 LEVELS = 24
 NO_CONFIDENCE_LEVEL, EMPTY_LEVEL = LEVELS, LEVELS + 1
 BINS = 2 * (LEVELS + 2)
@@ -75,18 +75,11 @@ LEVEL_SUMS = SumKind(
     "levels",
     "Documents by mean confidence, from which quality is estimated.",
     (*GROUP, Column("bin", COUNT, "Twice the level of confidence, plus 1 if automated.")),
-    _shared(
-        "documents",
-        "predicted",
-        "q_numerator",
-        "q_denominator",
-        "q_nn",
-        "q_nd",
-        "q_dd",
-        "precision_numerator",
-        "precision_denominator",
-        "silent_error_rate_numerator",
-        "silent_error_rate_denominator",
+    (
+        *_shared("documents", "predicted", "q_numerator", "q_denominator"),
+        *moment_columns("q"),
+        *_shared("precision_numerator", "precision_denominator"),
+        *_shared("silent_error_rate_numerator", "silent_error_rate_denominator"),
     ),
 )
 

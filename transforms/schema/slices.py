@@ -14,7 +14,7 @@ def slice_name(columns: Sequence[str]) -> str:
 
 
 def slice_value(values: Sequence[str]) -> str:
-    """Return the `slice_value`. In a pair, a value that could blur the separator is quoted."""
+    """Return the `slice_value`. In a pair, a value that looks like the separator is quoted."""
     if len(values) == 1:
         return values[0]
     return _SEPARATOR.join(

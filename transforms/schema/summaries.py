@@ -1,45 +1,13 @@
-"""The tables that follow from one day's sums."""
+"""The tables that are made from one day's sums."""
 
 from collections.abc import Iterator
 
-from . import monitor_sums as monitor_kinds
+from . import metrics, monitor_sums
 from . import sums as kinds
-from .metrics import (
-    ACTUAL_AUTOMATION_RATE,
-    ACTUAL_SILENT_ERROR_RATE,
-    ANLS,
-    AUTOMATION_RATE,
-    BRIER,
-    CONFIDENCE,
-    ESTIMATED_Q,
-    F1,
-    PERFECT_RATE,
-    PRECISION,
-    Q_HEADER,
-    Q_LINE_ITEMS,
-    RATES,
-    RECALL,
-    SAFE_AUTOMATION_RATE,
-    SILENT_ERROR_RATE,
-    Metric,
-    Q,
-)
-from .table import (
-    COUNT,
-    FIELD,
-    FLAG,
-    GROUP,
-    GROUP_KEYS,
-    MODEL,
-    MODEL_KEYS,
-    NUMBER,
-    TEXT,
-    Column,
-    SumKind,
-    Table,
-)
+from .metrics import ANLS, BRIER, F1, PRECISION, Q_HEADER, Q_LINE_ITEMS, RECALL, Metric, Q
+from .table import COUNT, FIELD, FLAG, GROUP, GROUP_KEYS, MODEL, NUMBER, TEXT, Column, Table
 
-SUM_KINDS: tuple[SumKind, ...] = (*kinds.KINDS, *monitor_kinds.KINDS)
+SUM_KINDS = (*kinds.KINDS, *monitor_sums.KINDS)
 
 _SETTINGS_HASH = Column("settings_hash", TEXT, "Changes with any setting that moves the figures.")
 
@@ -55,7 +23,7 @@ def _with_interval(name: str, description: str, band: str = "95% interval") -> t
 def _figures(*chosen: Metric) -> Iterator[Column]:
     for metric in chosen:
         columns = _with_interval(metric.name, metric.description)
-        yield from columns if getattr(metric, "has_interval", True) else columns[:1]
+        yield from columns if metric.has_interval else columns[:1]
 
 
 _CORRECTIONS = Column("corrections", NUMBER, "Wrong + missing + spurious: edits to make, weighted.")
@@ -72,7 +40,7 @@ WINDOW_COLUMNS = (
     Column("window_labeled", COUNT, "Labelled predictions in those days, unweighted."),
 )
 ESTIMATE_COLUMNS = (
-    *_with_interval(ESTIMATED_Q.name, ESTIMATED_Q.description, "band"),
+    *_with_interval(metrics.ESTIMATED_Q.name, metrics.ESTIMATED_Q.description, "band"),
     *_with_interval("estimated_precision", "Precision, estimated likewise.", "band"),
     *_with_interval(
         "estimated_silent_error_rate", "The silent error rate, estimated likewise.", "band"
@@ -96,9 +64,10 @@ QUALITY = Table(
         Column("auroc", NUMBER, "The chance that a correct value is more confident than an error."),
         Column("auroc_error_bound", NUMBER, "The most that binning can have moved `auroc`."),
         Column("threshold", NUMBER, "The threshold of the settings."),
-        *_figures(AUTOMATION_RATE, SILENT_ERROR_RATE, SAFE_AUTOMATION_RATE, PERFECT_RATE),
-        Column(ACTUAL_AUTOMATION_RATE.name, NUMBER, ACTUAL_AUTOMATION_RATE.description),
-        *_figures(ACTUAL_SILENT_ERROR_RATE),
+        *_figures(metrics.AUTOMATION_RATE, metrics.SILENT_ERROR_RATE),
+        *_figures(metrics.SAFE_AUTOMATION_RATE, metrics.PERFECT_RATE),
+        Column("actual_automation_rate", NUMBER, metrics.ACTUAL_AUTOMATION_RATE.description),
+        *_figures(metrics.ACTUAL_SILENT_ERROR_RATE),
         Column("recommended_threshold", NUMBER, "The lowest shown to meet `target_error_rate`."),
         Column("recommended_automation_rate", NUMBER, "The automation rate at that threshold."),
         *WINDOW_COLUMNS,
@@ -109,7 +78,7 @@ QUALITY = Table(
         _SETTINGS_HASH,
         *kinds.DOCUMENT_SUMS.measures[2:],
         Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),
-        *_figures(*RATES),  # any that have no place above
+        *_figures(*metrics.RATES),  # any that have no place above
     ),
 )
 
@@ -150,7 +119,7 @@ CALIBRATION = Table(
         Column("count", NUMBER, "Predicted values that a label covers, weighted."),
         Column("confidence_sum", NUMBER, "Sum of their confidences, weighted."),
         Column("correct", NUMBER, "The correct ones, weighted."),
-        Column("mean_confidence", NUMBER, CONFIDENCE.description),
+        Column("mean_confidence", NUMBER, metrics.CONFIDENCE.description),
         Column("accuracy", NUMBER, "`correct` ÷ `count`."),
         Column("predicted", COUNT, "Predicted values, in labelled documents or not."),
     ),
@@ -165,20 +134,20 @@ AUTOMATION = Table(
         Column("threshold", NUMBER, "In steps of 0.01, and of 0.001 above 0.99."),
         Column("documents", COUNT, "Documents, labelled or not."),
         Column("automated", COUNT, "Documents that this threshold automates."),
-        Column("automation_rate", NUMBER, AUTOMATION_RATE.description),
-        *_figures(SILENT_ERROR_RATE),
-        Column("safe_automation_rate", NUMBER, SAFE_AUTOMATION_RATE.description),
+        Column("automation_rate", NUMBER, metrics.AUTOMATION_RATE.description),
+        *_figures(metrics.SILENT_ERROR_RATE),
+        Column("safe_automation_rate", NUMBER, metrics.SAFE_AUTOMATION_RATE.description),
         Column("values_to_review", COUNT, "Critical values below it, or with no confidence."),
         Column("critical_values", COUNT, "All predicted values of critical fields."),
         Column("meets_target", FLAG, "Shown to meet `target_error_rate`, allowing for the search."),
-        *kinds.rate_columns(SILENT_ERROR_RATE),
+        *kinds.rate_columns(metrics.SILENT_ERROR_RATE),
     ),
 )
 
 GUIDANCE = Table(
     "guidance",
     "One row per finding, with what to do about it.",
-    (*MODEL_KEYS, "rule", "section", "field", "other_field"),
+    ("model_version", "shadow", "rule", "section", "field", "other_field"),
     (
         Column("model_version", TEXT, "The model; null for a finding about the labels alone."),
         MODEL[1],

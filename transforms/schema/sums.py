@@ -1,18 +1,23 @@
-"""The sums from which the summary tables follow. "Weighted" means by `sample_weight`."""
+"""The sums from which the summary tables are made. "Weighted" means by `sample_weight`."""
 
 from .metrics import RATES, Rate
-from .table import (
-    COUNT,
-    FIELD,
-    GROUP,
-    MODEL,
-    NUMBER,
-    TEXT,
-    Column,
-    SumKind,
-    fraction_columns,
-    moment_columns,
-)
+from .table import COUNT, FIELD, GROUP, MODEL, NUMBER, TEXT, Column, SumKind
+
+
+def fraction_columns(name: str, numerator: str, denominator: str) -> tuple[Column, ...]:
+    return (
+        Column(f"{name}_numerator", NUMBER, f"{numerator}, weighted."),
+        Column(f"{name}_denominator", NUMBER, f"{denominator}, weighted."),
+    )
+
+
+def moment_columns(name: str) -> tuple[Column, ...]:
+    """Return the columns of the three sums of products that a ratio's variance needs."""
+    products = {"nn": "numerator²", "nd": "numerator × denominator", "dd": "denominator²"}
+    return tuple(
+        Column(f"{name}_{part}", NUMBER, f"Sum over documents of their weighted {of} of `{name}`.")
+        for part, of in products.items()
+    )
 
 
 def rate_columns(rate: Rate) -> tuple[Column, ...]:
@@ -77,12 +82,8 @@ THRESHOLD_SUMS = SumKind(
     ),
 )
 
-TENTH_GAPS = tuple(
-    Column(
-        f"gap_{n}", NUMBER, f"Sum of confidence − correct in tenth {n}, in millionths, weighted."
-    )
-    for n in range(10)
-)
+_GAP = "Sum of confidence − correct in tenth {}, in millionths, weighted."
+TENTH_GAPS = tuple(Column(f"gap_{n}", NUMBER, _GAP.format(n)) for n in range(10))
 
 FIELD_SUMS = SumKind(
     "fields",

@@ -1,4 +1,4 @@
-"""How a table and a kind of sums are declared. Parquet schemas, SQL and the docs follow."""
+"""The classes that declare tables and kinds of sums, for Parquet, SQL and the docs."""
 
 import functools
 from collections.abc import Mapping
@@ -72,9 +72,8 @@ FIELD = (
     Column("section", TEXT, "`header`, `line_items` or `entities`."),
     Column("field", TEXT, "The field's name, or the entity's type."),
 )
-
-
 GROUP = (*MODEL, *SLICE)
+
 MODEL_KEYS = ("model_version", "shadow")
 SLICE_KEYS = ("slice_name", "slice_value")
 FIELD_KEYS = ("section", "field")
@@ -104,23 +103,6 @@ class SumKind:
 
     @functools.cached_property
     def schema(self) -> pa.Schema:
-        """In memory, text is dictionary-coded, so that merging compares integers."""
+        """The schema in memory. Text is dictionary-coded, so that merging compares integers."""
         columns = (*self.keys, *self.measures)
         return pa.schema([(c.name, CODED_TEXT if c.type == TEXT else c.type) for c in columns])
-
-
-def fraction_columns(name: str, numerator: str, denominator: str) -> tuple[Column, ...]:
-    return (
-        Column(f"{name}_numerator", NUMBER, f"{numerator}, weighted."),
-        Column(f"{name}_denominator", NUMBER, f"{denominator}, weighted."),
-    )
-
-
-def moment_columns(name: str) -> tuple[Column, ...]:
-    """What the variance of a ratio needs, when the document is the unit."""
-    each = f"Sum over documents of their weighted {{}} of `{name}`."
-    return (
-        Column(f"{name}_nn", NUMBER, each.format("numerator²")),
-        Column(f"{name}_nd", NUMBER, each.format("numerator × denominator")),
-        Column(f"{name}_dd", NUMBER, each.format("denominator²")),
-    )

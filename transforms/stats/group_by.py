@@ -17,7 +17,7 @@ def numbers(table: pa.Table, name: str) -> Array:
 
 
 def coded(texts: Sequence[str], index: Array) -> pa.DictionaryArray:
-    """The column `texts[index]`."""
+    """Return `texts[index]` as a dictionary-coded column."""
     return pa.DictionaryArray.from_arrays(
         index.astype(np.int32, copy=False), pa.array(texts, pa.string()), safe=False
     )
@@ -45,7 +45,7 @@ def equals(table: pa.Table, name: str, text: str) -> Array:
 
 
 def group_rows(table: pa.Table, keys: Sequence[str]) -> tuple[Array, pa.Table]:
-    """Each row's group, and each group's keys. Groups are in order of key; no key may be null."""
+    """Return each row's group and each group's keys, in order of key. No key may be null."""
     columns = [_one_array(table[name]) for name in keys]
     combined, size = np.zeros(len(table), np.int64), 1
     for column in columns:
@@ -64,21 +64,21 @@ def group_rows(table: pa.Table, keys: Sequence[str]) -> tuple[Array, pa.Table]:
 
 
 def add_up(table: pa.Table, keys: Sequence[str], measures: Sequence[str]) -> pa.Table:
-    """One row per key, in order of key, with the sum of each measure."""
+    """Return one row per key, in order of key, with the sum of each measure."""
     index, distinct = group_rows(table, keys)
     totals = [total(index, numbers(table, name), len(distinct)) for name in measures]
     return pa.table([*distinct.columns, *totals], names=[*keys, *measures])
 
 
 def total(index: Array, values: Array, size: int) -> Array:
-    """The sum of the values at each index. Integers and flags add up exactly."""
+    """Return the sum of the values at each index. Integers and flags add up exactly."""
     sums = np.zeros(size, np.float64 if values.dtype.kind == "f" else np.int64)
     np.add.at(sums, index, values.astype(sums.dtype, copy=False))
     return sums
 
 
 def find_rows(wanted: pa.Table, table: pa.Table, keys: Sequence[str]) -> Array:
-    """For each wanted row, the row of `table` that has its keys, or -1."""
+    """Return for each wanted row the row of `table` that has its keys, or -1."""
     sides = [pa.table({name: _one_array(t[name]) for name in keys}) for t in (wanted, table)]
     index, distinct = group_rows(pa.concat_tables(sides), keys)
     row = np.full(len(distinct), -1)
@@ -110,10 +110,10 @@ def total_by_pair(
 
 
 def split_by(rows: pa.Table, name: str) -> Iterator[tuple[Any, pa.Table]]:
-    """Yield each stretch of rows that share a value of the column: the value, and the rest."""
-    stretches, rest = pc.run_end_encode(rows[name].combine_chunks()), rows.drop_columns(name)
-    ends = stretches.run_ends.to_pylist()
-    for value, start, end in zip(stretches.values.to_pylist(), [0, *ends], ends, strict=False):
+    """Yield each segment of rows that share a value of the column: the value and the rows."""
+    encoded, rest = pc.run_end_encode(rows[name].combine_chunks()), rows.drop_columns(name)
+    ends = encoded.run_ends.to_pylist()
+    for value, start, end in zip(encoded.values.to_pylist(), [0, *ends], ends, strict=False):
         yield value, rest.slice(start, end - start)
 
 

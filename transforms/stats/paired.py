@@ -28,12 +28,11 @@ class Difference:
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against no difference."""
+        """The two-sided p-value for the hypothesis that there is no difference."""
         if self.standard_error == 0:
             return float(self.value == 0)
-        return 2 * float(
-            stdtr(self.effective_documents - 1, -abs(self.value) / self.standard_error)
-        )
+        statistic = abs(self.value) / self.standard_error
+        return 2 * float(stdtr(self.effective_documents - 1, -statistic))
 
 
 def paired_difference(before: Terms, after: Terms, weights: Array) -> Difference:

@@ -30,7 +30,7 @@ def divide(numerator: Array, denominator: Array, empty: float = np.nan) -> Array
 
 
 def share(part: Array, whole: Array) -> Array:
-    """Divide, giving 0 where there is no whole."""
+    """Divide, giving 0 where the whole is 0."""
     return divide(part, whole, 0)
 
 
@@ -80,12 +80,12 @@ class Ratio(NamedTuple):
 
     @classmethod
     def of(cls, sums: pa.Table | Mapping[str, Array], name: str) -> "Ratio":
-        """Read the columns that `sums` gives."""
+        """Read the five columns that `Ratio.sums` writes under this name."""
         return cls(*(np.asarray(sums[f"{name}_{part}"]) for part in cls._fields))
 
     @classmethod
     def of_counts(cls, hits: Array, trials: Array) -> "Ratio":
-        """Return a share of documents that each count once."""
+        """Return the ratio of hits to trials, where each trial is a document of weight 1."""
         hits, trials = hits.astype(float), trials.astype(float)
         return cls(hits, trials, hits, hits, trials)
 

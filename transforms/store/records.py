@@ -14,13 +14,11 @@ from ..schema.table import FORMAT_VERSION
 from ..settings.loading import parse_settings, read_settings_file
 from ..settings.models import Settings
 
-_RECORD_NAME = re.compile(r"(\d{6,})\.json")
-
-_RUN_RECORD = re.compile(r"\b\d{6,}\.json$")
+_RECORD_NAME = re.compile(r"\b(\d{6,})\.json$")
 
 
 class Move(NamedTuple):
-    """Both paths start at the output folder."""
+    """A file to move into place. Both paths are relative to the output folder."""
 
     source: str
     target: str
@@ -42,7 +40,7 @@ class RunRecord(pydantic.BaseModel):
     version: str
     table_format: int
     started_at: datetime
-    finished_at: datetime  # but for the moves
+    finished_at: datetime  # before the files are moved into place
     ground_truth: str
     predictions: str
     output: str
@@ -73,7 +71,7 @@ def newest_record(output: str) -> RunRecord | None:
 
 
 def read_record(path: str) -> RunRecord | None:
-    """None if there is none. Refuses the record of an output that a newer docscore wrote."""
+    """Return the record, or None if there is none. Refuse one that a newer docscore wrote."""
     try:
         text = storage.read_bytes(path)
         given = json.loads(text)
@@ -101,6 +99,6 @@ def load_settings(path: str | None) -> Settings:
     """Return the settings in a TOML file or a run's record, or the defaults if there is no path."""
     if path is None:
         return Settings()
-    if _RUN_RECORD.search(path) and (record := read_record(storage.absolute(path))):
+    if _RECORD_NAME.search(path) and (record := read_record(storage.absolute(path))):
         return parse_settings(record.settings, source=f"the settings in {path}")
     return read_settings_file(path)

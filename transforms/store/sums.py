@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from ..core.fields import ALL
 from ..schema.summaries import SUM_KINDS, SUMS
 from ..schema.table import SumKind
-from ..stats.group_by import CODED_TEXT, equals, with_columns
+from ..stats.group_by import equals, with_columns
 
 _KIND_NAMED = {kind.name: kind for kind in SUM_KINDS}
 _ROW_GROUP, _SMALLEST_ROW_GROUP = 250_000, 20_000  # each costs milliseconds, however short
@@ -18,7 +18,7 @@ _ROW_GROUP, _SMALLEST_ROW_GROUP = 250_000, 20_000  # each costs milliseconds, ho
 
 @dataclass(frozen=True)
 class Sums:
-    """A table per kind, in the kind's schema, with each key once."""
+    """A table for each kind of sums, in the kind's schema, with each key once."""
 
     tables: Mapping[SumKind, pa.Table] = field(default_factory=dict)
 
@@ -29,17 +29,15 @@ class Sums:
         return Sums({kind: table for kind, table in self.tables.items() if kind in kinds})
 
     def without_slices(self) -> "Sums":
-        """Only the rows of the whole."""
-        sliced = {
-            kind: rows for kind, rows in self.tables.items() if "slice_name" in kind.key_names
-        }
-        whole = {
-            kind: rows.filter(equals(rows, "slice_name", ALL)) for kind, rows in sliced.items()
-        }
-        return Sums({**self.tables, **whole})
+        """Return only the rows of slice `all`, and the kinds that have no slices."""
+        tables = dict(self.tables)
+        for kind, rows in self.tables.items():
+            if "slice_name" in kind.key_names:
+                tables[kind] = rows.filter(equals(rows, "slice_name", ALL))
+        return Sums(tables)
 
     def to_ipc(self) -> pa.Buffer:
-        """One Arrow stream per kind, end to end."""
+        """Encode the sums as one Arrow stream for each kind, one after another."""
         sink = pa.BufferOutputStream()
         for kind, table in self.tables.items():
             with pa.ipc.new_stream(sink, kind.schema.with_metadata({"kind": kind.name})) as writer:
@@ -60,7 +58,7 @@ class Sums:
 
 
 def write_sums(sums: Sums, settings_hash: str, file: Any) -> None:
-    """Write the `sums` table as Parquet, in order of kind, so that a kind is read on its own."""
+    """Write the `sums` table as Parquet, in order of kind, so that a kind can be read alone."""
     texts = SUMS.coded_names
     with pq.ParquetWriter(
         file, SUMS.schema, compression="zstd", use_dictionary=texts, write_statistics=texts
@@ -78,7 +76,6 @@ def write_sums(sums: Sums, settings_hash: str, file: Any) -> None:
 
 def read_sums(parquet: pq.ParquetFile, kinds: Sequence[SumKind] = SUM_KINDS) -> Sums:
     """Read some kinds from a file that `write_sums` wrote, opened with its texts coded."""
-
     spans = [_statistics(parquet, number, "kind") for number in range(parquet.num_row_groups)]
     tables = {}
     for kind in kinds:
@@ -106,8 +103,7 @@ def _statistics(parquet: pq.ParquetFile, row_group: int, name: str) -> Any:
 
 def _widen(kind: SumKind, rows: pa.Table, settings_hash: str) -> pa.Table:
     nulls = {type_: pa.nulls(len(rows), type_) for type_ in set(SUMS.schema.types)}
-    columns = {"kind": pa.repeat(kind.name, len(rows))}
+    columns = {name: rows[name] for name in rows.column_names}
+    columns["kind"] = pa.repeat(kind.name, len(rows))
     columns["settings_hash"] = pa.repeat(settings_hash, len(rows))
-    for name, column in zip(rows.column_names, rows.columns, strict=True):
-        columns[name] = column.cast(pa.string()) if column.type == CODED_TEXT else column
-    return pa.table([columns.get(c.name, nulls[c.type]) for c in SUMS.columns], SUMS.schema.names)
+    return pa.table([columns.get(c.name, nulls[c.type]) for c in SUMS.columns], schema=SUMS.schema)

@@ -1,4 +1,4 @@
-"""The one reader of the tables in an output folder."""
+"""Reading the tables in an output folder."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -87,10 +87,8 @@ class Store:
                     raise
                 return None
 
-        results = zip(
-            days, storage.in_parallel(self.output, load_day, days, _LOCAL_THREADS), strict=True
-        )
-        return {day: result for day, result in results if result is not None}
+        results = storage.in_parallel(self.output, load_day, days, _LOCAL_THREADS)
+        return {day: found for day, found in zip(days, results, strict=True) if found is not None}
 
     def may_skip(self, table: Table, day: date) -> bool:
         """Decide whether `load` goes on without a file that is missing or damaged."""
@@ -118,7 +116,7 @@ class Store:
 
 
 def _read(parquet: pq.ParquetFile, schema: pa.Schema) -> pa.Table:
-    """A column that was declared after the file was written is null."""
+    """Read the schema's columns. One that was declared after the file was written is null."""
     rows = parquet.read(schema.names, use_threads=False)
     stored = dict(zip(rows.column_names, rows.columns, strict=True))
     columns = [stored[c.name] if c.name in stored else pa.nulls(len(rows), c.type) for c in schema]
