@@ -1,4 +1,4 @@
-"""How often the monitor cries wolf, what it catches, and how well it estimates Q without labels.
+"""The monitor's false alerts, what it catches, and how well it estimates Q without labels.
 
 uv run python -m benchmarks.monitoring [quiet] [failing] [incidents] [lasting] [decay] [estimate]
 """
@@ -19,14 +19,14 @@ FAILING = 0.02
 
 
 def quiet_days(seed, documents, nights, failing=0.0, pool_size=1000):
-    """Every day with all of its labels, and the last `nights` as their first run sees them."""
+    """Return every day with all its labels, and the last `nights` as their first run sees them."""
     world = World(seed, documents, failing, pool_size)
     days = [world.day(number) for number in range(HISTORY + nights)]
     return days, {n: world.first_night(days[n]) for n in range(HISTORY, len(days))}
 
 
 def quiet_nights(*world, **options):
-    """How many nights show an alert. Each run scores the day, and yesterday's late labels."""
+    """Count the nights with an alert. Each run scores the day, and yesterday's late labels."""
     (days, first_nights), store, alarms = quiet_days(*world, **options), Store(), 0
     store.add_history({number: days[number].sums() for number in range(HISTORY)})
     for number, day in first_nights.items():
@@ -53,17 +53,12 @@ def incidents(world, small_world, number):
     yield "Cyrillic in 5%, 1,000 documents in all", small_world, day, "all", FAULTY_FIELD
     yield "inflated confidences", world, first_night(Fault("inflated")), "all", None
     shift = np.where(np.arange(len(CUSTOMERS)) == CUSTOMER, -0.02, 0)
-    yield (
-        "Q down 2 points, spread over all fields",
-        world,
-        first_night(q_shift=shift),
-        customer,
-        ...,
-    )
+    day = first_night(q_shift=shift)
+    yield "Q down 2 points, spread over all fields", world, day, customer, ...
 
 
 def first_day_catches(seed, trials, failing=0.0, pool_size=1000):
-    """For each incident, the trials that gave exactly one alert, with the right slice and field."""
+    """Count, by incident, the trials that gave just one alert, with the right slice and field."""
     worlds = [World(seed, documents, failing, pool_size) for documents in (25_000, 1_000)]
     stores = {world: Store() for world in worlds}
     caught, number = Counter(), 0
@@ -81,7 +76,7 @@ def first_day_catches(seed, trials, failing=0.0, pool_size=1000):
 
 
 def lasting_fault(seed, fault, days=35, pool_size=1000):
-    """New alerts, days with one open while the fault lasts, and such days in the week after."""
+    """Count new alerts, days with one open during the fault, and such days in the week after."""
     world, store = World(seed, 10_000, pool_size=pool_size), Store()
     store.add_history({number: world.day(number).sums() for number in range(HISTORY)})
     faults = enumerate([fault] * days + [None] * 7, HISTORY)
@@ -91,7 +86,7 @@ def lasting_fault(seed, fault, days=35, pool_size=1000):
 
 
 def slow_decay(seed, per_day=0.0002, days=100, pool_size=1000):
-    """How far Q has sunk at the first alert, and how many alerts the decay gives in all."""
+    """Return how far Q has sunk at the first alert, and how many alerts there are in all."""
     world, store = World(seed, 10_000, pool_size=pool_size), Store()
     store.add_history({number: world.day(number).sums() for number in range(HISTORY)})
     sums = {HISTORY + n: world.day(HISTORY + n, q_shift=-per_day * n).sums() for n in range(days)}
@@ -100,7 +95,7 @@ def slow_decay(seed, per_day=0.0002, days=100, pool_size=1000):
 
 
 def estimate_errors(seed, trials, pool_size=1000):
-    """Per unlabelled day full of hard customers: the move in true Q, the error, the band's hit."""
+    """For unlabelled days of hard customers, return Q's move, the error, and the band's cover."""
     world, store, past, rows = World(seed, 10_000, pool_size=pool_size), Store(), [], []
     mix = np.ones(len(CUSTOMERS))
     mix[HARD] = 15
@@ -145,7 +140,7 @@ def report_lasting():
     new, during, after = np.array([lasting_fault(*trial) for trial in enumerate(faults, 400)]).T
     print(
         f"{len(faults)} faults of 35 days: exactly one alert in {(new == 1).sum()}, open on "
-        f"{during.sum()} of {35 * len(faults)} days and on {after.sum()} days after the mending"
+        f"{during.sum()} of {35 * len(faults)} days and on {after.sum()} days after the fix"
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.monitoring_pool import SETTINGS, pool
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.monitor.nightly import monitor_profiles
+from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.profile import reduce_day
 from tests.builders import DAY
 
@@ -45,7 +45,7 @@ class Day:
         return Day(self.pool, self.documents, {n: 0 * c for n, c in self.documents.items()})
 
     def mean(self, term):
-        """Over all documents, with or without a label, of a function of the scorer's units."""
+        """Return the mean of a function of the scorer's units over all documents."""
         totals = [c.sum(0) @ term(self.pool[name].units) for name, c in self.documents.items()]
         return sum(totals) / sum(counts.sum() for counts in self.documents.values())
 
@@ -75,7 +75,7 @@ class World:
         return odds / odds.sum(1, keepdims=True)
 
     def day(self, number, fault=None, q_shift=0.0, mix=1.0, sizes=None):
-        """A day with all of its labels. `sizes` fixes some customers' document counts."""
+        """Return a day with all of its labels. `sizes` fixes some customers' document counts."""
         rng, count = self.rng, len(CUSTOMERS)
         shares = self.shares * mix * rng.lognormal(0, 0.1, count)
         shares *= self.weekend if number % 7 >= 5 else 1
@@ -97,7 +97,7 @@ class World:
         return Day(self.pool, counts, counts)
 
     def first_night(self, day, labels=None):
-        """The day as its first run sees it. `labels` fixes some customers' label counts."""
+        """Return the day as its first run sees it. `labels` fixes some customers' label counts."""
         names, early = list(day.documents), FIRST_NIGHT_LABELS
         automated = np.concatenate([self.pool[name].units["automated"] for name in names])
         chance = np.where(automated, early["automated"], early["reviewed"])
@@ -126,9 +126,7 @@ class Store:
         fresh = self._reduced(sums)
         profiles = self.profiles | fresh
         load_stored = lambda table, day: self.tables.get((table.name, day))  # noqa: E731
-        results = list(
-            monitor_profiles(fresh, self.profiles, profiles.get, load_stored, self.settings)
-        )
+        results = list(monitor_days(fresh, self.profiles, profiles.get, load_stored, self.settings))
         if publish:
             self.profiles = profiles
             for result in results:

@@ -48,7 +48,7 @@ def frame(day, most, rng):
 
 
 def drifted_columns(day, reference, rng):
-    """The columns that Evidently flags, and whether it flags the data set."""
+    """Return the columns that Evidently flags, and whether it flags the data set."""
     from evidently import Report
     from evidently.presets import DataDriftPreset
 
@@ -58,9 +58,8 @@ def drifted_columns(day, reference, rng):
     failed = [
         test["metric_config"]["params"] for test in result["tests"] if test["status"] == "FAIL"
     ]
-    return {test["column"] for test in failed if "column" in test}, any(
-        "column" not in test for test in failed
-    )
+    columns = {test["column"] for test in failed if "column" in test}
+    return columns, any("column" not in test for test in failed)
 
 
 def main():

@@ -50,7 +50,7 @@ def _text(rng, alphabet, shortest, longest):
 
 
 def _read(rng, group, hardness):
-    """Calibrated confidences, and a few values left out with nothing to show for it."""
+    """Predict a group's values with calibrated confidences, silently leaving a few out."""
     read = {}
     for name, text in group.items():
         confidence = round(float(1 - min(hardness * rng.gamma(0.4, 0.07), 0.9)), 4)
@@ -107,8 +107,8 @@ class Variant:
         for kind in KINDS:
             rows = sums[kind].filter(~equals(sums[kind], "slice_name", "all"))
             order = rows["slice_value"].cast(pa.string()).cast(pa.int64()).to_numpy()
-            own_keys = [name for name in kind.key_names if not name.startswith("slice_")]
-            key, self.keys[kind] = group_rows(rows, own_keys)
+            other_keys = [name for name in kind.key_names if not name.startswith("slice_")]
+            key, self.keys[kind] = group_rows(rows, other_keys)
             terms = np.zeros((2 * size, len(self.keys[kind]), len(kind.measures)))
             terms[order, key] = np.transpose([numbers(rows, n) for n in kind.measure_names])
             terms = terms.reshape(2 * size, -1)
@@ -116,7 +116,7 @@ class Variant:
             self.terms[kind] = used, terms[:, used]
 
     def sums(self, unlabeled, labeled, customers, model):
-        """The sums of a day, from counts [customer, order]."""
+        """Return the sums of a day, from counts [customer, order]."""
         counts = np.hstack([unlabeled, labeled]).astype(float)
         return Sums({kind: self._rows(kind, counts, customers, model) for kind in KINDS})
 
@@ -142,16 +142,15 @@ class Variant:
 class Pool:
     def __init__(self, size):
         rng = np.random.default_rng(0)
-        self.truth, self._predictions = map(
-            list, zip(*(_order(rng) for _ in range(size)), strict=True)
-        )
+        orders = [_order(rng) for _ in range(size)]
+        self.truth, self._predictions = map(list, zip(*orders, strict=True))
         self._variants = {}
 
     def __len__(self):
         return len(self.truth)
 
     def __getitem__(self, fault):
-        """`healthy`, `failed`, `misread`, `vanished`, `cyrillic` or `inflated`."""
+        """Return a variant: healthy, failed, misread, vanished, cyrillic or inflated."""
         if fault not in self._variants:
             rng = np.random.default_rng(1)
             changed = [_changed(prediction, fault, rng) for prediction in self._predictions]

@@ -1,7 +1,6 @@
 """A day's tests of one model, or of the traffic, and which of them show drift."""
 
 import functools
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -17,7 +16,9 @@ from .profile import WHOLE, Slice
 from .signals import SIGNALS, Signal
 
 _ALL_SHARES = sum(signal.share for signal in SIGNALS.values())
-_FOUR_IN_FIVE = 0.8416  # the normal quantile
+_FOUR_IN_FIVE = 0.8416  # the normal quantile for a power of 80%
+
+Cell = tuple[int, int]  # the row of a slice and the column of a series
 
 
 class Series(NamedTuple):
@@ -26,7 +27,7 @@ class Series(NamedTuple):
 
 
 class Place(NamedTuple):
-    """One test."""
+    """What one test is about."""
 
     model: Model
     slice: Slice
@@ -51,12 +52,10 @@ class Checks:
     slices: list[Slice]  # the whole first
     columns: list[Series]
     evidence: Evidence
-    bias_allowance: (
-        Array  # how much of a change labels that lean to doubtful documents could explain
-    )
+    bias_allowance: Array  # how much of a change the label bias could explain
     eligible: Array  # tests that may open an alert
     past_days: list[date]
-    past: Moments  # [day, slice, column], for the columns that are no trends
+    past: Moments  # [day, slice, column], without the columns of trends
     reference_models: Array  # of each column's whole; None for the traffic
     settings: MonitorSettings
 
@@ -70,7 +69,7 @@ class Checks:
 
     @functools.cached_property
     def harm(self) -> Array:
-        """The size of the change; with an ideal, how much further from it today is."""
+        """The size of the change or, if there is an ideal, how much further from it today is."""
         ideal = np.array([column.signal.ideal for column in self.columns], float)
         further = abs(self.evidence.today - ideal) - abs(self.evidence.expected - ideal)
         return np.where(np.isnan(ideal), abs(self.within), further - self.bias_allowance)
@@ -82,28 +81,22 @@ class Checks:
     @functools.cached_property
     def corrections(self) -> Array:
         """Bonferroni's factor. Half of a signal's share goes to the whole, half to the slices."""
-        names = [column.signal.name for column in self.columns]
-        counts: list[Counter[str]] = [Counter(), Counter()]
-        for count, tests in zip(counts, (self.tested[:1], self.tested[1:]), strict=True):
-            for name, number in zip(names, tests.sum(0).tolist(), strict=True):
-                count[name] += number
-        factors = [
-            [2 * max(count[name], 1) * _ALL_SHARES / SIGNALS[name].share for name in names]
-            for count in counts
-        ]
+        _, signal_of = np.unique([c.signal.name for c in self.columns], return_inverse=True)
+        tests = self.tested[0], self.tested[1:].sum(0)
+        counts = np.array([np.bincount(signal_of, of_column)[signal_of] for of_column in tests])
+        shares = np.array([column.signal.share for column in self.columns])
+        factors = 2 * np.maximum(counts, 1) * _ALL_SHARES / shares
         return np.repeat(factors, [1, len(self.slices) - 1], axis=0)
 
     @functools.cached_property
     def p_value(self) -> Array:
-        """Two-sided and uncorrected; NaN where there was no test."""
+        """The two-sided p-value before correction; NaN where there was no test."""
         p_value = np.full(self.tested.shape, np.nan)
         if self.tested.any():
             from scipy.special import stdtr  # a run with no history is spared the import
 
-            evidence = self.evidence
-            p_value[self.tested] = 2 * stdtr(
-                evidence.degrees[self.tested], -evidence.t[self.tested]
-            )
+            degrees, t = self.evidence.degrees[self.tested], self.evidence.t[self.tested]
+            p_value[self.tested] = 2 * stdtr(degrees, -t)
         return p_value
 
     @functools.cached_property
@@ -115,12 +108,13 @@ class Checks:
         significant = self.adjusted_p_value <= self.settings.significance
         return np.asarray(self.eligible & significant & (self.harm >= self.smallest_effect))
 
-    def still_drifting(self, cell: tuple[int, int]) -> bool:
+    def still_drifting(self, cell: Cell) -> bool:
         """A known fault needs less proof than a new one, or its alert would flicker."""
         large = self.harm[cell] >= self.smallest_effect[cell] / 2
         return bool(large and self.eligible[cell] and self.p_value[cell] <= 0.01)
 
     def detectable(self, rows: Array, columns: Array) -> Array:
+        """Return the smallest change in these cells that would alert four times in five."""
         cells, evidence = (rows, columns), self.evidence
         if not self.tested[cells].any():
             return np.full(len(rows), np.nan)
@@ -130,16 +124,13 @@ class Checks:
         needed = _FOUR_IN_FIVE - stdtrit(evidence.degrees[cells], level / 2)
         error, step = evidence.standard_error[cells], evidence.smallest_step[cells]
         large = self.smallest_effect[cells] + _FOUR_IN_FIVE * error
-        change = (
-            np.maximum.reduce([large, needed * error, needed**2 * step])
-            + self.bias_allowance[cells]
-        )
-        return np.where(self.tested[cells], change, np.nan)
+        change = np.maximum.reduce([large, needed * error, needed**2 * step])
+        return np.where(self.tested[cells], change + self.bias_allowance[cells], np.nan)
 
-    def place(self, cell: tuple[int, int]) -> Place:
+    def place(self, cell: Cell) -> Place:
         return Place(self.model, self.slices[cell[0]], *self.columns[cell[1]])
 
-    def cell(self, place: Place) -> tuple[int, int] | None:
+    def cell(self, place: Place) -> Cell | None:
         rows, columns = self._positions
         cell = rows.get(place.slice, -1), columns.get(Series(place.signal, place.field), -1)
         return cell if place.model == self.model and min(cell) >= 0 else None
@@ -150,25 +141,20 @@ class Checks:
         return rows, {column: number for number, column in enumerate(self.columns)}
 
 
-def smallest_effects(
-    columns: Sequence[Series], reference: Array, settings: MonitorSettings
-) -> Array:
+def smallest_effects(columns: list[Series], reference: Array, settings: MonitorSettings) -> Array:
+    """Return the smallest change from the reference that is worth an alert."""
     size = np.array([getattr(settings.effects, column.signal.effect) for column in columns])
     scale = np.array([column.signal.scale for column in columns])
-    smallest: Array = np.select(
-        [scale == "relative", scale == "presence", scale == "script"],
-        [
-            size * np.maximum(reference, 1),
-            np.clip(0.75 * reference, np.where(reference > 0, size / 10, size), size),
-            np.maximum(size, 0.25 * np.minimum(reference, 1 - reference)),
-        ],
-        size,
-    )
-    return smallest
+    scaled = {
+        "relative": size * np.maximum(reference, 1),
+        "presence": np.clip(0.75 * reference, np.where(reference > 0, size / 10, size), size),
+        "script": np.maximum(size, 0.25 * np.minimum(reference, 1 - reference)),
+    }
+    return np.select([scale == name for name in scaled], list(scaled.values()), size)
 
 
 def slicings_of(slices: Sequence[Slice]) -> list[Array]:
-    """The rows of each slicing."""
+    """Return, for each slice name, the rows of its slices."""
     rows: dict[str, list[int]] = {}
     for row, (name, _) in enumerate(slices[1:], 1):
         rows.setdefault(name, []).append(row)
@@ -176,14 +162,14 @@ def slicings_of(slices: Sequence[Slice]) -> list[Array]:
 
 
 def last_days(causes: Iterable[Cause]) -> dict[str, date]:
-    """The last day on which each alert showed."""
+    """Return the last day on which each alert showed, by its id."""
     return {c.alert_id: c.last_day for c in sorted(causes, key=lambda cause: cause.last_day)}
 
 
 def held_days(
     causes: Sequence[Cause], days: Sequence[date], slices: list[Slice], columns: list[Series]
 ) -> Array:
-    """[day, slice, column]: true where a fault is known to have touched the figure."""
+    """Return a mask [day, slice, column] of the figures that a known fault has touched."""
     held = np.zeros((len(days), len(slices), len(columns)), np.bool_)
     numbers = {column: number for number, column in enumerate(columns)} if causes else {}
     ends = last_days(causes)
@@ -198,7 +184,7 @@ def held_days(
 
 
 def clean_days(held: Array, usual: Array, settings: MonitorSettings) -> Array:
-    """The usual days that no fault touched. A trailing reference reaches back to stay as long."""
+    """Mask the usual days that are not held. A trailing reference makes up with older days."""
     mask: Array = usual[:, None, None] & ~held
     if not settings.reference_start:
         touched = held.any(0)
@@ -208,5 +194,5 @@ def clean_days(held: Array, usual: Array, settings: MonitorSettings) -> Array:
 
 
 def disjoint(first: Slice, second: Slice) -> bool:
-    """No document can be in both."""
+    """Tell whether no document can be in both slices."""
     return first[0] == second[0] and first != second and WHOLE not in (first, second)

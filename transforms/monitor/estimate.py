@@ -18,31 +18,33 @@ PRIOR_LABELS = 10  # a slice or bin with this many labels stands halfway between
 ASSUMED_DAY_DEVIATION = 0.005  # until three labelled days show the real one
 
 _LEVEL, _AUTOMATED = np.divmod(np.arange(BINS), 2)
-_POSITION = np.where(_LEVEL < LEVELS, _LEVEL, 2 * _LEVEL - LEVELS + 2)  # the rest lie apart
+_POSITION = np.where(_LEVEL < LEVELS, _LEVEL, 2 * _LEVEL - LEVELS + 2)  # others lie apart
 _DISTANCE = abs(_POSITION[:, None] - _POSITION) + 1.5 * (_AUTOMATED[:, None] != _AUTOMATED)
 _NEAREST = 1e-6**_DISTANCE  # a bin with no label takes after the nearest that has one
 
 
 @dataclass(frozen=True)
-class _Map:
+class _ScoreMap:
     """What a document scores on average, by slice and bin."""
 
     values: Array
     slicing: Array  # the rows of the slicing that tells most about the whole
 
     @classmethod
-    def fit(cls, hits: Array, trials: Array, labels: float, slicings: Sequence[Array]) -> "_Map":
+    def fit(
+        cls, hits: Array, trials: Array, labels: float, slicings: Sequence[Array]
+    ) -> "_ScoreMap":
         overall = share(_NEAREST @ hits[0], _NEAREST @ trials[0])
         prior = PRIOR_LABELS * trials[0].sum() / max(labels, 1)
         offset = share((hits - trials * overall).sum(1), trials.sum(1) + prior)
         usual = overall + offset[:, None]
         values = np.clip(usual + share(hits - trials * usual, trials + prior), 0, 1)
-        told = (trials * (values - overall) ** 2).sum(1)
+        explained = (trials * (values - overall) ** 2).sum(1)
         none = np.zeros(0, np.int64)
-        return cls(values, max(slicings, key=lambda rows: told[rows].sum(), default=none))
+        return cls(values, max(slicings, key=lambda rows: explained[rows].sum(), default=none))
 
     def total(self, counts: Array) -> Array:
-        """The expected sum for each slice. The whole's is built up from its slices."""
+        """Return the expected sum for each slice. The whole's is built up from its slices."""
         totals: Array = np.einsum("...sb,sb->...s", counts, self.values)
         offsets = self.values[self.slicing] - self.values[0]
         totals[..., 0] += np.einsum("...sb,sb->...", counts[..., self.slicing, :], offsets)
@@ -52,7 +54,7 @@ class _Map:
 def estimate(
     levels: Array, learning: Array, slicings: Sequence[Array]
 ) -> tuple[dict[str, Array], Moments]:
-    """The estimate columns for the last day, and every day's labelled Q less its estimate.
+    """Return the last day's estimate columns, and every day's labelled Q less its estimate.
 
     `levels` is [day, measure of LEVEL_SUMS, slice, bin], and `learning` the days to learn from.
     """
@@ -69,23 +71,22 @@ def estimate(
     gaps = {}
     for name, population in populations.items():
         hits, trials = learnt[f"{name}_numerator"], learnt[f"{name}_denominator"]
-        judged = labels * (trials > 0)
-        fitted = _Map.fit(hits, trials, judged[0].sum(), slicings)
+        labeled = labels * (trials > 0)
+        fitted = _ScoreMap.fit(hits, trials, labeled[0].sum(), slicings)
         value = np.clip(divide(fitted.total(population), population.sum(1)), 0, 1)
         mix = share(population, population.sum(1, keepdims=True))
         uncovered = mix @ ((_DISTANCE <= 1) @ trials[0] == 0)
-        value[(uncovered > MOST_UNCOVERED) | (judged[0].sum() < FEWEST_REFERENCE_DOCUMENTS)] = (
-            np.nan
-        )
+        too_few_labels = labeled[0].sum() < FEWEST_REFERENCE_DOCUMENTS
+        value[(uncovered > MOST_UNCOVERED) | too_few_labels] = np.nan
 
-        spread = _spread(name, fitted.values, learnt, judged, share(population[0], documents[0]))
+        spread = _spread(name, fitted.values, learnt, labeled, share(population[0], documents[0]))
         gap = gaps[name] = _gaps(name, fitted, daily, spread)
         days = learn(gap, learning[:, None])
         between = np.where(days.days < 3, ASSUMED_DAY_DEVIATION**2, days.day_variance)
         between = np.maximum(between, between[0])
         counted = np.maximum((documents * (population > 0)).sum(1), 1)
-        variance = (mix @ spread) * (1 / counted + 1 / (judged.sum(1) + PRIOR_LABELS))
-        variance += mix**2 @ (spread / np.maximum(judged[0], 1)) + between
+        variance = (mix @ spread) * (1 / counted + 1 / (labeled.sum(1) + PRIOR_LABELS))
+        variance += mix**2 @ (spread / np.maximum(labeled[0], 1)) + between
         reach = (Z + 3 / np.maximum(days.days - 1, 2)) * np.sqrt(variance)  # about Student's t
         columns |= {
             f"estimated_{name}": value,
@@ -99,20 +100,19 @@ def estimate(
 def _spread(
     name: str, values: Array, learnt: dict[str, Array], labels: Array, values_per_document: Array
 ) -> Array:
-    """One document's variance in each bin."""
+    """Return the variance of one document's score in each bin."""
     if name == "q":
         squares = Ratio.of(learnt, "q").squared_residuals(values)[0]
         overall = squares.sum() / max(learnt["q_dd"][0].sum(), 1e-300)
-        own = share(squares, learnt["q_dd"][0])
-        spread: Array = (own * labels[0] + overall * PRIOR_LABELS) / (labels[0] + PRIOR_LABELS)
-        return spread
+        in_bin = share(squares, learnt["q_dd"][0])
+        return share(in_bin * labels[0] + overall * PRIOR_LABELS, labels[0] + PRIOR_LABELS)
     half_an_event = 0.5 / (labels[0].sum() + 1)
     per_value = values[0] * (1 - values[0]) + half_an_event
     return share(per_value, np.maximum(values_per_document, 1))
 
 
-def _gaps(name: str, fitted: _Map, daily: dict[str, Array], spread: Array) -> Moments:
-    """By day and slice, what the labelled documents scored less what the map expects of them."""
+def _gaps(name: str, fitted: _ScoreMap, daily: dict[str, Array], spread: Array) -> Moments:
+    """Return, by day and slice, what the labelled documents scored less what was expected."""
     trials = daily[f"{name}_denominator"]
     weight = trials.sum(2, dtype=float)
     mean = share(daily[f"{name}_numerator"].sum(2, dtype=float) - fitted.total(trials), weight)

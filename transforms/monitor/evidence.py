@@ -5,7 +5,6 @@ field or of none.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ MOST_DEGREES = 200
 
 
 class Moments(NamedTuple):
-    """A mean over documents. All four are 0 where there are none."""
+    """The mean and variance of a signal over documents. All four are 0 without documents."""
 
     weight: Array  # the denominator
     size: Array  # effective documents
@@ -34,7 +33,6 @@ class Moments(NamedTuple):
     @classmethod
     def of_ratio(cls, ratio: Ratio) -> "Moments":
         mean = share(ratio.numerator, ratio.denominator)  # `Ratio.value` cannot be negative
-
         size = share(ratio.denominator**2, ratio.dd)
         return cls(ratio.denominator, size, mean, share(ratio.squared_residuals(mean), ratio.dd))
 
@@ -42,7 +40,7 @@ class Moments(NamedTuple):
         return Moments(*(part[index] for part in self))
 
     def pooled(self, days: Array) -> "Moments":
-        """The days of the mask as one."""
+        """Pool the days that the mask selects, as if they were one day."""
         size = self.size * days
         mean = share(_over_days(size, self.mean), size.sum(0))
         spread = _over_days(size, self.variance + (self.mean - mean) ** 2)
@@ -50,6 +48,8 @@ class Moments(NamedTuple):
 
 
 class Reference(NamedTuple):
+    """What a signal was like on the reference days."""
+
     days: Array
     size: Array
     mean: Array
@@ -61,8 +61,9 @@ class Reference(NamedTuple):
         return np.asarray((self.days >= min_days) & (self.size >= FEWEST_REFERENCE_DOCUMENTS))
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
+    """The figures of a test for each slice and column."""
+
     documents: Array
     weight: Array  # a slice's share of the whole
     today: Array
@@ -73,13 +74,13 @@ class Evidence:
     has_reference: Array
     t: Array  # of today − expected; never negative
     degrees: Array
-    standard_error: Array  # had nothing changed
+    standard_error: Array  # if nothing had changed
     smallest_step: Array  # a rare event needs t² times this to reach t
 
-    def __or__(self, other: "Evidence") -> "Evidence":
-        """Both sets of columns, side by side."""
-        names = [field.name for field in fields(self)]
-        return Evidence(*(np.hstack([getattr(self, n), getattr(other, n)]) for n in names))
+
+def side_by_side(*parts: Evidence) -> Evidence:
+    """Join the columns of several tests. One-dimensional arrays count as a single column."""
+    return Evidence(*map(np.column_stack, zip(*parts, strict=True)))
 
 
 def learn(past: Moments, days: Array) -> Reference:
@@ -121,16 +122,16 @@ def compare(
     beyond_sampling = reference.day_variance + reference.error - reference.variance / known
     beyond_sampling = np.maximum(beyond_sampling, ~is_rate * (1e-5 * (1 + abs(expected))) ** 2)
     sampling = usual * (1 / size + 1 / known)
-    quiet = sampling + beyond_sampling
+    null_variance = sampling + beyond_sampling
 
     # A few very bad documents widen today's own spread, so they cannot pass for a shift.
-    variance = quiet + ~is_rate * np.maximum(today.variance - usual, 0) / size
-    of_rate = _deviance(today.mean, size, expected, known) * sampling / quiet
+    variance = null_variance + ~is_rate * np.maximum(today.variance - usual, 0) / size
+    of_rate = _deviance(today.mean, size, expected, known) * sampling / null_variance
     t = np.sqrt(np.where(is_rate, of_rate, (today.mean - expected) ** 2 / variance))
 
-    # Satterthwaite: only the part of the variance that the reference days taught is uncertain.
-    taught = usual * reference.days / known + reference.day_variance
-    certainty = np.clip(share(variance, taught), 1, MOST_DEGREES) ** 2
+    # Satterthwaite: only the part of the variance estimated from reference days is uncertain.
+    estimated = usual * reference.days / known + reference.day_variance
+    certainty = np.clip(share(variance, estimated), 1, MOST_DEGREES) ** 2
     return Evidence(
         documents=today.size,
         weight=share(today.weight, today.weight[0]),
@@ -142,15 +143,9 @@ def compare(
         has_reference=reference.suffices(min_days),
         t=t,
         degrees=np.clip((reference.days - 1) * certainty, 1, MOST_DEGREES),
-        standard_error=np.sqrt(quiet),
+        standard_error=np.sqrt(null_variance),
         smallest_step=is_rate / (2 * size * np.log1p(known / size)),
     )
-
-
-def less_allowance(evidence: Evidence, amount: Array) -> Evidence:
-    """The evidence that is left once `amount` of each change is put down to something else."""
-    change = abs(evidence.today - evidence.expected)
-    return replace(evidence, t=evidence.t * np.clip(1 - share(amount, change), 0, 1))
 
 
 def _at_todays_mix(
@@ -161,7 +156,7 @@ def _at_todays_mix(
     slicings: Sequence[Array],
     min_days: int,
 ) -> Reference:
-    """The whole's reference, with each day's mix of slices taken out and today's put in.
+    """Return the whole's reference, with each day's mix of slices replaced by today's.
 
     Of several slicings, each column takes the one that leaves least of today's change unexplained.
     """
@@ -181,7 +176,7 @@ def _at_todays_mix(
 
 
 def _deviance(rate: Array, size: Array, other: Array, other_size: Array) -> Array:
-    """The G statistic of two shares, which stays finite at 0 and at 1."""
+    """Return the G statistic of two shares, which stays finite at 0 and at 1."""
     pooled = (rate * size + other * other_size) / (size + other_size)
     total = np.zeros(pooled.shape)
     for seen, count in ((rate, size), (other, other_size)):

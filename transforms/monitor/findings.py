@@ -1,6 +1,6 @@
-"""Of the tests that show drift, those that explain the others.
+"""Finding, among the tests that show drift, those that explain the others.
 
-A fault in one customer also moves the whole and that customer's language. Those are echoes.
+A fault in one customer also moves the whole and that customer's language. Only the first is named.
 """
 
 from collections.abc import Collection, Iterator
@@ -12,7 +12,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..stats.ratio import divide
 from . import signals
-from .checks import Checks, Place, slicings_of
+from .checks import Cell, Checks, Place, slicings_of
 
 MOST_SLICES_NAMED = 10  # a change in more of them is a general one
 _GENERAL = 0.4  # so is one that the other slices share to this degree
@@ -21,22 +21,31 @@ _KNOWN_GENERAL = 0.125  # or to this, while an alert is open for the whole
 
 @dataclass(frozen=True, eq=False)
 class Drift:
+    """A finding: one test that shows drift."""
+
     checks: Checks
-    cell: tuple[int, int]
+    cell: Cell
 
     @property
     def place(self) -> Place:
         return self.checks.place(self.cell)
 
     @property
-    def strength(self) -> float:
-        """A slice without a history is named for what it does to the whole."""
-        row, column = self.cell
-        return float(self.checks.evidence.t[row if self.has_reference else 0, column])
-
-    @property
     def has_reference(self) -> bool:
         return bool(self.checks.evidence.has_reference[self.cell])
+
+    @property
+    def strength(self) -> float:
+        return float(self.checks.evidence.t[self._compared_cell])
+
+    @property
+    def reference(self) -> float:
+        return float(self.checks.evidence.reference[self._compared_cell])
+
+    @property
+    def _compared_cell(self) -> Cell:
+        """A slice without a history takes its reference and its strength from the whole."""
+        return self.cell if self.has_reference else (0, self.cell[1])
 
     @property
     def reference_model(self) -> str | None:
@@ -60,7 +69,7 @@ class Drift:
         return self.can_be_held and direction in self.place.signal.faults
 
     def was_building_since(self, first_day: date) -> bool:
-        """It has leant this way since that day, and has only now become clear."""
+        """Tell whether the change has been under way since that day, and is only now clear."""
         checks, (row, column) = self.checks, self.cell
         size, mean = checks.past.size[:, row, column], checks.past.mean[:, row, column]
         since = np.array([day >= first_day for day in checks.past_days], np.bool_)
@@ -69,7 +78,7 @@ class Drift:
 
 
 def find(checks: Checks, open_places: Collection[Place]) -> Iterator[Drift]:
-    """The explanation of each column that drifts, and the known causes that have not gone away."""
+    """Yield the explanation of each column that drifts, and the known causes that persist."""
     known = (checks.cell(place) for place in open_places)
     cells = {cell for cell in known if cell and checks.still_drifting(cell)}
     for column in np.flatnonzero(checks.drifting.any(0)).tolist():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from ..core.fields import ALL, Row
+from ..core.fields import ALL, Model, Row
 from .checks import Cause, Place, disjoint, last_days
 from .findings import Drift
 from .profile import TRAFFIC
@@ -24,16 +24,14 @@ class Incident:
 
     @property
     def lead(self) -> Drift:
-        """The finding that says most: in the slice, and if any the field, that drifts most."""
+        """The finding that names the incident: in the slice, and any field, that drifts most."""
         # A holiday must not give its name to a fault that happens to fall on it.
-        findings = [
-            f for f in self.findings if f.place.signal not in (VOLUME, MIX)
-        ] or self.findings
+        findings = [f for f in self.findings if f.place.signal not in (VOLUME, MIX)]
+        findings = findings or self.findings
         slice_ = max(findings, key=lambda finding: finding.strength).place.slice
         findings = [finding for finding in findings if finding.place.slice == slice_]
-        evidence = {
-            finding.place.field: finding.strength**2 for finding in _weakest_first(findings)
-        }
+        weakest_first = sorted(findings, key=lambda finding: finding.strength)
+        evidence = {finding.place.field: finding.strength**2 for finding in weakest_first}
         has_general = evidence.pop(None, None) is not None
         top = max(evidence, key=lambda name: evidence[name], default=None)
         if top and has_general and len(evidence) > 2 and 2 * evidence[top] < sum(evidence.values()):
@@ -43,12 +41,9 @@ class Incident:
 
 
 def gather(
-    day: date,
-    findings: Sequence[Drift],
-    causes: Sequence[Cause],
-    identify: Callable[[Place, date], str],
+    day: date, findings: Sequence[Drift], causes: Sequence[Cause], identify: "Identities"
 ) -> list[Incident]:
-    """The incidents that show today."""
+    """Return today's incidents: the earlier ones that have findings, and new ones."""
     incidents: dict[str, Incident] = {}
     known: dict[Place, Incident] = {}
     for cause in causes:
@@ -76,12 +71,12 @@ def gather(
 def carry_forward(
     day: date, incidents: Sequence[Incident], causes: Sequence[Cause], held_days: int
 ) -> list[Cause]:
-    """Today's causes, and earlier ones for as long as they bear on a reference or an identity."""
-    ends = last_days(causes)
+    """Return today's causes, and earlier ones that still bear on a reference or an identity."""
+    ends, longest = last_days(causes), max(QUIET_DAYS, held_days)
     kept = {
         cause.place: cause
         for cause in causes
-        if (day - ends[cause.alert_id]).days <= max(QUIET_DAYS, held_days * bool(cause.held_from))
+        if (day - ends[cause.alert_id]).days <= (longest if cause.held_from else QUIET_DAYS)
     }
     for incident in incidents:
         # All symptoms of a fault are held, or its end would look like a change of its own.
@@ -123,9 +118,8 @@ class Identities:
 
 
 def _reports(alert: Row, place: Place) -> bool:
-    if alert["shadow"] != place.model.shadow or (
-        alert["shadow"] and alert["model_version"] != place.model.version
-    ):
+    """Tell whether a stored alert is about the same incident as a finding in this place."""
+    if not _same_audience(Model.of(alert), place.model):
         return False
     same_field = (alert["section"], alert["field"]) == (place.field or (None, None))
     if (alert["slice_name"], alert["slice_value"]) == place.slice:
@@ -134,12 +128,8 @@ def _reports(alert: Row, place: Place) -> bool:
     return same_thing and ALL in (alert["slice_name"], place.slice[0])
 
 
-def _weakest_first(findings: Sequence[Drift]) -> list[Drift]:
-    return sorted(findings, key=lambda finding: finding.strength)
-
-
 def _related_groups(findings: Sequence[Drift]) -> list[list[Drift]]:
-    """What begins on one day in one slice, or in one field, is one incident.
+    """Group new findings into incidents: those in one slice, or in one field, go together.
 
     Findings with a field come first, so that a fall in Q cannot tie two incidents together.
     """
@@ -160,7 +150,8 @@ def _related_groups(findings: Sequence[Drift]) -> list[list[Drift]]:
 
 
 def _closeness(new: Place, other: Place) -> int:
-    if not _same_audience(new, other):
+    """Rate how closely two places are related, from 0 (not at all) to 3 (the same slice)."""
+    if not _same_audience(new.model, other.model):
         return 0
     if new.slice == other.slice:
         return 3
@@ -171,12 +162,12 @@ def _closeness(new: Place, other: Place) -> int:
 
 
 def _continues(finding: Drift, incident: Incident, day: date) -> bool:
-    """A symptom of an open incident that took longer to show, and not a fresh fault."""
+    """Tell whether a finding is a late symptom of an open incident, and not a fresh fault."""
     place = finding.place
     near = [
         other
         for other in incident.places
-        if _same_audience(place, other)
+        if _same_audience(place.model, other.model)
         and (place.field == other.field or not disjoint(place.slice, other.slice))
         and (place.slice == other.slice or (place.model == TRAFFIC) == (other.model == TRAFFIC))
     ]
@@ -189,6 +180,6 @@ def _continues(finding: Drift, incident: Incident, day: date) -> bool:
     return bool(near) and finding.was_building_since(incident.first_day)
 
 
-def _same_audience(first: Place, second: Place) -> bool:
+def _same_audience(first: Model, second: Model) -> bool:
     """Live models and the traffic share their incidents. A shadow model has its own."""
-    return first.model == second.model or not (first.model.shadow or second.model.shadow)
+    return first == second or not (first.shadow or second.shadow)

@@ -1,4 +1,4 @@
-"""An incident in plain sentences. They name models, slices and fields, and never a value."""
+"""Describing an incident. The sentences name models, slices and fields, but never a value."""
 
 from ..core.fields import Field
 from . import signals
@@ -23,11 +23,8 @@ def describe(incident: Incident) -> str:
         sentences.append(f"The mix of slices accounts for {mix:+{place.signal.style}}.")
 
     others = sorted((f for f in incident.findings if f is not lead), key=lambda f: -f.strength)
-    also = _fall_in_q(lead) + [
-        other
-        for other in others
-        if other.place[:2] == place[:2] and not other.place.signal.is_trend
-    ]
+    nearby = [f for f in others if f.place[:2] == place[:2] and not f.place.signal.is_trend]
+    also = _fall_in_q(lead) + nearby
     if also:
         sentences.append(f"Also, {_change(also[0])}.")
     for kind, names in {
@@ -35,27 +32,21 @@ def describe(incident: Incident) -> str:
         "slices": [_slice(s) for o in others if (s := o.place.slice) not in (place.slice, WHOLE)],
         "models": [str(m) for o in others if (m := o.place.model) not in (place.model, TRAFFIC)],
     }.items():
-        distinct = list(dict.fromkeys(names))
-        more = f" and {len(distinct) - _MOST_NAMED} more" * (len(distinct) > _MOST_NAMED)
-        if distinct:
+        if distinct := list(dict.fromkeys(names)):
+            rest = len(distinct) - _MOST_NAMED
+            more = f" and {rest} more" if rest > 0 else ""
             sentences.append(f"Other {kind} affected: {', '.join(distinct[:_MOST_NAMED])}{more}.")
     if any(finding.place.signal is signals.ESTIMATE_GAP for finding in incident.findings):
         sentences.append("The labels contradict the estimate from confidences.")
     return " ".join(sentences)
 
 
-def reference_of(finding: Drift) -> float:
-    """A slice without a history is set against the whole."""
-    row, column = finding.cell
-    return float(finding.checks.evidence.reference[row if finding.has_reference else 0, column])
-
-
 def _fall_in_q(lead: Drift) -> list[Drift]:
-    """What the incident costs in Q, where labels tell."""
-    checks, cell = lead.checks, lead.checks.cell(lead.place._replace(signal=signals.Q, field=None))
-    return (
-        [Drift(checks, cell)] if cell and cell != lead.cell and checks.still_drifting(cell) else []
-    )
+    """Return the finding for Q in the lead's slice, if labels show that Q fell too."""
+    cell = lead.checks.cell(lead.place._replace(signal=signals.Q, field=None))
+    if cell and cell != lead.cell and lead.checks.still_drifting(cell):
+        return [Drift(lead.checks, cell)]
+    return []
 
 
 def _change(finding: Drift) -> str:
@@ -63,7 +54,7 @@ def _change(finding: Drift) -> str:
     subject = signal.subject.format(field and _field(field))
     verb = "has averaged {} over the last week" if signal.is_trend else "is {}"
     today = format(finding.checks.evidence.today[finding.cell], f"z{signal.style}")
-    return f"{subject} {verb.format(today)}, against {reference_of(finding):z{signal.style}}"
+    return f"{subject} {verb.format(today)}, against {finding.reference:z{signal.style}}"
 
 
 def _reference(finding: Drift) -> str:

@@ -1,91 +1,68 @@
-"""Lining a model's day up with its earlier days, or with those of the model that it replaced."""
+"""Tests of a model's day against its earlier days, or those of the model that it replaced."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 
 from ..core.arrays import Array
 from ..core.days import WEEK
 from ..core.fields import Field, Model
-from . import signals
+from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
-from .evidence import Evidence, Moments, compare, less_allowance
+from .evidence import Evidence, Moments, compare, side_by_side
 from .profile import ModelProfile, Slice, most_slices, positions
 from .reference import History, earlier
-from .signals import AUTOMATION, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
-
-_GAP = signals.SLICE_SIGNALS.index(signals.ESTIMATE_GAP)
+from .signals import AUTOMATION, ESTIMATE_GAP, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
 
 MOST_FIELDS = 2_000  # the commonest
 
+# Where a signal stands among those of a slice, or among those of a field.
 _NUMBER = {s.name: n for signals in (SLICE_SIGNALS, FIELD_SIGNALS) for n, s in enumerate(signals)}
 
 
-@dataclass(frozen=True)
-class _Comparer:
-    """What the day's test and the week's have in common."""
+class _Period(NamedTuple):
+    """One side of a comparison: the profiles of some days, and their moments."""
 
-    model: Model
-    slices: list[Slice]
-    min_days: int
-
-    def __call__(
-        self,
-        columns: Sequence[Series],
-        now: Moments,
-        recent: Sequence[ModelProfile],
-        past: Moments,
-        profiles: Sequence[ModelProfile],
-        mask: Array,
-    ) -> tuple[Evidence, Array, Array]:
-        """The evidence, what leaning labels excuse, and each column's reference model."""
-        own = np.array([profile.model == self.model for profile in profiles], np.bool_)
-        mask = _own_if_enough(mask, own, past, self.min_days)
-        is_rate = np.array([column.signal.is_rate for column in columns])
-        evidence = compare(now, past, mask, slicings_of(self.slices), is_rate, self.min_days)
-        in_reference = mask[:, 0].sum(1) > 0
-        reference = [profile for profile, used in zip(profiles, in_reference, strict=True) if used]
-        bias_allowance = _bias_allowance(evidence, columns, _label_bias(recent, reference))
-        return less_allowance(evidence, bias_allowance), bias_allowance, _last_model(profiles, mask)
+    profiles: list[ModelProfile]
+    moments: Moments
 
 
 def check_model(
     history: History, day: date, model: Model, causes: Sequence[Cause]
 ) -> tuple[Checks, dict[str, Array]]:
-    """The model's tests, and the estimate columns for each of their slices."""
+    """Return the model's tests, and the estimate columns for each of their slices."""
     settings, usual, trailing = history.settings, history.reference(day), history.trailing(day)
-    held_windows = history.before(day, (cause.held_from for cause in causes if cause.held_from))
-    days, profiles = _profiles(history, model, sorted({*usual, *trailing, *held_windows, day}))
-    own = np.array([profile.model == model for profile in profiles])
+    wanted = sorted({*usual, *trailing, *history.before_faults(day, causes), day})
+    days, profiles = _profiles(history, model, wanted)
+    same_model = np.array([profile.model == model for profile in profiles])
     slices, columns = _choose_cells(profiles)
-    stack = _stack_moments(profiles, slices, columns)
-    learning = own & _among(days, trailing)
-    estimates, gaps = estimate(_stack_levels(profiles, slices), learning, slicings_of(slices))
+    slicings, stack = slicings_of(slices), _stack_moments(profiles, slices, columns)
+    learning = same_model & _among(days, trailing)
+    estimates, gaps = estimate(_stack_levels(profiles, slices), learning, slicings)
     for part, gap in zip(stack, gaps, strict=True):
-        part[:, :, _GAP] = gap * own[:, None]
+        part[:, :, _NUMBER[ESTIMATE_GAP.name]] = gap * same_model[:, None]
 
-    test = _Comparer(model, slices, settings.min_days)
     today, past = Moments(*(part[-1].astype(float) for part in stack)), stack.at(slice(-1))
     held = held_days(causes, days, slices, columns)
     mask = clean_days(held[:-1], _among(days[:-1], usual), settings)
-    daily, bias_allowance, models = test(columns, today, profiles[-1:], past, profiles[:-1], mask)
+    now, before = _Period(profiles[-1:], today), _Period(profiles[:-1], past)
+    daily, bias_allowance, models = _test(now, before, mask, slicings, columns, settings.min_days)
 
     decaying = np.flatnonzero([column.signal.decays for column in columns])
     watched = [columns[number] for number in decaying]
     trends = [Series(column.signal.trend, column.field) for column in watched]
-    recent = np.flatnonzero(own & np.array([other > earlier(day, WEEK) for other in days]))
+    recent = np.flatnonzero(same_model & np.array([other > earlier(day, WEEK) for other in days]))
+    pooled = stack.at(recent).at(..., decaying).pooled(~held[recent][..., decaying])
+    week = _Period([profiles[number] for number in recent], pooled)
     since = min((cause.first_day for cause in causes), default=day)
     old_days, old_profiles = _profiles(history, model, history.baseline(day, model, since))
-    trend, trend_allowance, trend_models = test(
-        trends,
-        stack.at(recent).at(..., decaying).pooled(~held[recent][..., decaying]),
-        [profiles[number] for number in recent],
-        _stack_moments(old_profiles, slices, watched),
-        old_profiles,
-        ~held_days(causes, old_days, slices, watched),
+    baseline = _Period(old_profiles, _stack_moments(old_profiles, slices, watched))
+    mask = ~held_days(causes, old_days, slices, watched)
+    trend, trend_allowance, trend_models = _test(
+        week, baseline, mask, slicings, trends, settings.min_days
     )
     # One bad day stays in the week's figure after it is over, so today must be worse too.
     ideal, latest = np.array([column.signal.ideal for column in trends]), today.at(..., decaying)
@@ -96,7 +73,7 @@ def check_model(
         model=model,
         slices=slices,
         columns=columns + trends,
-        evidence=daily | trend,
+        evidence=side_by_side(daily, trend),
         bias_allowance=np.hstack([bias_allowance, trend_allowance]),
         eligible=np.hstack([np.ones_like(daily.has_today), lasts]),
         past_days=days[:-1],
@@ -107,10 +84,34 @@ def check_model(
     return checks, estimates
 
 
+def _test(
+    now: _Period,
+    past: _Period,
+    mask: Array,
+    slicings: list[Array],
+    columns: list[Series],
+    min_days: int,
+) -> tuple[Evidence, Array, Array]:
+    """Return the evidence, the allowance for label bias, and each column's reference model."""
+    same_model = np.array([p.model == now.profiles[-1].model for p in past.profiles], np.bool_)
+    mask = _same_model_if_enough(mask, same_model, past.moments, min_days)
+    is_rate = np.array([column.signal.is_rate for column in columns])
+    evidence = compare(now.moments, past.moments, mask, slicings, is_rate, min_days)
+
+    # The part of a change that label bias could explain does not count as evidence.
+    reference = [past.profiles[number] for number in np.flatnonzero(mask[:, 0].any(1))]
+    bias = _label_bias(now.profiles, reference)
+    ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
+    allowance = np.nan_to_num(bias * abs(evidence.expected - ideal))
+    unexplained = np.clip(1 - share(allowance, abs(evidence.today - evidence.expected)), 0, 1)
+    evidence = evidence._replace(t=evidence.t * unexplained)
+    return evidence, allowance, _last_model(past.profiles, mask)
+
+
 def _profiles(
-    history: History, model: Model, days: Sequence[date]
+    history: History, model: Model, days: list[date]
 ) -> tuple[list[date], list[ModelProfile]]:
-    """On each day the model itself, or else the one that served."""
+    """Return days and their profiles: the model's, or else that of the model that served."""
     found = {day: history[day].models.get(model) or history[day].served for day in days}
     kept = {day: profile for day, profile in found.items() if profile}
     return list(kept), list(kept.values())
@@ -120,13 +121,13 @@ def _among(days: Sequence[date], chosen: Sequence[date]) -> Array:
     return np.array([day in chosen for day in days], np.bool_)
 
 
-def _own_if_enough(mask: Array, own: Array, past: Moments, min_days: int) -> Array:
-    """A model is its own reference once it has enough days; until then its predecessor is."""
-    if own.all():
+def _same_model_if_enough(mask: Array, same_model: Array, past: Moments, min_days: int) -> Array:
+    """Narrow the mask to the model's days if it has enough, and otherwise to its predecessor's."""
+    if same_model.all():
         return mask
-    own, seen = own[:, None, None], mask & (past.size > 0)
-    own_days, other_days = (seen & own).sum(0), (seen & ~own).sum(0)
-    return np.asarray(mask & (own == ((own_days >= min_days) | (own_days >= other_days))))
+    same, seen = same_model[:, None, None], mask & (past.size > 0)
+    model_days, other_days = (seen & same).sum(0), (seen & ~same).sum(0)
+    return np.asarray(mask & (same == ((model_days >= min_days) | (model_days >= other_days))))
 
 
 def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
@@ -136,7 +137,7 @@ def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
 
 
 def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> float:
-    """How much more than usual the labels favour doubtful or reviewed documents; 0 if not clearly.
+    """Return how much more than usual labels clearly favour doubtful or reviewed documents.
 
     Labels from the review queue arrive first. If such documents are twice as common among the
     labels as they usually are, errors can seem twice as common too, and no more.
@@ -145,7 +146,7 @@ def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile
         {name: sum(profile.totals[name] for profile in profiles) for name in recent[-1].totals}
         for profiles in (recent, reference)
     )
-    lean = 0.0
+    bias = 0.0
     for total, squares, labeled in (
         ("doubt_sum", "doubt_squares", "doubt_labeled"),
         ("reviewed", "reviewed", "reviewed_labeled"),
@@ -155,22 +156,17 @@ def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile
             spread = max(now[squares] * now["documents"] / now[total] ** 2 - 1, 0)
             error = np.sqrt(spread * now["weight_squared"]) / now["weight"]
             if ratios[0] - ratios[1] > 2 * error:
-                lean = max(lean, ratios[0] / ratios[1] - 1)
-    return lean
-
-
-def _bias_allowance(evidence: Evidence, columns: Sequence[Series], lean: float) -> Array:
-    ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
-    return np.asarray(np.nan_to_num(lean * abs(evidence.expected - ideal)))
+                bias = max(bias, ratios[0] / ratios[1] - 1)
+    return bias
 
 
 def _choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Series]]:
-    """The last day's slices, and the signals of any day's fields but for scripts never seen."""
+    """Return the last day's slices, and the series of all days' fields, less unseen scripts."""
     seen: dict[Field, Array] = {}
     for profile in profiles:
         means = Moments(*profile.moments).mean[0, len(SLICE_SIGNALS) :]
-        for field, own in zip(profile.fields, means.reshape(-1, len(FIELD_SIGNALS)), strict=False):
-            seen[field] = seen[field] + own if field in seen else own
+        for field, row in zip(profile.fields, means.reshape(-1, len(FIELD_SIGNALS)), strict=False):
+            seen[field] = seen[field] + row if field in seen else row
     fields = sorted(seen, key=lambda field: -seen[field][_NUMBER[PRESENCE.name]])[:MOST_FIELDS]
     columns = [Series(signal, None) for signal in SLICE_SIGNALS] + [
         Series(signal, field)
@@ -201,5 +197,5 @@ def _stack_moments(
 
 
 def _stack_levels(profiles: Sequence[ModelProfile], slices: Sequence[Slice]) -> Array:
-    """[day, measure of LEVEL_SUMS, slice, bin]"""
+    """Return an array [day, measure of LEVEL_SUMS, slice, bin]."""
     return np.array([p.levels.take(positions(slices, p.slices), axis=1) for p in profiles])

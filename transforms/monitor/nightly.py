@@ -12,24 +12,19 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array
 from ..core.fields import Row
 from ..schema.monitoring import ALERTS, DRIFT
-from ..schema.summaries import ESTIMATE_COLUMNS
-from ..schema.table import GROUP, Table
+from ..schema.table import Table
 from ..settings.models import Settings
-from ..store.sums import Sums
 from . import rows
 from .checks import Cause, Checks
 from .findings import find
 from .incidents import QUIET_DAYS, Identities, carry_forward, gather
 from .model_checks import check_model
 from .notices import Notice, notices_of, slices_left_out
-from .profile import TRAFFIC, Profile, reduce_day
+from .profile import TRAFFIC, Profile
 from .reference import History, ProfileLoader
 from .traffic_checks import check_traffic
-
-_ESTIMATES = Table("estimates", "Columns of `quality`.", (), (*GROUP, *ESTIMATE_COLUMNS))
 
 TableLoader = Callable[[Table, date], pa.Table | None]
 
@@ -47,35 +42,23 @@ class MonitoredDay:
 def monitor_days(
     run_days: Collection[date],
     stored_days: Collection[date],
-    load_sums: Callable[[date], tuple[Sums, str]],
+    load: ProfileLoader,
     load_stored: TableLoader,
     settings: Settings,
 ) -> Iterator[MonitoredDay]:
     """Yield every run day, and each later stored day whose monitoring may have changed.
 
-    `load_sums` gives a day's fresh or else stored sums, with their settings hash. `load_stored`
-    gives `drift` or `alerts` as they stood before this run.
+    `load` gives the profile of a day's fresh or else stored sums. `load_stored` gives `drift` or
+    `alerts` as they stood before this run.
     """
-    return monitor_profiles(
-        run_days, stored_days, lambda day: reduce_day(*load_sums(day)), load_stored, settings
-    )
-
-
-def monitor_profiles(
-    run_days: Collection[date],
-    stored_days: Collection[date],
-    load: ProfileLoader,
-    load_stored: TableLoader,
-    settings: Settings,
-) -> Iterator[MonitoredDay]:
-    """`monitor_days`, for a caller that keeps reduced days from one run to the next."""
     if not run_days:
         return
-    fresh, stored, first = set(run_days), set(stored_days), min(run_days)
-    monitor = _Monitor(History(fresh | stored, load, settings.monitor), stored, load_stored)
+    fresh, first = set(run_days), min(run_days)
+    history = History(fresh.union(stored_days), load, settings.monitor)
+    monitor = _Monitor(history, {day for day in stored_days if day >= first}, load_stored)
     last_fresh = first
-    for day in sorted(day for day in fresh | stored if day >= first):
-        result = monitor.judge(day, first)
+    for day in sorted(fresh | monitor.replaced):
+        result = monitor.check_day(day)
         last_fresh = day if day in fresh else last_fresh
         feeds_estimate = (day - last_fresh).days <= settings.monitor.reference_days
         if feeds_estimate or not all(
@@ -86,13 +69,14 @@ def monitor_profiles(
 
 
 class _Monitor:
-    def __init__(self, history: History, stored: set[date], load_stored: TableLoader) -> None:
-        self.history, self.stored, self.load_stored = history, stored, load_stored
+    def __init__(self, history: History, replaced: set[date], load_stored: TableLoader) -> None:
+        self.history, self.load_stored = history, load_stored
+        self.replaced = replaced  # the stored days that are monitored again
         self.stored_alerts = functools.cache(self._stored_alerts)
         self.states: dict[date, tuple[list[Cause], list[Row]]] = {}
         self.taken: set[str] = set()
 
-    def judge(self, day: date, first_day: date) -> MonitoredDay:
+    def check_day(self, day: date) -> MonitoredDay:
         history, previous = self.history, self.history.previous(day)
         causes, alerts = self._state(previous) if previous else ([], [])
         start = history.settings.history_start
@@ -103,36 +87,36 @@ class _Monitor:
             causes = _with_heirs(causes, history[previous], history[day])
 
         all_checks = [check_traffic(history, day, [c for c in causes if c.place.model == TRAFFIC])]
-        estimates = [_ESTIMATES.schema.empty_table()]
-        notices = []
+        estimates = [rows.ESTIMATES.schema.empty_table()]
+        left_out = []
         for model, profile in history[day].models.items():
-            own = [cause for cause in causes if cause.place.model == model]
-            checks, columns = check_model(history, day, model, own)
+            model_causes = [cause for cause in causes if cause.place.model == model]
+            checks, columns = check_model(history, day, model, model_causes)
             all_checks.append(checks)
-            estimates.append(_estimate_rows(checks, columns))
-            notices += slices_left_out(day, model, len(checks.slices), profile.all_slices)
+            estimates.append(rows.estimate_rows(checks, columns))
+            if profile.all_slices > len(checks.slices):
+                left_out.append(slices_left_out(day, model, len(checks.slices), profile.all_slices))
 
         open_ids = {alert["alert_id"] for alert in alerts}
         open_places = [cause.place for cause in causes if cause.alert_id in open_ids]
         findings = [finding for checks in all_checks for finding in find(checks, open_places)]
         self.taken.update(cause.alert_id for cause in causes)
-        identities = Identities(lambda day: self._stored_near(day, first_day), self.taken)
+        identities = Identities(self._stored_near, self.taken)
         incidents = gather(day, findings, causes, identities)
         causes = carry_forward(day, incidents, causes, history.settings.reference_days)
 
         open_ids -= {incident.alert_id for incident in incidents}
-        alerts = [a for a in alerts if a["alert_id"] in open_ids and _unjudged(a, day, all_checks)]
+        alerts = [a for a in alerts if a["alert_id"] in open_ids and _untested(a, day, all_checks)]
         alerts += [rows.alert_row(day, incident) for incident in incidents]
         alerts.sort(key=lambda alert: (alert["first_day"], alert["alert_id"]))
         drift = rows.drift_table(day, all_checks, causes, history.settings_changed(day))
         self.states[day] = rows.read_causes(drift), alerts
-        said = (*notices_of(day, drift), *notices)
+        notices = (*notices_of(day, drift), *left_out)
         history.forget_unused()
         table = pa.Table.from_pylist(alerts, ALERTS.schema)
         is_new = pc.is_in(table["alert_id"], pa.array(identities.new, pa.string()))
-        return MonitoredDay(
-            day, drift, table, pa.concat_tables(estimates), table.filter(is_new), said
-        )
+        new_alerts = table.filter(is_new)
+        return MonitoredDay(day, drift, table, pa.concat_tables(estimates), new_alerts, notices)
 
     def _state(self, day: date) -> tuple[list[Cause], list[Row]]:
         if day in self.states:
@@ -144,18 +128,15 @@ class _Monitor:
         alerts = self.load_stored(ALERTS, day)
         return [] if alerts is None else list(alerts.to_pylist())
 
-    def _stored_near(self, day: date, first_day: date) -> list[Row]:
-        """The alerts that this run replaces, on the days around this one, the nearest first."""
-        near = sorted(
-            (abs((other - day).days), other) for other in self.stored if other >= first_day
-        )
-        return [
-            a for apart, other in near if apart <= QUIET_DAYS for a in self.stored_alerts(other)
-        ]
+    def _stored_near(self, day: date) -> list[Row]:
+        """Return the alerts that this run replaces on the days around this one, nearest first."""
+        near = [other for other in self.replaced if abs((other - day).days) <= QUIET_DAYS]
+        near.sort(key=lambda other: (abs(other - day), other))
+        return [alert for other in near for alert in self.stored_alerts(other)]
 
 
 def _with_heirs(causes: list[Cause], yesterday: Profile, today: Profile) -> list[Cause]:
-    """A new live model takes over its predecessor's faults, until it shows itself free of them."""
+    """Copy the served model's causes to each new live model, until it proves free of them."""
     served, taken = yesterday.served, {cause.place.model for cause in causes}
     heirs = [m for m in today.models if not (m.shadow or m in yesterday.models or m in taken)]
     return causes + [
@@ -166,22 +147,9 @@ def _with_heirs(causes: list[Cause], yesterday: Profile, today: Profile) -> list
     ]
 
 
-def _unjudged(alert: Row, day: date, all_checks: Sequence[Checks]) -> bool:
-    """An alert stays open through a few days that lack the documents or labels to close it."""
+def _untested(alert: Row, day: date, all_checks: Sequence[Checks]) -> bool:
+    """Tell whether an alert stays open for now, for lack of documents or labels to test it."""
     place = rows.place_of(alert)
-    own = [checks for checks in all_checks if checks.model == place.model]
-    tested = any((cell := checks.cell(place)) and checks.evidence.has_today[cell] for checks in own)
-    return bool(own) and not tested and (day - alert["last_drift_day"]).days <= QUIET_DAYS
-
-
-def _estimate_rows(checks: Checks, columns: dict[str, Array]) -> pa.Table:
-    names, values = zip(*checks.slices, strict=True)
-    return _ESTIMATES.build(
-        {
-            "model_version": pa.repeat(checks.model.version, len(names)),
-            "shadow": pa.repeat(checks.model.shadow, len(names)),
-            "slice_name": names,
-            "slice_value": values,
-            **columns,
-        }
-    )
+    of_model = [checks for checks in all_checks if checks.model == place.model]
+    tested = any((cell := c.cell(place)) and c.evidence.has_today[cell] for c in of_model)
+    return bool(of_model) and not tested and (day - alert["last_drift_day"]).days <= QUIET_DAYS

@@ -1,4 +1,4 @@
-"""What the monitor could not judge, so that silence is never taken for health."""
+"""Notices of what the monitor could not test, so that silence is never taken for health."""
 
 import itertools
 from collections.abc import Collection
@@ -15,6 +15,8 @@ from ..schema.monitoring import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_
 from .profile import TRAFFIC
 from .reference import earlier
 
+_NO_HISTORY = (TOO_LITTLE_HISTORY, SETTINGS_CHANGED)
+
 Kind = Literal[
     "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out"
 ]
@@ -24,11 +26,11 @@ class Notice(NamedTuple):
     kind: Kind
     day: date
     message: str
-    trips: bool = False  # counts as a new alert for --fail-on-alert
+    is_alert: bool = False  # counts as a new alert for --fail-on-alert
 
 
 def notices_of(day: date, drift: pa.Table) -> list[Notice]:
-    """What a day's `drift` table says could not be tested over all documents."""
+    """Return a notice for what a day's `drift` table did not test over all documents."""
     whole = drift.filter(pc.and_(pc.equal(drift["slice_name"], ALL), drift["field"].is_null()))
     columns = ("model_version", "shadow", "signal", "status", "reference_days", "documents")
     rows = [row for row in whole.select(columns).to_pylist() if row["documents"] is not None]
@@ -42,12 +44,10 @@ def notices_of(day: date, drift: pa.Table) -> list[Notice]:
     notices = []
     for model, group in itertools.groupby(rows, Model.of):
         by_signal = {row["signal"]: row for row in group}
-        for signal, what in (
-            ("automation_rate", f"drift in {model}"),
-            ("q", f"the labelled quality of {model}"),
-        ):
+        subjects = {"automation_rate": f"drift in {model}", "q": f"the labelled quality of {model}"}
+        for signal, what in subjects.items():
             row = by_signal.get(signal, {"status": None})
-            if row["status"] in (TOO_LITTLE_HISTORY, SETTINGS_CHANGED):
+            if row["status"] in _NO_HISTORY:
                 days = counted(row["reference_days"], "day")
                 message = f"Too little history to test {what} on {day}: the reference has {days}."
                 notices.append(Notice("too_little_history", day, message))
@@ -58,29 +58,29 @@ def notices_of(day: date, drift: pa.Table) -> list[Notice]:
                 notices.append(Notice("too_few_documents", day, message))
                 break
     volume = [r for r in rows if (r["model_version"], r["signal"]) == (TRAFFIC.version, "volume")]
-    said = any(notice.kind == "too_little_history" for notice in notices)
-    if not said and any(row["status"] in (TOO_LITTLE_HISTORY, SETTINGS_CHANGED) for row in volume):
+    reported = any(notice.kind == "too_little_history" for notice in notices)
+    if not reported and any(row["status"] in _NO_HISTORY for row in volume):
         message = f"Too little history to test volume and mix on {day}: they need about two weeks."
         notices.append(Notice("too_little_history", day, message))
     return notices
 
 
-def slices_left_out(day: date, model: Model, monitored: int, seen: int) -> list[Notice]:
-    """Both counts include the whole."""
+def slices_left_out(day: date, model: Model, monitored: int, seen: int) -> Notice:
+    """Return the notice that a model has too many slices. Both counts include the whole."""
     message = (
         f"Only the {monitored - 1:,} largest slices of {model} were monitored on {day}; "
         f"{seen - monitored:,} more count in the whole alone."
     )
-    return [Notice("slices_left_out", day, message)] * (seen > monitored)
+    return Notice("slices_left_out", day, message)
 
 
 def missing_days(
     days: Days, run_days: Collection[date], stored_days: Collection[date]
 ) -> list[Notice]:
-    """A notice for each stretch of the run's days that had no input.
+    """Return a notice for each stretch of the run's days that had no input.
 
-    It trips unless the days are stored, or an earlier run has passed them, or their weekday is
-    always empty.
+    It counts as an alert unless the days are stored, or an earlier run has passed them, or their
+    weekday is always empty.
     """
     fresh, known = set(run_days), {*run_days, *stored_days}
     first = days.first if days.first != date.min else min(fresh, default=days.last)
@@ -101,6 +101,6 @@ def missing_days(
             start, end = date.fromordinal(before + 1), date.fromordinal(after - 1)
             latest = (end - timedelta(n) for n in range(min(after - before - 1, WEEK)))
             span = f"on {end}" if start == end else f"from {start} to {end}"
-            trips = days.bounded and any(map(is_news, latest))
-            notices.append(Notice("no_input", end, f"There was no input {span}.", trips))
+            is_alert = days.bounded and any(map(is_news, latest))
+            notices.append(Notice("no_input", end, f"There was no input {span}.", is_alert))
     return notices

@@ -26,23 +26,23 @@ MOST_SLICE_FIELDS = 12_500
 
 Slice = tuple[str, str]
 WHOLE: Slice = (ALL, ALL)
+TRAFFIC = Model(ALL, False)  # stands for all live models together
+
 _BIAS_SUMS = ("doubt_sum", "doubt_squares", "doubt_labeled", "reviewed", "reviewed_labeled")
-
-
-TRAFFIC = Model(ALL, False)
+_TOTALS = ("documents", "weight", "weight_squared", *_BIAS_SUMS)
 
 
 @dataclass(frozen=True)
 class ModelProfile:
-    """Arrays have one slice and one field too many, which are empty and stand for any other."""
+    """One model's day. Arrays end in an empty slice and field, which stand for absent ones."""
 
     model: Model
     slices: dict[Slice, int]  # the whole first
     fields: dict[Field, int]
     moments: Array  # [moment, slice, SLICE_SIGNALS and then each field's FIELD_SIGNALS]
     levels: Array  # [measure of LEVEL_SUMS, slice, bin]
-    totals: dict[str, float]  # of the whole: who was labelled
-    all_slices: int  # with those that were not kept
+    totals: dict[str, float]  # of the whole, to measure label bias
+    all_slices: int  # the number of slices, including those not kept
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Profile:
     settings_hash: str
     models: dict[Model, ModelProfile]
     slices: dict[Slice, int]  # of the live traffic, the whole first
-    traffic: Array  # [documents or unanswered ones, slice], with one empty slice too many
+    traffic: Array  # [documents or unanswered ones, slice], ending in an empty slice
     rejected: int
 
     @functools.cached_property
@@ -82,53 +82,49 @@ def reduce_day(sums: Sums, settings_hash: str) -> Profile:
     profiles = {}
     for number, model in enumerate(Model(*key) for key in _tuples(models)):
         if model.version != NONE:
-            own = np.flatnonzero(model_of == number)
-            own = own[np.lexsort((slice_of[own], slice_of[own] != whole))]
-            slices = [names[index] for index in slice_of[own]]
-            profiles[model] = _Reduction(sums, owners, own).profile(model, slices)
+            rows = np.flatnonzero(model_of == number)
+            rows = rows[np.lexsort((slice_of[rows], slice_of[rows] != whole))]
+            slices = [names[index] for index in slice_of[rows]]
+            profiles[model] = _Reduction(sums, owners, rows).profile(model, slices)
 
     live = ~numbers(groups, "shadow")
     counts = [numbers(groups, name) * live for name in ("documents", "no_prediction")]
     traffic = np.array([total(slice_of, count, len(names) + 1) for count in counts])
-    order: list[int] = [
-        whole,
-        *(row for row in np.flatnonzero(traffic[0]).tolist() if row != whole),
-        -1,
-    ]
-    rows = {WHOLE: 0} | {names[row]: n for n, row in enumerate(order[1:-1], 1)}
+    others = [index for index in np.flatnonzero(traffic[0]).tolist() if index != whole]
+    live_slices = {WHOLE: 0} | {names[index]: row for row, index in enumerate(others, 1)}
     rejects = sums[REJECT_SUMS]
     rejected = int(numbers(rejects, "rejected")[~numbers(rejects, "shadow")].sum())
-    return Profile(settings_hash, profiles, rows, traffic[:, order], rejected)
+    return Profile(settings_hash, profiles, live_slices, traffic[:, [whole, *others, -1]], rejected)
 
 
 def positions(wanted: Sequence[Any], index: dict[Any, int]) -> Array:
-    """Where each key stands, or -1: the empty place at the end."""
+    """Return the position of each key, or -1, which is the empty place at the end."""
     return np.array([index.get(key, -1) for key in wanted], np.int64)
 
 
 def most_slices(fields: int) -> int:
-    """With the whole."""
+    """Return how many slices are kept, with the whole, for a model with so many fields."""
     return 1 + min(MOST_SLICES, MOST_SLICE_FIELDS // max(fields, 1))
 
 
 class _Reduction:
     """One model's rows of each kind, scattered into arrays."""
 
-    def __init__(self, sums: Sums, owners: dict[SumKind, Array], own: Array) -> None:
-        self.sums, self.owners, self.own = sums, owners, own
-        self.groups = sums[DOCUMENT_SUMS]
+    def __init__(self, sums: Sums, owners: dict[SumKind, Array], rows: Array) -> None:
+        self.sums, self.owners, self.groups = sums, owners, sums[DOCUMENT_SUMS]
+        self.rows = rows  # the model's groups, the whole first
         self.slot = np.full(len(self.groups) + 1, -1)  # each group's slice
 
     def profile(self, model: Model, slices: list[Slice]) -> ModelProfile:
         of_whole = [
-            self.sums[kind].select(FIELD_KEYS).filter(self.owners[kind] == self.own[0])
+            self.sums[kind].select(FIELD_KEYS).filter(self.owners[kind] == self.rows[0])
             for kind in (TRAIT_SUMS, FIELD_SUMS)
         ]
         fields = group_rows(pa.concat_tables(of_whole), FIELD_KEYS)[1]
-        by_size = np.argsort(-numbers(self.groups, "documents")[self.own], kind="stable")
+        by_size = np.argsort(-numbers(self.groups, "documents")[self.rows], kind="stable")
         kept = np.sort(by_size[: most_slices(len(fields))])
-        self.own = self.own[kept]
-        self.slot[self.own] = np.arange(len(kept))
+        self.rows = self.rows[kept]
+        self.slot[self.rows] = np.arange(len(kept))
 
         sums = self._scatter(DOCUMENT_SUMS) | self._scatter(SIGNAL_SUMS)
         by_field = self._field_moments(fields, sums["documents"])
@@ -140,10 +136,7 @@ class _Reduction:
             {Field(*key): column for column, key in enumerate(_tuples(fields))},
             np.concatenate(moments, axis=2, dtype=np.float32),
             np.array(list(levels.values()), np.float32),
-            {
-                n: float(sums[n][0, 0])
-                for n in ("documents", "weight", "weight_squared", *_BIAS_SUMS)
-            },
+            {name: float(sums[name][0, 0]) for name in _TOTALS},
             len(slices),
         )
 
@@ -171,11 +164,11 @@ class _Reduction:
     def _scatter(
         self, kind: SumKind, columns: Array | None = None, width: int = 1
     ) -> dict[str, Array]:
-        """Each measure as [slice, column]."""
+        """Return each measure of a kind of sums as an array [slice, column]."""
         rows = self.slot[self.owners.get(kind, np.arange(len(self.groups)))]
         kept = np.flatnonzero(rows >= 0)
         place = rows[kept] * width + (0 if columns is None else columns[kept])
-        dense = np.zeros((len(kind.measures), (len(self.own) + 1) * width))
+        dense = np.zeros((len(kind.measures), (len(self.rows) + 1) * width))
         for measure, name in zip(dense, kind.measure_names, strict=True):
             measure[place] = numbers(self.sums[kind], name)[kept]
         return dict(zip(kind.measure_names, dense.reshape(len(dense), -1, width), strict=True))
@@ -198,8 +191,5 @@ def _mean_of(sums: dict[str, Array], name: str, size: Array) -> Moments:
 
 
 def _tuples(table: pa.Table) -> list[Any]:
-    return list(
-        zip(
-            *(decoded(column.combine_chunks()).to_pylist() for column in table.columns), strict=True
-        )
-    )
+    columns = (decoded(column.combine_chunks()).to_pylist() for column in table.columns)
+    return list(zip(*columns, strict=True))

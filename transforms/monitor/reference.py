@@ -1,12 +1,13 @@
 """Which earlier days a day is compared with. Each is loaded when first needed."""
 
 import bisect
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Sequence
 from datetime import date
 
 from ..core.days import WEEK
 from ..core.fields import Model
 from ..settings.models import MonitorSettings
+from .checks import Cause
 from .profile import Profile
 
 DECAY_DAYS = 180  # how far back the baseline of a trend may lie
@@ -20,9 +21,9 @@ def earlier(day: date, days: int) -> date:
 
 
 class History:
-    def __init__(
-        self, days: Collection[date], load: ProfileLoader, settings: MonitorSettings
-    ) -> None:
+    """The profiles of all known days, by date."""
+
+    def __init__(self, days: set[date], load: ProfileLoader, settings: MonitorSettings) -> None:
         self.days, self.settings, self._load = sorted(days), settings, load
         self._profiles: dict[date, Profile] = {}
         self._used: set[date] = set()
@@ -37,63 +38,59 @@ class History:
         """Keep only the days that were asked for since the last call."""
         self._profiles, self._used = {day: self._profiles[day] for day in self._used}, set()
 
-    def trailing(self, day: date) -> list[date]:
-        return self._comparable(day, earlier(day, self.settings.reference_days), day)
+    def trailing(self, day: date, end: date | None = None) -> list[date]:
+        """Return the days comparable with `day` in the window before `end`, or else before it."""
+        end = end or day
+        window = self._between(day, earlier(end, self.settings.reference_days), end)
+        return self._comparable(day, window)
 
     def reference(self, day: date) -> list[date]:
-        first, last = self.settings.reference_start, self.settings.reference_end
-        if first is None or last is None:
-            return self.trailing(day)
-        return self._comparable(day, first, day, last)
+        return self._comparable(day, self._reference_window(day))
 
-    def before(self, day: date, starts: Iterable[date]) -> list[date]:
-        """The trailing days as they stood when each lasting fault began."""
+    def before_faults(self, day: date, causes: Sequence[Cause]) -> list[date]:
+        """Return the trailing days as they stood when each lasting fault began."""
         if self.settings.reference_start:
             return []
-        length = self.settings.reference_days
-        oldest = sorted(set(starts))[:MOST_HELD_WINDOWS]
-        return [d for end in oldest for d in self._comparable(day, earlier(end, length), end)]
+        starts = sorted({cause.held_from for cause in causes if cause.held_from})
+        return [other for end in starts[:MOST_HELD_WINDOWS] for other in self.trailing(day, end)]
 
     def baseline(self, day: date, model: Model, since: date) -> list[date]:
-        """The model's first days on record, or for a young model those of the one before it."""
+        """Return the model's first days on record or, for a young model, its predecessor's."""
         week = earlier(day, WEEK - 1)
         if self.settings.reference_start:
             return [other for other in self.reference(day) if other < week]
         days, today = self._between(day, earlier(since, DECAY_DAYS), week), self[day].settings_hash
         days = _from_first(days, lambda other: self[other].settings_hash == today)
-        own = _from_first(days, lambda other: model in self[other].models)
-        days = own if len(own) >= self.settings.min_days else days
-        return [d for d in days[: self.settings.reference_days] if self[d].settings_hash == today]
+        with_model = _from_first(days, lambda other: model in self[other].models)
+        days = with_model if len(with_model) >= self.settings.min_days else days
+        return self._comparable(day, days[: self.settings.reference_days])
 
     def previous(self, day: date) -> date | None:
-        """The last day before this one, however long ago, that can be compared with it."""
-        days = self.trailing(day) or self._between(day, date.min, day)[-1:]
-        return (
-            days[-1] if days and self[days[-1]].settings_hash == self[day].settings_hash else None
-        )
+        """Return the last day before this one, however long ago, if it can be compared with it."""
+        days = self.trailing(day) or self._comparable(day, self._between(day, date.min, day)[-1:])
+        return days[-1] if days else None
 
     def settings_changed(self, day: date) -> bool:
-        """Days that would be in the reference were scored under other settings."""
+        """Tell whether days that would be in the reference were scored under other settings."""
+        return len(self._reference_window(day)) > len(self.reference(day))
+
+    def _comparable(self, day: date, others: list[date]) -> list[date]:
+        return [other for other in others if self[other].settings_hash == self[day].settings_hash]
+
+    def _reference_window(self, day: date) -> list[date]:
         first = self.settings.reference_start or earlier(day, self.settings.reference_days)
-        days = self._between(day, first, day, self.settings.reference_end)
-        return len(days) > len(self.reference(day))
+        last = self.settings.reference_end or day
+        return [other for other in self._between(day, first, day) if other <= last]
 
-    def _comparable(
-        self, day: date, first: date, end: date, last: date | None = None
-    ) -> list[date]:
-        today = self[day].settings_hash
-        return [d for d in self._between(day, first, end, last) if self[d].settings_hash == today]
-
-    def _between(self, day: date, first: date, end: date, last: date | None = None) -> list[date]:
-        """From `first` to before `end`, and not past `last`."""
+    def _between(self, day: date, first: date, end: date) -> list[date]:
+        """Return the known days from `first` to before `end` that `day` may look back on."""
         start = self.settings.history_start
         first = max(first, start) if start and start <= day else first
-        days = self.days[bisect.bisect_left(self.days, first) : bisect.bisect_left(self.days, end)]
-        return [other for other in days if last is None or other <= last]
+        return self.days[bisect.bisect_left(self.days, first) : bisect.bisect_left(self.days, end)]
 
 
 def _from_first(days: list[date], holds: Callable[[date], bool]) -> list[date]:
-    """The days from which on a condition holds, found without loading them all."""
+    """Return the days from the first on which a condition holds, without loading them all."""
     if not days or holds(days[0]):
         return days
     return days[bisect.bisect_left(days, True, key=holds) :]

@@ -1,4 +1,4 @@
-"""The rows of `drift` and `alerts`, and the causes read back from them."""
+"""Writing the rows of `drift`, `alerts` and the estimates, and reading causes back."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -10,14 +10,17 @@ from ..core.arrays import Array
 from ..core.fields import Field, Model, Row
 from ..schema import monitoring
 from ..schema.monitoring import DRIFT
-from ..schema.table import as_arrow
+from ..schema.summaries import ESTIMATE_COLUMNS
+from ..schema.table import GROUP, Table, as_arrow
 from . import signals
-from .checks import Cause, Checks, Place
+from .checks import Cause, Cell, Checks, Place
 from .incidents import Incident
-from .messages import describe, reference_of
+from .messages import describe
 
 MOST_SLICES_LISTED = 200  # the largest; any other is listed when it is behind an alert
 _DECIMALS = 6  # moments are kept in single precision
+
+ESTIMATES = Table("estimates", "Columns of `quality`.", (), (*GROUP, *ESTIMATE_COLUMNS))
 
 
 def drift_table(
@@ -38,7 +41,7 @@ def drift_table(
 
 def alert_row(day: date, incident: Incident) -> Row:
     lead = incident.lead
-    today, reference = float(lead.checks.evidence.today[lead.cell]), reference_of(lead)
+    today, reference = float(lead.checks.evidence.today[lead.cell]), lead.reference
     p_value = np.fmin.reduce(lead.checks.adjusted_p_value[:, lead.cell[1]])
     return _place_row(lead.place) | {
         "alert_id": incident.alert_id,
@@ -50,6 +53,10 @@ def alert_row(day: date, incident: Incident) -> Row:
         "adjusted_p_value": None if np.isnan(p_value) else float(p_value),
         "message": describe(incident),
     }
+
+
+def estimate_rows(checks: Checks, columns: dict[str, Array]) -> pa.Table:
+    return ESTIMATES.build(_group_columns(checks, np.arange(len(checks.slices))) | columns)
 
 
 def read_causes(drift: pa.Table) -> list[Cause]:
@@ -84,7 +91,21 @@ def _cause_row(cause: Cause) -> Row:
     }
 
 
+def _texts(values: Sequence[str | None], index: Array) -> pa.Array:
+    return as_arrow(values, pa.string()).take(index)
+
+
+def _group_columns(checks: Checks, rows: Array) -> dict[str, pa.Array]:
+    return {
+        "model_version": pa.repeat(checks.model.version, len(rows)),
+        "shadow": pa.repeat(checks.model.shadow, len(rows)),
+        "slice_name": _texts([name for name, _ in checks.slices], rows),
+        "slice_value": _texts([value for _, value in checks.slices], rows),
+    }
+
+
 def _listed(checks: Checks) -> Array:
+    """Return a mask of the tests that get a row in `drift` even if no alert names them."""
     evidence = checks.evidence
     has_field = np.array([column.field is not None for column in checks.columns])
     is_mix = np.array([column.signal is signals.MIX for column in checks.columns])
@@ -96,7 +117,7 @@ def _listed(checks: Checks) -> Array:
 
 
 def _drift_rows(
-    day: date, checks: Checks, causes: Mapping[tuple[int, int], Cause], settings_changed: bool
+    day: date, checks: Checks, causes: Mapping[Cell, Cause], settings_changed: bool
 ) -> pa.Table:
     evidence, listed, drifting = checks.evidence, _listed(checks), checks.drifting.copy()
     state = {name: np.full(listed.shape, None) for name in DRIFT.schema.names[-4:]}
@@ -113,9 +134,6 @@ def _drift_rows(
     def figure(values: Array, known: Array) -> Array:
         return np.where(known[cells], values[cells].round(_DECIMALS) + 0.0, np.nan)
 
-    def texts(values: Sequence[str | None], index: Array) -> pa.Array:
-        return as_arrow(values, pa.string()).take(index)
-
     has_today, has_reference = (evidence.documents > 0) | checks.tested, evidence.has_reference
     both = has_today & has_reference
     no_history = monitoring.SETTINGS_CHANGED if settings_changed else monitoring.TOO_LITTLE_HISTORY
@@ -126,14 +144,11 @@ def _drift_rows(
     fields = [column.field or (None, None) for column in checks.columns]
     return DRIFT.build(
         {
-            "model_version": pa.repeat(checks.model.version, len(rows)),
-            "shadow": pa.repeat(checks.model.shadow, len(rows)),
-            "slice_name": texts([name for name, _ in checks.slices], rows),
-            "slice_value": texts([value for _, value in checks.slices], rows),
-            "signal": texts([column.signal.name for column in checks.columns], columns),
-            "section": texts([section for section, _ in fields], columns),
-            "field": texts([name for _, name in fields], columns),
-            "status": texts(statuses, status),
+            **_group_columns(checks, rows),
+            "signal": _texts([column.signal.name for column in checks.columns], columns),
+            "section": _texts([section for section, _ in fields], columns),
+            "field": _texts([name for _, name in fields], columns),
+            "status": _texts(statuses, status),
             "documents": evidence.documents[cells].round(1),
             "today": figure(evidence.today, has_today),
             "reference": figure(evidence.reference, has_reference),
@@ -143,7 +158,7 @@ def _drift_rows(
             "adjusted_p_value": checks.adjusted_p_value[cells],
             "detectable_change": checks.detectable(rows, columns).round(_DECIMALS),
             "reference_days": evidence.days[cells].astype(np.int64),
-            "reference_model": texts(list(checks.reference_models), columns),
+            "reference_model": _texts(list(checks.reference_models), columns),
             **{name: values[cells] for name, values in state.items()},
         }
     )

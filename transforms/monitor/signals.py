@@ -1,5 +1,6 @@
-"""What is watched. Each signal is a mean or a share over documents."""
+"""The signals that the monitor watches. Each is a mean or a share over documents."""
 
+import functools
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -7,8 +8,8 @@ from ..schema import metrics
 from ..schema.metrics import Metric
 from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS
 
-# How an effect size applies: as it is, to a share of the reference, to a field that may be rare,
-# or to a script that may be the usual one.
+# How the smallest effect that alerts is scaled: not at all, by the reference, for a field that may
+# be rare, or for a script that may be the usual one.
 Scale = Literal["absolute", "relative", "presence", "script"]
 
 
@@ -20,10 +21,10 @@ class Signal:
     style: str = ".3f"
     scale: Scale = "absolute"
     is_rate: bool = False  # each document counts 0 or 1
-    labeled: bool = False
+    labeled: bool = False  # it needs labels
     ideal: float | None = None  # if there is one, only a move away from it alerts
     faults: tuple[int, ...] = (-1, 1)  # the directions that are kept out of the reference
-    decays: bool = False  # it has a `_trend`
+    decays: bool = False  # it is also tested for slow decay, by its `trend`
     share: float = 1  # of the day's allowance for false alerts
 
     @property
@@ -32,13 +33,12 @@ class Signal:
 
     @property
     def trend(self) -> "Signal":
-        """The same over the last week, against the oldest days on record."""
+        """The same signal over the last week, compared with the oldest days on record."""
         ideal = 1 if self.ideal is None else self.ideal
         return replace(self, name=f"{self.name}_trend", ideal=ideal, faults=(), share=0.25)
 
 
-def _rate(name: str, subject: str, effect: str) -> Signal:
-    return Signal(name, subject, effect, ".1%", is_rate=True)
+_rate = functools.partial(Signal, style=".1%", is_rate=True)
 
 
 def _quality(metric: Metric, subject: str, share: float) -> Signal:
@@ -53,18 +53,18 @@ Q = _quality(metrics.Q, "Q", share=8)
 F1 = _quality(metrics.F1, "F1 of {}", share=4)
 OVERCONFIDENCE = _quality(metrics.OVERCONFIDENCE, "mean confidence less accuracy", share=2)
 SILENT_ERRORS = _quality(metrics.SILENT_ERROR_RATE, "the silent error rate", share=2)
-AUTOMATION = replace(
-    _rate("automation_rate", "the automation rate", "automation_rate"), faults=(-1,), decays=True
+AUTOMATION = _rate(
+    "automation_rate", "the automation rate", "automation_rate", faults=(-1,), decays=True
 )
 ESTIMATE_GAP = Signal(
     "estimate_gap", "labelled Q less its estimate", "estimate_gap", labeled=True, faults=(-1,)
 )
 LINE_ITEMS = Signal("line_items", "the mean number of line items", "line_items", ".1f", "relative")
-PRESENCE = replace(
-    _rate("presence", "the share of documents with {}", "presence"), scale="presence", faults=(-1,)
+PRESENCE = _rate(
+    "presence", "the share of documents with {}", "presence", scale="presence", faults=(-1,)
 )
 SCRIPT_SIGNALS = tuple(
-    replace(_rate(name, f"the share of documents with {what} in {{}}", "script"), scale="script")
+    _rate(name, f"the share of documents with {what} in {{}}", "script", scale="script")
     for name, what in SCRIPTS.items()
 )
 TRAIT_SIGNALS = (
@@ -82,10 +82,10 @@ TRAIT_SIGNALS = (
 )
 CONFIDENCE_SIGNALS = TRAIT_SIGNALS[:3]
 
-NO_PREDICTION = replace(
-    _rate("no_prediction_rate", "the share of unanswered documents", "no_prediction_rate"), ideal=0
+NO_PREDICTION = _rate(
+    "no_prediction_rate", "the share of unanswered documents", "no_prediction_rate", ideal=0
 )
-REJECTS = replace(_rate("reject_rate", "the share of rejected documents", "reject_rate"), ideal=0)
+REJECTS = _rate("reject_rate", "the share of rejected documents", "reject_rate", ideal=0)
 VOLUME = Signal("volume", "the number of documents", "volume", ",.0f", "relative", faults=(-1,))
 MIX = Signal("mix", "the share of all documents", "mix", ".1%", faults=())
 
@@ -93,13 +93,7 @@ SLICE_SIGNALS = (OVERCONFIDENCE, Q, SILENT_ERRORS, AUTOMATION, LINE_ITEMS, ESTIM
 FIELD_SIGNALS = (PRESENCE, *SCRIPT_SIGNALS, F1, *TRAIT_SIGNALS)
 TRAFFIC_SIGNALS = (NO_PREDICTION, REJECTS, VOLUME, MIX)
 
-# By name. An alert leads with the first that it has, so causes stand before their consequences.
-SIGNALS = {
-    signal.name: signal
-    for signal in (
-        *TRAFFIC_SIGNALS,
-        *FIELD_SIGNALS,
-        *SLICE_SIGNALS,
-        *(signal.trend for signal in (*FIELD_SIGNALS, *SLICE_SIGNALS) if signal.decays),
-    )
-}
+_DAILY = (*TRAFFIC_SIGNALS, *FIELD_SIGNALS, *SLICE_SIGNALS)
+_TRENDS = tuple(signal.trend for signal in _DAILY if signal.decays)
+# An alert leads with the first of these that it has, so causes stand before their consequences.
+SIGNALS = {signal.name: signal for signal in (*_DAILY, *_TRENDS)}

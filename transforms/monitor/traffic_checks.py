@@ -9,7 +9,7 @@ from ..core.arrays import Array
 from ..core.days import WEEK
 from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of
-from .evidence import Evidence, Moments, compare
+from .evidence import Evidence, Moments, compare, side_by_side
 from .profile import MOST_SLICES, TRAFFIC, WHOLE, Profile, Slice, positions
 from .reference import History
 from .signals import TRAFFIC_SIGNALS
@@ -21,8 +21,7 @@ _FEWEST_DEGREES = 5
 
 def check_traffic(history: History, day: date, causes: Sequence[Cause]) -> Checks:
     settings, usual = history.settings, history.reference(day)
-    held_windows = history.before(day, (cause.held_from for cause in causes if cause.held_from))
-    days = sorted({*usual, *held_windows})
+    days = sorted({*usual, *history.before_faults(day, causes)})
     profiles = [history[other] for other in (*days, day)]
     slices = _largest_slices(profiles)
     stack = _moments(profiles, slices)
@@ -38,23 +37,20 @@ def check_traffic(history: History, day: date, causes: Sequence[Cause]) -> Check
         np.array([True, True]),
         settings.min_days,
     )
-    weekdays = np.array([other.weekday() for other in days], np.int64)
-    volume, mix = (
-        _weekly(today, past, mask, column, (weekdays - day.weekday()) % WEEK, settings.min_days)
-        for column in (_VOLUME, _MIX)
-    )
-    evidence = rates | volume | mix
+    weekdays = np.array([(other - day).days % WEEK for other in days], np.int64)
+    volume = _weekly(today, past, mask, _VOLUME, weekdays, settings.min_days)
+    mix = _weekly(today, past, mask, _MIX, weekdays, settings.min_days)
+    evidence = side_by_side(rates, volume, mix)
     eligible = np.ones_like(evidence.has_today)
-    eligible[1:, _VOLUME] = (volume.today < volume.expected)[1:, 0]  # a surge shows in the mix
-    nothing = np.zeros(eligible.shape)
-    no_models = np.full(len(_COLUMNS), None)
+    eligible[1:, _VOLUME] = (volume.today < volume.expected)[1:]  # a surge shows in the mix
+    no_bias, no_models = np.zeros(eligible.shape), np.full(len(_COLUMNS), None)
     return Checks(
-        TRAFFIC, slices, _COLUMNS, evidence, nothing, eligible, days, past, no_models, settings
+        TRAFFIC, slices, _COLUMNS, evidence, no_bias, eligible, days, past, no_models, settings
     )
 
 
 def _largest_slices(profiles: Sequence[Profile]) -> list[Slice]:
-    """Those of earlier days too, or a slice that vanishes would go unseen."""
+    """Return the largest slices of any of the days, so that one that vanishes is noticed."""
     largest: dict[Slice, int] = {}
     for profile in profiles:
         for slice_, count in profile.largest_slices.items():
@@ -65,7 +61,7 @@ def _largest_slices(profiles: Sequence[Profile]) -> list[Slice]:
 
 
 def _moments(profiles: Sequence[Profile], slices: Sequence[Slice]) -> Moments:
-    """[day, slice, column]. Volume and mix have all of the day's documents as their size."""
+    """Return moments [day, slice, column]. The size of volume and mix is the day's documents."""
     counts = np.array([p.traffic[:, positions(slices, p.slices)] for p in profiles], float)
     documents, unanswered = counts.swapaxes(0, 1)
     is_whole = np.arange(len(slices)) == 0
@@ -84,7 +80,7 @@ def _moments(profiles: Sequence[Profile], slices: Sequence[Slice]) -> Moments:
 def _weekly(
     today: Moments, past: Moments, mask: Array, column: int, weekdays: Array, min_days: int
 ) -> Evidence:
-    """Compare with the same weekday, which is 0. The scatter is learnt from all seven.
+    """Compare one column with the same weekday, number 0. All seven days give the scatter.
 
     Roots of counts, and angles of shares, have a sampling variance that does not depend on them.
     """
@@ -103,19 +99,17 @@ def _weekly(
     error = np.sqrt(np.maximum(scatter, sampling) * (1 + 1 / np.maximum(counts[0], 1)))
     expected = share(on_weekday[0] @ (past.mean * seen), counts[0])
     slope = 2 * means[0] if column == _VOLUME else np.sin(2 * means[0])
-    enough = (counts[0] > 0) & (degrees >= _FEWEST_DEGREES) & (seen.sum(0) >= min_days)
-    parts = {
-        "documents": today.weight[:, _VOLUME],
-        "weight": np.ones(len(level)),
-        "today": now.mean,
-        "reference": expected,
-        "expected": expected,
-        "days": seen.sum(0),
-        "has_today": now.size > 0,
-        "has_reference": enough,
-        "t": abs(level - means[0]) / error,
-        "degrees": np.maximum(degrees, 1),
-        "standard_error": error * slope,
-        "smallest_step": error**2,
-    }
-    return Evidence(**{name: values[:, None] for name, values in parts.items()})
+    return Evidence(
+        documents=today.weight[:, _VOLUME],
+        weight=np.ones(len(level)),
+        today=now.mean,
+        reference=expected,
+        expected=expected,
+        days=seen.sum(0),
+        has_today=now.size > 0,
+        has_reference=(counts[0] > 0) & (degrees >= _FEWEST_DEGREES) & (seen.sum(0) >= min_days),
+        t=abs(level - means[0]) / error,
+        degrees=np.maximum(degrees, 1),
+        standard_error=error * slope,
+        smallest_step=error**2,
+    )

@@ -25,12 +25,12 @@ def staging_folder(root: str, number: int, run_id: str) -> str:
 
 
 def draft_path(job: Job) -> str:
-    """Holds the record once every file is staged. A dry run gets no further."""
+    """Return where the record is put once every file is staged. A dry run gets no further."""
     return storage.join(job.staging, "record.json")
 
 
 def committed_record(job: Job) -> RunRecord | None:
-    """This run's record if it is committed, None if its number is free. Otherwise it has lost."""
+    """Return this run's committed record, or None. Raise if another run took its number."""
     record = None if job.dry_run else read_record(record_path(job.output, job.number))
     if record is not None and record.run_id != job.run_id:
         storage.delete_folder(job.staging)
@@ -42,7 +42,7 @@ def committed_record(job: Job) -> RunRecord | None:
 
 
 def check_not_relaunched(record: RunRecord) -> None:
-    """A job that was written to a file and is started night after night must not seem to work."""
+    """Raise if a job is started again long after its commit, or it would seem to work."""
     if datetime.now(UTC) - record.finished_at > _RETRIES_END:
         raise DocscoreError(
             f"This job has already published, as run {record.number}. Its days and files were "
@@ -93,7 +93,7 @@ def _commit(record: RunRecord, job: Job) -> RunRecord:
     if job.dry_run:
         return record
     # After the commit a missing file counts as moved, so none may be missing before it.
-    if len(_unmoved(record, job.output)) == len(record.moves):
+    if len(pending_moves(record, job.output)) == len(record.moves):
         draft = storage.join(job.staging, f"{uuid.uuid4().hex}.json")
         storage.create_once(record_path(job.output, job.number), text, draft=draft)
     committed = committed_record(job)
@@ -102,29 +102,25 @@ def _commit(record: RunRecord, job: Job) -> RunRecord:
     return committed
 
 
-def is_unfinished(record: RunRecord, output: str) -> bool:
-    return bool(_unmoved(record, output))
-
-
 def make_moves(record: RunRecord, output: str) -> None:
     def move(paths: Move) -> None:
         storage.move(storage.join(output, paths.source), storage.join(output, paths.target))
 
-    if moves := _unmoved(record, output):
+    if moves := pending_moves(record, output):
         list(storage.in_parallel(output, move, moves))
-        if left := _unmoved(record, output):
+        if left := pending_moves(record, output):
             raise DocscoreError(f"Cannot move {left[0].source} to {left[0].target} in {output}.")
 
 
 def clear_staging(record: RunRecord, output: str) -> None:
-    """Once the record's moves are made: delete what it, earlier runs and its rivals staged."""
+    """Delete what this run, earlier runs and its rivals staged. Call it after `make_moves`."""
     for name in storage.list_names(storage.join(output, "_staging")):
         found = _STAGING_NAME.fullmatch(name)
         if found and int(found[1]) <= record.number:
             storage.delete_folder(storage.join(output, "_staging", name))
 
 
-def _unmoved(record: RunRecord, output: str) -> list[Move]:
+def pending_moves(record: RunRecord, output: str) -> list[Move]:
     staged = set(storage.list_names(staging_folder(output, record.number, record.run_id)))
     return [move for move in record.moves if move.source.rpartition("/")[2] in staged]
 

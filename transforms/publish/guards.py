@@ -24,6 +24,8 @@ _LINES_SHOWN = 5
 
 @dataclass(frozen=True)
 class Survey:
+    """What the guards found, for the run's record."""
+
     days: dict[date, DayCounts]  # in order
     notes: list[str]
     scored_at: float
@@ -37,7 +39,7 @@ class MergeTask:
 
 
 def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list[MergeTask]]:
-    """Raises if a guard fails. It reads nothing staged, so a retry fails in the same words."""
+    """Run the guards and plan the merges. Nothing staged is read, so a retry fails alike."""
     buckets = sorted(buckets, key=lambda bucket: bucket.order)
     last_day = max((day for b in buckets for day in b.counts if day), default=job.days.last)
     counts: dict[date, DayCounts] = defaultdict(DayCounts)
@@ -58,7 +60,7 @@ def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list
         for table in (SUMS, *documents.TABLES)
         for day in days
     ]
-    # Dealt out in turn, tasks in order of size give each worker a like share.
+    # Workers get tasks in turn, so sorting by size gives each a similar share.
     tasks.sort(key=lambda task: (task.table != SUMS.name, -sum(p.size for p in task.pieces)))
     return Survey(days, notes, time.time()), tasks
 
@@ -89,12 +91,12 @@ def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> Non
     failed = {
         day: counts
         for day, counts in days.items()
-        if counts.rejected > TOLERATED_REJECTS and _reject_rate(counts) > max_reject_rate
+        if counts.rejected > TOLERATED_REJECTS and counts.reject_rate > max_reject_rate
     }
     if failed:
         lines = [
             f"{day}: {counts.rejected:,} of {counts.rejected + counts.documents.total():,} "
-            f"documents ({_reject_rate(counts):.1%})"
+            f"documents ({counts.reject_rate:.1%})"
             for day, counts in failed.items()
         ]
         raise DocscoreError(
@@ -104,17 +106,9 @@ def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> Non
         )
 
 
-def _reject_rate(counts: DayCounts) -> float:
-    return counts.rejected / (counts.rejected + counts.documents.total())
-
-
 def _reject_reasons(counts: DayCounts) -> list[str]:
-    lines = []
-    for reason, count in counts.reasons.most_common(_LINES_SHOWN):
-        side, file, document_id = counts.samples[reason]
-        sample = f"document {document_id!r}" if document_id else "a row"
-        lines.append(f"{count:,} × {reason} (such as {sample} in {file or side})")
-    return lines
+    commonest = counts.reasons.most_common(_LINES_SHOWN)
+    return [f"{n:,} × {reason} (such as {counts.samples[reason]})" for reason, n in commonest]
 
 
 def _check_something_counted(whole: DayCounts, days: Days) -> None:
@@ -141,7 +135,7 @@ def _describe(days: Days) -> str:
 
 
 def _check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
-    """Fail, or give a note where it may only be that these days' labels are yet to come."""
+    """Raise if no ids match, or return a note if the labels may simply be yet to come."""
     if tally.matched_labels or not tally.predictions:
         return []
     if not tally.labels:
@@ -174,7 +168,7 @@ def _check_label_dates(tally: Tally, days: Days) -> None:
 
 
 def _check_nothing_lost(days: Mapping[date, DayCounts], output: str) -> None:
-    """A part of a day, such as a few stragglers, must not replace the whole."""
+    """Raise if part of a day, such as a few stragglers, would replace the whole stored day."""
     losses = []
     store = Store(output)
     for day in sorted(days.keys() & store.days()):

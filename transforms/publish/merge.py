@@ -35,7 +35,6 @@ class StagedFile:
 
 def merge_pieces(task: MergeTask, job: Job) -> list[StagedFile]:
     blocks = (piece_store(job).get(p.handle) for p in job.progress.until_stopped(task.pieces))
-
     if task.table == SUMS.name:
         files = _stage_summaries(merge_day(map(Sums.from_ipc, blocks)), task.day, job)
     else:

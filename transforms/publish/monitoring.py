@@ -2,8 +2,7 @@
 
 import importlib.metadata
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime
 
 import pyarrow as pa
@@ -14,23 +13,24 @@ from ..aggregate.guidance.table import GUIDANCE_KINDS, guidance_table
 from ..aggregate.merge import merge
 from ..aggregate.tables import HEADLINE_KINDS, fill_quality, headline, quality_table
 from ..aggregate.threshold import WINDOW_KINDS, trailing_thresholds
-from ..core.days import Days
+from ..core.errors import DocscoreError
 from ..core.fields import Row
-from ..monitor.nightly import MonitoredDay, monitor_days
-from ..monitor.notices import Notice, missing_days
+from ..core.progress import Step
+from ..monitor.nightly import monitor_days
+from ..monitor.notices import missing_days
+from ..monitor.profile import Profile, reduce_day
 from ..schema.monitor_sums import MONITORED_KINDS
 from ..schema.monitoring import ALERTS, DRIFT
-from ..schema.summaries import QUALITY
-from ..schema.table import FORMAT_VERSION, MODEL_KEYS
+from ..schema.summaries import QUALITY, SUMS
+from ..schema.table import FORMAT_VERSION, MODEL_KEYS, SumKind, Table
 from ..settings.models import Settings
 from ..store.records import Counts, Move, RunRecord
-from ..store.sums import Sums
-from ..store.tables import day_path
+from ..store.sums import Sums, read_settings_hash, read_sums
+from ..store.tables import Store, day_path
 from .guards import Survey
 from .job import Job
-from .merge import StagedFile
+from .merge import StagedFile, stage_rows
 from .pieces import DayCounts, add_all
-from .staged_output import StagedOutput
 
 _FIGURES = (
     *("documents", "labeled", "q", "q_low", "q_high", "q_header", "q_line_items"),
@@ -40,12 +40,52 @@ _FIGURES = (
 )
 
 
+class StagedOutput(Store):
+    """The output as it will be after the commit: staged files laid over the stored ones."""
+
+    def __init__(self, files: Iterable[StagedFile], job: Job) -> None:
+        super().__init__(job.output)
+        self._job, self._before = job, Store(job.output)
+        self.staged = {(file.table, file.day): file.path for file in files}
+        self.fresh_days = sorted({day for _, day in self.staged})
+        self.stored_days = self._before.days(SUMS)
+
+    def path(self, table: Table, day: date) -> str:
+        return self.staged.get((table.name, day)) or super().path(table, day)
+
+    def has(self, table: Table, day: date) -> bool:
+        return (table.name, day) in self.staged or day in self._before.days(table)
+
+    def sums(self, day: date, kinds: Sequence[SumKind]) -> tuple[Sums, str]:
+        """Return a day's sums, and the hash of the settings under which they were made."""
+        self._job.progress.tick(Step.WRITE_FILE, 0)
+        if not self.has(SUMS, day):
+            return Sums(), ""
+        with self.open(SUMS, day) as parquet:
+            return read_sums(parquet, kinds), read_settings_hash(parquet)
+
+    def rows_before(self, table: Table, day: date) -> pa.Table | None:
+        """Return what the output holds now, whatever this run staged."""
+        try:
+            return self._before.whole_day(table, day) if day in self._before.days(table) else None
+        except DocscoreError:
+            if self._job.replace and day in self.fresh_days:  # a damaged file is being replaced
+                return None
+            raise
+
+    def restage(self, table: Table, day: date, rows: pa.Table) -> None:
+        """Stage new rows for a day. A day outside the run keeps its file if they are the same."""
+        before = None if day in self.fresh_days else self.rows_before(table, day)
+        if before is None or not before.equals(rows):
+            self.staged[table.name, day] = stage_rows(table.name, day, [rows], self._job).path
+
+
 def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
     """Stage what depends on earlier days, and return the record that is to be committed."""
     merged_at = time.time()
     [survey] = (result for result in results if isinstance(result, Survey))
     output = StagedOutput((result for result in results if isinstance(result, StagedFile)), job)
-    monitored = stage_monitoring(output, job.days, job.settings)
+    alerts, new_alerts, notices = _stage_monitoring(output, job)
     kinds = list(dict.fromkeys([*HEADLINE_KINDS, *GUIDANCE_KINDS]))
     sums = merge(output.sums(day, kinds)[0].without_slices() for day in output.fresh_days)
     live = headline(sums, job.settings)
@@ -76,9 +116,9 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
         models=models.select([*MODEL_KEYS, *_FIGURES]).to_pylist(),
         notes=[*job.notes, *survey.notes],
         guidance=guidance_table(sums, job.settings, job.training).to_pylist(),
-        alerts=monitored.alerts,
-        new_alerts=monitored.new_alerts,
-        notices=monitored.notices,
+        alerts=alerts,
+        new_alerts=new_alerts,
+        notices=notices,
         timings={
             "score": round(survey.scored_at - job.started_at.timestamp(), 3),
             "merge": round(merged_at - survey.scored_at, 3),
@@ -97,47 +137,40 @@ def _totals(counts: DayCounts) -> Counts:
     )
 
 
-@dataclass
-class Monitored:
-    alerts: list[Row] = field(default_factory=list)
-    new_alerts: list[Row] = field(default_factory=list)
-    notices: list[Row] = field(default_factory=list)
+def _stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[Row], list[Row]]:
+    """Monitor the run's days, and the later stored days whose past they change.
 
+    Return the alerts of the run's last day, the new alerts of any day, and the notices.
+    """
 
-def stage_monitoring(output: StagedOutput, days: Days, settings: Settings) -> Monitored:
-    """For the run's days, and for the later stored ones whose past has thereby changed."""
-    monitored = Monitored()
-    notices: list[Notice] = missing_days(days, output.fresh_days, output.stored_days)
-    estimates = {}
-    for result in _monitor(output, settings):
+    def load(day: date) -> Profile:
+        return reduce_day(*output.sums(day, MONITORED_KINDS))
+
+    fresh, stored = output.fresh_days, output.stored_days
+    notices = missing_days(job.days, fresh, stored)
+    alerts, new_alerts, estimates = [], [], {}
+    for result in monitor_days(fresh, stored, load, output.rows_before, job.settings):
         output.restage(DRIFT, result.day, result.drift)
         output.restage(ALERTS, result.day, result.alerts)
-        estimates[result.day] = result.estimates
-        monitored.new_alerts += _dated(result.new_alerts, result.day)
-        if result.day == output.fresh_days[-1]:
-            monitored.alerts = _dated(result.alerts, result.day)
+        estimates[result.day] = [result.estimates]
+        new_alerts += _dated(result.new_alerts, result.day)
+        if result.day == fresh[-1]:
+            alerts = _dated(result.alerts, result.day)
             notices += result.notices
-    for day, window in _windows(output, settings):
-        _fill_quality(output, day, window, *([estimates.pop(day)] if day in estimates else []))
+    for day, window in _windows(output, job.settings):
+        _fill_quality(output, day, window, *estimates.pop(day, []))
     for day, columns in estimates.items():
-        _fill_quality(output, day, columns)
+        _fill_quality(output, day, *columns)
+    notice_rows: list[Row] = []
     for notice in notices:
         row = {"date": str(notice.day), "signal": notice.kind, "message": notice.message}
-        (monitored.new_alerts if notice.trips else monitored.notices).append(row)
-    return monitored
-
-
-def _monitor(output: StagedOutput, settings: Settings) -> Iterator[MonitoredDay]:
-    return monitor_days(
-        output.fresh_days,
-        output.stored_days,
-        lambda day: output.sums(day, MONITORED_KINDS),
-        output.rows_before,
-        settings,
-    )
+        (new_alerts if notice.is_alert else notice_rows).append(row)
+    return alerts, new_alerts, notice_rows
 
 
 def _windows(output: StagedOutput, settings: Settings) -> Iterator[tuple[date, pa.Table]]:
+    """Yield the recommended thresholds of each day whose window includes a day of this run."""
+
     def load(day: date) -> Sums | None:
         sums, settings_hash = output.sums(day, WINDOW_KINDS)
         return sums if settings_hash == settings.hash else None

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,20 +26,18 @@ MODEL_COLUMNS = ("model_version", "shadow", "slice_name", "documents", "labeled"
 _REASONS_KEPT = 20
 
 
-class RejectSample(NamedTuple):
-    side: str
-    file: str
-    document_id: str
-
-
 @dataclass
 class DayCounts:
     documents: Counter[Model] = field(default_factory=Counter)
     labeled: Counter[Model] = field(default_factory=Counter)
     no_prediction: int = 0
     rejected: int = 0
-    reasons: Counter[str] = field(default_factory=Counter)  # the commonest of each bucket
-    samples: dict[str, RejectSample] = field(default_factory=dict)  # one for each of those
+    reasons: Counter[str] = field(default_factory=Counter)  # the commonest in each bucket
+    samples: dict[str, str] = field(default_factory=dict)  # where each reason was first seen
+
+    @property
+    def reject_rate(self) -> float:
+        return self.rejected / (self.rejected + self.documents.total())
 
     def add(self, other: "DayCounts") -> None:
         self.documents.update(other.documents)
@@ -66,7 +63,8 @@ class DayCounts:
             reason = entry["values"]
             [row] = rejects.slice(pc.index(rejects["reason"], reason).as_py(), 1).to_pylist()
             self.reasons[reason] += entry["counts"]
-            self.samples[reason] = RejectSample(*(row[name] or "" for name in RejectSample._fields))
+            sample = f"document {row['document_id']!r}" if row["document_id"] else "a row"
+            self.samples[reason] = f"{sample} in {row['file'] or row['side']}"
 
 
 def add_all(days: Iterable[DayCounts]) -> DayCounts:
@@ -93,7 +91,7 @@ class StagedBucket:
 
 
 def piece_store(job: Job) -> BlockStore:
-    """Workers that share a scratch folder use it, which spares a trip to the output's storage."""
+    """Keep pieces in the workers' scratch folder if they share one, and else with the output."""
     scratch = job.shuffle.folder
     return BlockStore(f"{scratch}-pieces" if scratch else storage.join(job.staging, "pieces"))
 

@@ -45,7 +45,7 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
 
 
 def _written_to(output: str) -> list[str]:
-    """Not the whole output folder, since the inputs may well lie in it."""
+    """List the paths that a run writes to. Inputs may lie elsewhere in the output folder."""
     return [*(storage.join(output, table) for table in TABLES), report_path(output)]
 
 
@@ -67,12 +67,12 @@ def _checked_output(request: Request) -> str:
 
 
 def _repair(output: str, dry_run: bool) -> tuple[int, list[str]]:
-    """Finish what a killed run left. Gives this run's number, and what to say about it."""
+    """Finish what a killed run left. Return this run's number, and notes for the summary."""
     newest = newest_record(output)
     if newest is None:
         return 1, []
     notes = []
-    if commit.is_unfinished(newest, output):
+    if commit.pending_moves(newest, output):
         state = "lag until the next real run" if dry_run else "have now been completed"
         notes.append(f"Run {newest.number} stopped while publishing. Its tables {state}.")
         notes += [f"It had a new alert: {alert['message']}" for alert in newest.new_alerts]

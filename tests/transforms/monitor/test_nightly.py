@@ -10,6 +10,7 @@ from benchmarks.monitoring_pool import SETTINGS
 from docscore.transforms.core.days import Days
 from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.notices import missing_days, notices_of
+from docscore.transforms.monitor.profile import reduce_day
 from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import read_settings_hash, read_sums, write_sums
@@ -50,7 +51,7 @@ def test_stored_sums_are_each_read_once_and_give_the_same_result():
     def load(wanted):
         loads[wanted] += 1
         file = sums_file(files[wanted])
-        return read_sums(file, MONITORED_KINDS), read_settings_hash(file)
+        return reduce_day(read_sums(file, MONITORED_KINDS), read_settings_hash(file))
 
     fresh = [day(number) for number in (25, 26, 27)]
     results = list(monitor_days(fresh, list(files), load, lambda table, day: None, SETTINGS))
@@ -109,8 +110,8 @@ WORKDAYS = [number for number in range(19) if number % 7 < 5]
 def test_days_with_no_input(asked, fresh, stored, expected):
     days = Days(*map(day, asked)) if asked else Days()
     notices = missing_days(days, list(map(day, fresh)), list(map(day, stored)))
-    assert [(n.message, n.trips) for n in notices] == [
-        (f"There was no input {when}.", trips) for when, trips in expected
+    assert [(n.message, n.is_alert) for n in notices] == [
+        (f"There was no input {when}.", is_alert) for when, is_alert in expected
     ]
 
 
