@@ -4,27 +4,18 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from docscore.transforms.core.errors import DocscoreError, UsageError
-    from docscore.transforms.score.explanation import DocumentScore
-    from docscore.transforms.settings.models import Settings
+    from docscore.transforms.core.errors import DocscoreError as DocscoreError
+    from docscore.transforms.core.errors import UsageError as UsageError
+    from docscore.transforms.score.explanation import DocumentScore as DocumentScore
+    from docscore.transforms.settings.models import Settings as Settings
+    from docscore.transforms.store.records import load_settings as load_settings
 
-    from .api.document import score_document
-    from .api.tables import score_tables
-    from .api.transform import ScoreDocuments
-
-__all__ = [
-    "DocscoreError",
-    "DocumentScore",
-    "ScoreDocuments",
-    "Settings",
-    "UsageError",
-    "load_settings",
-    "score_document",
-    "score_tables",
-]
+    from .api.document import score_document as score_document
+    from .api.tables import score_tables as score_tables
+    from .api.transform import ScoreDocuments as ScoreDocuments
 
 # Every worker and every command loads this file, so each name is imported on first use.
-_HOMES = {
+_MODULES = {
     "DocscoreError": "transforms.core.errors",
     "DocumentScore": "transforms.score.explanation",
     "ScoreDocuments": "api.transform",
@@ -36,9 +27,10 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
 
     def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
+        if name not in _MODULES:
             raise AttributeError(f"module 'docscore' has no attribute {name!r}")
-        value = globals()[name] = getattr(importlib.import_module(f"docscore.{_HOMES[name]}"), name)
-        return value
+        module = importlib.import_module(f".{_MODULES[name]}", __name__)
+        return globals().setdefault(name, getattr(module, name))

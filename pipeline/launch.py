@@ -1,6 +1,7 @@
 """Starting the nightly job from Python: `run(Request(...))`."""
 
 import contextlib
+import functools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
@@ -13,7 +14,7 @@ from docscore.transforms.publish.planning import plan_job
 from docscore.transforms.store.records import RunRecord, read_record
 
 from .beam import flags, nightly, runners
-from .beam.scratch import Workspace
+from .beam.scratch import Workspace, open_workspace
 
 __all__ = ["Request", "run", "submit"]
 
@@ -23,16 +24,12 @@ def run(
 ) -> RunRecord:
     """Score the days and publish their tables. `watch` is entered while the graph runs."""
     options = flags.beam_options(request.beam_flags)
-    with runners.workspace(options) as workspace:
+    with open_workspace(flags.is_local(options)) as workspace:
         job = _plan(request, options, workspace)
+        build = functools.partial(nightly.build, job=job)
         try:
             with watch(job):
-                runners.execute(
-                    lambda pipeline: nightly.build(pipeline, job),
-                    options,
-                    job.progress,
-                    clean_up=lambda: commit.abandon(job),
-                )
+                runners.execute(build, options, job.progress, clean_up=lambda: commit.abandon(job))
         except DocscoreError:
             commit.committed_record(job)  # raises if a rival won, and deleted this run's files
             raise
@@ -45,7 +42,7 @@ def submit(request: Request) -> tuple[Job, Any]:
     if flags.is_local(options):
         raise UsageError("The local runner works inside this process, so it must be waited for.")
     job = _plan(request, options, Workspace())
-    return job, runners.execute(lambda pipeline: nightly.build(pipeline, job), options, wait=False)
+    return job, runners.execute(functools.partial(nightly.build, job=job), options, wait=False)
 
 
 def _plan(request: Request, options: Any, workspace: Workspace) -> Job:

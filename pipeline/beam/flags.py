@@ -24,9 +24,9 @@ _LOCAL_NAMES = ("fnapi", "direct", "switchingdirect")
 _WRITE_ONLY_FLAGS = ("template_location", "output_executable_path", "dry_run")
 
 
-def beam_options(flags: Sequence[str] = (), own_flags: Sequence[str] = ()) -> Any:
-    """`PipelineOptions` from Beam's flags. `own_flags` are suggested in place of a misspelt one."""
-    given = _parse(flags, own_flags)
+def beam_options(flags: Sequence[str] = (), command_flags: Sequence[str] = ()) -> Any:
+    """Turn Beam's flags into options. `command_flags` may be suggested for a misspelt one."""
+    given = _parse(flags, command_flags)
     overrides: dict[str, Any] = {}
     if (given.runner or LOCAL_RUNNER).lower().removesuffix("runner") in _LOCAL_NAMES:
         overrides["runner"] = LOCAL_RUNNER
@@ -51,7 +51,7 @@ def beam_options(flags: Sequence[str] = (), own_flags: Sequence[str] = ()) -> An
     return PipelineOptions(list(flags), **overrides)
 
 
-def _parse(flags: Sequence[str], own_flags: Sequence[str]) -> argparse.Namespace:
+def _parse(flags: Sequence[str], command_flags: Sequence[str]) -> argparse.Namespace:
     parser = FlagParser()
     parser.set_defaults(direct_num_workers=None)
     given, unknown = parser.parse_known_args(flags)
@@ -59,7 +59,7 @@ def _parse(flags: Sequence[str], own_flags: Sequence[str]) -> argparse.Namespace
         name = unknown[0].partition("=")[0]
         if not name.startswith("-"):
             raise UsageError(f"Unexpected argument {unknown[0]!r}. Put a glob in quotes.")
-        close = difflib.get_close_matches(name, [*own_flags, *parser.flags], 1)
+        close = difflib.get_close_matches(name, [*command_flags, *parser.flags], 1)
         hint = f" Did you mean {close[0]}?" if close else ""
         raise UsageError(f"Neither docscore nor Beam has a flag {name}.{hint}")
     return given
@@ -72,12 +72,12 @@ def usable_cores() -> int:
 
 
 def is_local(options: Any) -> bool:
-    """Whether the workers run on this machine and see its files."""
+    """Tell whether the workers run on this machine and see its files."""
     return bool(options.view_as(StandardOptions).runner == LOCAL_RUNNER)
 
 
 def check_reachable(options: Any, *places: str) -> None:
-    """On Dataflow a local path is a worker's own disk, which goes when the job ends."""
+    """Refuse local paths on Dataflow, where they would lead to a worker's temporary disk."""
     if "dataflow" in options.view_as(StandardOptions).runner.lower():
         for place in places:
             if not storage.is_remote(place):
@@ -89,5 +89,5 @@ def temp_location(options: Any) -> str:
 
 
 def only_writes_job(options: Any) -> bool:
-    """Whether Beam was told to write the job to a file, for something else to start."""
+    """Tell whether Beam is to write the job to a file, for something else to start."""
     return not is_local(options) and any(map(options.get_all_options().get, _WRITE_ONLY_FLAGS))

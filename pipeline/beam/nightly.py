@@ -15,7 +15,7 @@ def build(pipeline: Any, job: Job) -> Any:
     publishing = job.without_tasks()
     return (
         pipeline
-        | "Read" >> Read(job)
+        | "Read" >> Read(job=job)
         | "Key by document" >> beam.GroupByKey()
         | "Join and score" >> beam.Map(join_and_score, *scoring)
         | "Summarise" >> beam.Map(summarise, publishing)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def quiet_beam() -> Iterator[None]:
-    """Beam warns of optional packages and logs each failure twice, partly on the root logger."""
+    """Silence all logging, since Beam warns of optional packages and logs each failure twice."""
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     before = logging.root.manager.disable
     logging.disable(logging.CRITICAL)
@@ -22,9 +22,9 @@ def quiet_beam() -> Iterator[None]:
 
 @contextlib.contextmanager
 def importing_beam() -> Iterator[None]:
-    """For a command's heavy imports. Nothing that they make is garbage, so none is looked for.
+    """Import quietly and without garbage collection, since imports make no garbage.
 
-    Searching it, then and again at exit, is a fifth of a small run's time.
+    Searching their objects, then and again at exit, is a fifth of a small run's time.
     """
     pause = gc.isenabled() and "apache_beam" not in sys.modules
     if pause:
@@ -40,7 +40,7 @@ def importing_beam() -> Iterator[None]:
 
 @contextlib.contextmanager
 def without_job_errors() -> Iterator[None]:
-    """Beam logs a cluster's errors on the root logger, and then raises the last of them anyway."""
+    """Hide the cluster's errors that Beam logs on the root logger. It raises the last anyway."""
 
     def below_error(record: logging.LogRecord) -> bool:
         return record.levelno < logging.ERROR

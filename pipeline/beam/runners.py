@@ -1,11 +1,9 @@
 """The one way in which a graph is run: in threads on this machine, or on a cluster."""
 
-import contextlib
 import threading
 import time
 from collections.abc import Callable
 from concurrent import futures
-from contextlib import AbstractContextManager
 from typing import Any
 
 import apache_beam as beam
@@ -18,16 +16,10 @@ from docscore.transforms.core.progress import Progress
 from .flags import is_local, only_writes_job
 from .internals import local_workers_are_busy, users_error
 from .quiet import quiet_beam, without_job_errors
-from .scratch import Workspace, local_workspace
 
 Build = Callable[[Any], object]  # adds the steps to a `beam.Pipeline`
 
 _SECONDS_TO_STOP = 10
-
-
-def workspace(options: Any) -> AbstractContextManager[Workspace]:
-    """Provide a scratch folder if the workers are on this machine, and so can share it."""
-    return local_workspace() if is_local(options) else contextlib.nullcontext(Workspace())
 
 
 def execute(

@@ -35,8 +35,11 @@ class Workspace:
 
 
 @contextlib.contextmanager
-def local_workspace() -> Iterator[Workspace]:
-    """Make a folder below TMPDIR. It goes at the end or, after `kill -9`, with the next run."""
+def open_workspace(local: bool) -> Iterator[Workspace]:
+    """Make a local run's folder in TMPDIR. It goes at the end or, after `kill -9`, next time."""
+    if not local:
+        yield Workspace()
+        return
     _sweep()
     # The lock is taken before the folder is made, so no sweep finds a live folder unlocked.
     folder = Path(tempfile.gettempdir(), f"{_PREFIX}{uuid.uuid4().hex}")
@@ -70,7 +73,7 @@ def _remove(folder: Path) -> None:
 
 @contextlib.contextmanager
 def _exit_on_sigterm() -> Iterator[None]:
-    """By default SIGTERM ends Python without running any clean-up."""
+    """Turn SIGTERM into SystemExit. By default it ends Python without any clean-up."""
     in_main_thread = threading.current_thread() is threading.main_thread()
     if not in_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
         yield

@@ -1,6 +1,7 @@
 """The graph of `docscore shift`, and running it. An element is a batch of pages, never one."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -17,7 +18,8 @@ from ..tools.shift.bucket import shift_bucket
 from ..tools.shift.job import Request, ShiftJob, plan_job
 from ..tools.shift.output import Part
 from . import runners
-from .flags import beam_options, only_writes_job
+from .flags import beam_options, is_local, only_writes_job
+from .scratch import open_workspace
 from .steps import KEYED_BLOCK
 
 Block = tuple[int, int, Handle]  # the read task, the batch within it, and the rows
@@ -68,18 +70,14 @@ def run(
     beam_flags: Sequence[str] = (),
     watch: Watch = lambda job, progress: contextlib.nullcontext(),
 ) -> dict[str, Any]:
-    """Write the copies, and give the output's record."""
+    """Write the copies, and return the output's record."""
     options = beam_options(beam_flags)
     if only_writes_job(options):
         raise UsageError("docscore shift runs its job; it does not write it to a file.")
     job = plan_job(request)
-    with runners.workspace(options) as workspace, watch(job, workspace.progress):
-        runners.execute(
-            lambda pipeline: build(pipeline, job, workspace.blocks, workspace.progress),
-            options,
-            workspace.progress,
-            clean_up=job.output.discard,
-        )
+    with open_workspace(is_local(options)) as space, watch(job, space.progress):
+        graph = functools.partial(build, job=job, store=space.blocks, progress=space.progress)
+        runners.execute(graph, options, space.progress, clean_up=job.output.discard)
     record = job.output.record()
     if record is None or record["run"] != job.output.run:
         raise DocscoreError(

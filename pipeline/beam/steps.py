@@ -36,33 +36,27 @@ from ..views.html.report.morning import render_report
 
 Block = tuple[Side, Handle]
 KEYED_BLOCK = tuple[int, Any]  # Beam needs a plain int to choose a deterministic key coder
-
 Keyed = tuple[int, Any]
 Group = tuple[int, Iterable[Any]]
 
 _EVERYTHING = 0
 
 
-class Read(beam.PTransform):
-    """Reads the job's files and partitions their documents, giving (bucket, block) pairs."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        self._job = job
-
-    def expand(self, start: Any) -> Any:
-        inputs = self._job.inputs
-        predicted_ids = None
-        if inputs.filter_labels:
-            predicted_ids = beam.pvalue.AsSingleton(
-                start
-                | "Prediction tasks" >> _Spread(inputs.prediction_tasks)
-                | "Read predicted ids" >> beam.Map(_read_ids, self._job)
-                | "Gather ids" >> beam.CombineGlobally(_gather_ids)
-            )
-        read = beam.FlatMap(_read, self._job, predicted_ids).with_output_types(KEYED_BLOCK)
-        tasks = _Spread(inputs.prediction_tasks + inputs.label_tasks)
-        return start | "Tasks" >> tasks | "Read and partition" >> read
+# Beam writes a first positional argument into the graph as a label, so large ones go by keyword.
+@beam.ptransform_fn  # type: ignore[untyped-decorator]
+def Read(start: Any, *, job: Job) -> Any:
+    """Read the job's files and partition their documents, giving (bucket, block) pairs."""
+    predicted_ids = None
+    if job.inputs.filter_labels:
+        predicted_ids = beam.pvalue.AsSingleton(
+            start
+            | "Prediction tasks" >> _Spread(tasks=job.inputs.prediction_tasks)
+            | "Read predicted ids" >> beam.Map(_read_ids, job)
+            | "Gather ids" >> beam.CombineGlobally(_gather_ids)
+        )
+    read = beam.FlatMap(_read, job, predicted_ids).with_output_types(KEYED_BLOCK)
+    tasks = _Spread(tasks=job.inputs.prediction_tasks + job.inputs.label_tasks)
+    return start | "Tasks" >> tasks | "Read and partition" >> read
 
 
 def join_and_score(
@@ -79,23 +73,14 @@ def keyed_blocks(
         yield from ((bucket, (side, handle)) for bucket, handle in handles.items())
 
 
-class _Spread(beam.PTransform):
-    """The positions of `tasks`, spread over the workers. Without a shuffle, one would get all."""
-
-    def __init__(self, tasks: Sequence[ReadTask]) -> None:
-        super().__init__()
-        # The local runner assigns them in turn, so this order gives each worker a similar share.
-        self._order = sorted(range(len(tasks)), key=lambda n: (tasks[n].side, tasks[n].size))
-
-    def expand(self, start: Any) -> Any:
-        numbers = beam.FlatMap(lambda _, order: ((n, None) for n in order), self._order)
-        return (
-            start
-            | beam.Impulse()
-            | "Number" >> numbers.with_output_types(tuple[int, None])
-            | beam.GroupByKey()
-            | beam.Keys()
-        )
+@beam.ptransform_fn  # type: ignore[untyped-decorator]
+def _Spread(start: Any, *, tasks: Sequence[ReadTask]) -> Any:
+    """Spread the positions of `tasks` over the workers. Without a shuffle, one would get all."""
+    # The local runner assigns them in turn, so this order gives each worker a similar share.
+    order = sorted(range(len(tasks)), key=lambda n: (tasks[n].side, tasks[n].size))
+    numbers = beam.FlatMap(lambda _, order: ((n, None) for n in order), order)
+    keyed = start | beam.Impulse() | "Number" >> numbers.with_output_types(tuple[int, None])
+    return keyed | beam.GroupByKey() | beam.Keys()
 
 
 def _read(number: int, job: Job, predicted_ids: Array | None) -> Iterator[tuple[int, Block]]:
@@ -119,7 +104,7 @@ def _gather_ids(parts: Any) -> Any:
 def _join(
     blocks: Iterable[Block], settings: Settings, days: Days, store: BlockStore, files: Sequence[str]
 ) -> Joined:
-    """A function of its own, so that the blocks are freed before scoring starts."""
+    """Join a bucket's blocks. They are freed on return, before scoring starts."""
     sides: dict[Side, list[Batch]] = {side: [] for side in SIDES}
     for side, handle in blocks:
         sides[side].append(Batch.from_ipc(store.get(handle)))
@@ -170,7 +155,7 @@ def Monitor(files: Any, job: Job) -> Any:
 
 
 def report(record: RunRecord, job: Job) -> RunRecord:
-    """The report covers the whole output, so scoring an old day again does not hide the newest."""
+    """Write the report on the whole output, so that rescoring an old day hides no newer one."""
     if not job.dry_run:
         commit.publish_report(record, job, render_report)
     return record

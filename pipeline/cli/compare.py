@@ -46,7 +46,7 @@ def _tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
 @_tolerance_options
 @options.as_json
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
-@click.option("--html", metavar="FILE", help="Also write a page, local or gs://.")
+@options.html
 def command(
     output: str,
     baseline: str,
@@ -76,14 +76,9 @@ def command(
     if as_json and markdown:
         raise UsageError("Give either --json or --markdown: both go to standard output.")
     output = storage.absolute(output)
-
+    days = choose_days(start=start_date, end=end_date, timezone=stored_timezone(output))
     comparison = compare(
-        output,
-        baseline,
-        candidate,
-        days=choose_days(start=start_date, end=end_date, timezone=stored_timezone(output)),
-        paired=not unpaired,
-        tolerances=tolerances,
+        output, baseline, candidate, days=days, paired=not unpaired, tolerances=tolerances
     )
     explain = ExplainCommands(output).command
     commands = [

@@ -2,8 +2,7 @@
 
 import click
 
-from ..views.html.explanation import render_explanation
-from ..views.terminal.console import say
+from ..views.terminal.console import print_json, say
 from . import options
 
 
@@ -14,7 +13,7 @@ from . import options
 @options.config
 @click.option("--model", metavar="VERSION", help="Only this model version.")
 @click.option("--date", "day", metavar="DAY", help="Only the prediction of this day.")
-@click.option("--html", metavar="FILE", help="Also write a page, local or gs://.")
+@options.html
 @options.as_json
 def command(
     document_id: str,
@@ -31,13 +30,13 @@ def command(
     from docscore.transforms.store.records import load_settings
 
     from ..tools.explain import explain_document
-    from ..views.terminal.console import print_json
     from ..views.terminal.explanation import print_explanation
 
     settings = load_settings(config)
     days = choose_days(day=day, timezone=settings.timezone)
     scores = explain_document(document_id, ground_truth, predictions, settings, days, model)
     if html:
+        from ..views.html.explanation import render_explanation
         from ..views.html.page import write_page
 
         write_page(html, render_explanation(scores, settings))

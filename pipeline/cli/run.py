@@ -1,7 +1,7 @@
 """`docscore run`: the nightly job."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -42,21 +42,15 @@ if TYPE_CHECKING:
 @options.as_json
 @click.argument("beam_flags", nargs=-1, type=click.UNPROCESSED)
 def command(
-    ground_truth: str,
-    predictions: str,
-    output: str,
     config: str | None,
     day: str | None,
     lookback: int,
     start_date: str | None,
     end_date: str | None,
-    training_labels: str | None,
-    dry_run: bool,
-    replace: bool,
     fail_on_alert: bool,
     no_wait: bool,
     as_json: bool,
-    beam_flags: tuple[str, ...],
+    **asked: Any,  # fields of the request, which pass through as they are
 ) -> None:
     """Score predictions against their ground truth and publish the daily tables.
 
@@ -72,22 +66,13 @@ def command(
     from ..views.terminal.progress import show_progress
     from ..views.terminal.run import print_summary
 
-    own_flags = [flag for parameter in command.params for flag in parameter.opts]
-    beam_options = flags.beam_options(beam_flags, own_flags)
+    command_flags = [flag for parameter in command.params for flag in parameter.opts]
+    beam_options = flags.beam_options(asked["beam_flags"], command_flags)
     settings = load_settings(config)
-    request = launch.Request(
-        ground_truth=ground_truth,
-        predictions=predictions,
-        output=output,
-        settings=settings,
-        days=choose_days(
-            day=day, lookback=lookback, start=start_date, end=end_date, timezone=settings.timezone
-        ),
-        training_labels=training_labels,
-        dry_run=dry_run,
-        replace=replace,
-        beam_flags=beam_flags,
+    days = choose_days(
+        day=day, lookback=lookback, start=start_date, end=end_date, timezone=settings.timezone
     )
+    request = launch.Request(settings=settings, days=days, **asked)
     only_written = flags.only_writes_job(beam_options)
     if no_wait or only_written:
         if fail_on_alert:

@@ -1,5 +1,6 @@
 """`docscore shift`: shifted copies of labelled pages."""
 
+import functools
 from typing import Any
 
 import click
@@ -12,7 +13,7 @@ from . import options
 _KINDS = "\b\nShifts, with their default strengths:\n" + "\n".join(
     f"  {f'{name}:{kind.strength:g}':<16}{kind.description}" for name, kind in KINDS.items()
 )
-_MODEL: dict[str, Any] = {"show_default": True, "metavar": "NAME"}
+_model = functools.partial(click.option, show_default=True, metavar="NAME")
 
 
 @click.command(context_settings={"ignore_unknown_options": True}, epilog=_KINDS)
@@ -52,15 +53,10 @@ _MODEL: dict[str, Any] = {"show_default": True, "metavar": "NAME"}
 )
 @click.option("--font", metavar="FILE", help="The font in which words are written on images.")
 @click.option("--backgrounds", metavar="PATH", help="background: a folder of photographs.")
-@click.option(
-    "--embedding-model",
-    default=EMBEDDING_MODEL,
-    **_MODEL,
-    help="embedding: on Hugging Face, or a folder.",
+@_model(
+    "--embedding-model", default=EMBEDDING_MODEL, help="embedding: on Hugging Face, or a folder."
 )
-@click.option(
-    "--masked-lm", default=MASKED_LM, **_MODEL, help="masked-lm: on Hugging Face, or a folder."
-)
+@_model("--masked-lm", default=MASKED_LM, help="masked-lm: on Hugging Face, or a folder.")
 @options.as_json
 @click.argument("beam_flags", nargs=-1, type=click.UNPROCESSED)
 def command(config: str | None, as_json: bool, beam_flags: tuple[str, ...], **asked: Any) -> None:
@@ -79,9 +75,8 @@ def command(config: str | None, as_json: bool, beam_flags: tuple[str, ...], **as
     from ..views.terminal.shift import print_shifts, show_shifting
 
     flags.beam_options(beam_flags, [flag for given in command.params for flag in given.opts])
-    record = shift_graph.run(
-        Request(settings=load_settings(config), **asked), beam_flags, show_shifting
-    )
+    request = Request(settings=load_settings(config), **asked)
+    record = shift_graph.run(request, beam_flags, show_shifting)
     if as_json:
         print_json({"status": "done", "exit_code": 0, **record})
     else:
