@@ -10,8 +10,6 @@ import click
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.text import printable
 
-from ..views.terminal.console import print_json
-
 _COMMANDS = ("demo", "init", "run", "explain", "report", "compare", "shift", "robustness", "sql")
 
 
@@ -36,6 +34,8 @@ class _Commands(click.Group):
             lines = "\n".join(map(printable, str(error).split("\n")))
             click.echo(f"Error: {lines}", err=True)
             if wants_json:
+                from ..views.terminal.console import print_json
+
                 print_json({"status": "failed", "exit_code": exit_code, "error": str(error)})
             sys.exit(exit_code)
 

@@ -10,7 +10,6 @@ import click
 from docscore.transforms.core.errors import GATE_EXIT_CODE, UsageError
 
 from ..tools.compare.tolerances import TOLERANCES
-from ..views.terminal.console import print_json, say
 from . import options
 
 
@@ -72,6 +71,7 @@ def command(
     from ..views.commands import ExplainCommands
     from ..views.markdown import as_markdown
     from ..views.terminal.comparison import print_comparison
+    from ..views.terminal.console import print_json, say
 
     if as_json and markdown:
         raise UsageError("Give either --json or --markdown: both go to standard output.")

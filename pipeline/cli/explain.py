@@ -2,7 +2,6 @@
 
 import click
 
-from ..views.terminal.console import print_json, say
 from . import options
 
 
@@ -30,6 +29,7 @@ def command(
     from docscore.transforms.store.records import load_settings
 
     from ..tools.explain import explain_document
+    from ..views.terminal.console import print_json, say
     from ..views.terminal.explanation import print_explanation
 
     settings = load_settings(config)

@@ -2,7 +2,6 @@
 
 import click
 
-from ..views.terminal.console import say
 from . import options
 
 _TREND_DAYS = 366
@@ -26,6 +25,7 @@ def command(output: str, html: str | None, start_date: str | None, end_date: str
 
     from ..views.html.page import write_page
     from ..views.html.report.morning import render_report
+    from ..views.terminal.console import say
 
     output = storage.absolute(output)
     days = choose_days(start=start_date, end=end_date, timezone=stored_timezone(output))

@@ -6,7 +6,6 @@ import click
 
 from docscore.transforms.core.errors import UsageError
 
-from ..views.terminal.console import print_json, say
 from . import options
 
 
@@ -48,6 +47,7 @@ def command(
     from docscore.transforms.core.days import choose_days
 
     from ..tools.robustness.study import run_study
+    from ..views.terminal.console import print_json, say
     from ..views.terminal.robustness import print_study
 
     if (shifted and not html) or (document and not shifted):

@@ -8,7 +8,6 @@ import click
 from docscore.transforms.core.errors import GATE_EXIT_CODE, UsageError
 
 from ..beam.quiet import importing_beam
-from ..views.terminal.console import print_json, say
 from . import options
 
 if TYPE_CHECKING:
@@ -63,6 +62,7 @@ def command(
     from docscore.transforms.core.days import choose_days
     from docscore.transforms.store.records import load_settings
 
+    from ..views.terminal.console import print_json
     from ..views.terminal.progress import show_progress
     from ..views.terminal.run import print_summary
 
@@ -92,6 +92,8 @@ def command(
 def _print_submitted(job: "Job", status: str, as_json: bool) -> None:
     from docscore.transforms.publish.commit import draft_path
     from docscore.transforms.store.records import record_path
+
+    from ..views.terminal.console import print_json, say
 
     record = draft_path(job) if job.dry_run else record_path(job.output, job.number)
     if as_json:

@@ -7,7 +7,6 @@ import click
 
 from ..beam.quiet import importing_beam
 from ..tools.shift.kinds import EMBEDDING_MODEL, KINDS, MASKED_LM, SHUFFLED_COPIES
-from ..views.terminal.console import print_json
 from . import options
 
 _KINDS = "\b\nShifts, with their default strengths:\n" + "\n".join(
@@ -72,6 +71,7 @@ def command(config: str | None, as_json: bool, beam_flags: tuple[str, ...], **as
     from docscore.transforms.store.records import load_settings
 
     from ..tools.shift.job import Request
+    from ..views.terminal.console import print_json
     from ..views.terminal.shift import print_shifts, show_shifting
 
     flags.beam_options(beam_flags, [flag for given in command.params for flag in given.opts])
