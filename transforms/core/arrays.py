@@ -50,6 +50,12 @@ def text_buffers(texts: pa.Array) -> tuple[Array, Array]:
     return read_only(bounds), read_only(np.frombuffer(data or b"", np.uint8))
 
 
+def from_buffers(kind: pa.DataType, offsets: Array, data: Array) -> pa.Array:
+    """Make a string or binary array without nulls from its offsets and bytes, without a copy."""
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    return pa.Array.from_buffers(kind, len(offsets) - 1, buffers, 0)
+
+
 def sorted_distinct(values: Array) -> Array:
     """Do what `np.unique` does, which takes many times as long on millions of hashes."""
     ordered = np.sort(values)

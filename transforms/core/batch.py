@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Array, allocate, read_only
+from .arrays import Array, allocate, from_buffers, read_only
 from .fields import Field
 
 MICROS = 1_000_000  # confidences are whole millionths
@@ -32,8 +32,8 @@ CELL = np.dtype(
 
 RECORD = pa.schema(
     [
-        ("document_id", pa.string()),  # null only beside a reason
-        ("day", pa.date32()),  # of `processed_at`; null on an undated label or beside a reason
+        ("document_id", pa.string()),  # null only on a rejected record
+        ("day", pa.date32()),  # of `processed_at`; null on an undated label or rejected record
         ("timestamp", pa.int64()),  # orders revisions: `processed_at` or `labeled_at`, in µs
         ("model_version", pa.string()),  # null on labels
         ("shadow", pa.bool_()),  # never null
@@ -49,7 +49,7 @@ RECORD = pa.schema(
 
 
 def slice_column(name: str) -> str:
-    """The text column that follows RECORD's for each of the settings' slice columns."""
+    """Return the name of the text column that holds a slice. These follow RECORD's columns."""
     return f"slice:{name}"
 
 
@@ -72,8 +72,7 @@ class Cells:
         offsets = allocate(len(self.cells) + 1, np.int64)
         offsets[0], offsets[1:] = 0, self.cells["length"]
         offsets.cumsum(out=offsets)
-        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.text)]
-        return pa.Array.from_buffers(pa.large_string(), len(self.cells), buffers)
+        return from_buffers(pa.large_string(), offsets, self.text)
 
 
 @dataclass(frozen=True)
@@ -86,9 +85,10 @@ class Batch:
     @classmethod
     def pack(cls, records: pa.RecordBatch, fields: Sequence[Field], cells: Cells) -> "Batch":
         """Attach cells to records that have none, without a copy."""
-        packed = _binary(cells.first * CELL.itemsize, cells.cells.view(np.uint8))
-        records = records.append_column("cells", packed)
-        return cls(records.append_column("text", _binary(cells.first_byte, cells.text)), (*fields,))
+        kind = pa.large_binary()
+        packed = from_buffers(kind, cells.first * CELL.itemsize, cells.cells.view(np.uint8))
+        text = from_buffers(kind, cells.first_byte, cells.text)
+        return cls(records.append_column("cells", packed).append_column("text", text), (*fields,))
 
     def __len__(self) -> int:
         return int(self.records.num_rows)
@@ -99,7 +99,7 @@ class Batch:
         return Cells(first // CELL.itemsize, packed.view(CELL), *_unpack(self.records["text"]))
 
     def take(self, indices: Array | pa.Array) -> "Batch":
-        """The records at `indices`. A null index gives a null record with no cells."""
+        """Return the records at `indices`. A null index gives a null record with no cells."""
         return Batch(self.records.take(indices), self.fields)
 
     def __getitem__(self, part: slice) -> "Batch":
@@ -122,11 +122,6 @@ class Batch:
 @functools.lru_cache(maxsize=64)
 def _parse_fields(text: bytes) -> tuple[Field, ...]:
     return tuple(Field(*field) for field in json.loads(text))
-
-
-def _binary(offsets: Array, data: Array) -> pa.Array:
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(data)]
-    return pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
 
 
 def _unpack(column: pa.Array) -> tuple[Array, Array]:

@@ -32,7 +32,7 @@ def kernel(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A part of a kernel that allocates nothing. Called from Python, it runs as plain Python."""
+    """Mark a function that kernels inline and that allocates nothing. Python can call it too."""
     options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.extending.register_jitable(**options)(function))
 

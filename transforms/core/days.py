@@ -25,7 +25,7 @@ class Days:
         return self.first <= day <= self.last
 
     def day_of_undated(self, timezone: str) -> date:
-        """The day of predictions that carry none: the last one asked for, else today."""
+        """Return the day for undated predictions: the last day asked for, or else today."""
         return self.last if self.last != date.max else today(timezone)
 
 

@@ -1,4 +1,4 @@
-"""Failures that the user can mend. Each is shown as one message, never as a traceback."""
+"""Failures that the user can fix. Each is shown as one message, never as a traceback."""
 
 
 class DocscoreError(Exception):

@@ -35,7 +35,7 @@ def equal_segments(*keys: Array) -> Array:
 
 
 def equal_starts(*keys: Array) -> Array:
-    """Return where each of those segments starts."""
+    """Return the starts of the segments within which none of the keys changes."""
     return equal_segments(*keys)[:-1]
 
 

@@ -6,29 +6,15 @@ Each reads `text[start:end]`, which has a zero byte and free room after it.
 import numpy as np
 
 from ..core.compiled import helper
-from .characters import (
-    COLON,
-    DASH,
-    DAY_FIRST,
-    DOT,
-    MONTH_FIRST,
-    PLUS,
-    SLASH,
-    SPACE,
-    UNREAD,
-    YEAR_FIRST,
-    ZERO,
-    Bytes,
-    at,
-    is_digit,
-)
+from .characters import DASH, DOT, PLUS, SPACE, UNREAD, ZERO, Bytes, at, is_digit
+from .locales import DAY_FIRST, MONTH_FIRST, YEAR_FIRST
 
-_T, _Z = b"TZ"
+_SLASH, _COLON, _T, _Z = b"/:TZ"
 
 
 @helper
 def rewrite_date(text: Bytes, start: int, end: int, declared: bool, order: int) -> int:
-    """The new end, or UNREAD. `order` is the locale's, and settles `03/04/2026`.
+    """Rewrite a date, and return its new end or UNREAD. The locale's `order` settles `03/04/26`.
 
     Only a `declared` date may be `20260304`, lie in a far century or, with no locale, have a
     two-digit year.
@@ -37,7 +23,7 @@ def rewrite_date(text: Bytes, start: int, end: int, declared: bool, order: int) 
     separator = at(text, position)
     if declared and one_digits == 8:
         day = _day(one // 10000, one // 100 % 100, one % 100) if _is_near(one // 10000) else 0
-    elif (separator == DOT) | (separator == DASH) | (separator == SLASH):
+    elif (separator == DOT) | (separator == DASH) | (separator == _SLASH):
         dotted = separator == DOT
         position += 1 + (dotted and at(text, position + 1) == SPACE)
         position, two, two_digits = _integer(text, position)
@@ -80,8 +66,8 @@ def rewrite_date(text: Bytes, start: int, end: int, declared: bool, order: int) 
     position = _put(text, position, day // 100 % 100, 2, DASH)
     position = _put(text, position, day % 100, 2, SPACE)
     if seconds or nanoseconds:
-        position = _put(text, position, seconds // 3600, 2, COLON)
-        position = _put(text, position, seconds // 60 % 60, 2, COLON)
+        position = _put(text, position, seconds // 3600, 2, _COLON)
+        position = _put(text, position, seconds // 60 % 60, 2, _COLON)
         position = _put(text, position, seconds % 60, 2, DOT)
     if nanoseconds:
         position = _put(text, position, nanoseconds, 9, SPACE)
@@ -92,7 +78,7 @@ def rewrite_date(text: Bytes, start: int, end: int, declared: bool, order: int) 
 
 @helper
 def full_year(two_digits: int) -> int:
-    """As POSIX has it. A pivot that moved with today would change old scores."""
+    """Add the century as POSIX does. A pivot that moved with today would change old scores."""
     return two_digits + (2000 if two_digits < 69 else 1900)
 
 
@@ -100,7 +86,7 @@ def full_year(two_digits: int) -> int:
 def _choose(
     by_day: int, by_month: int, by_year: int, dotted: bool, declared: bool, order: int
 ) -> int:
-    """Among the readings of a date with a two-digit year: the locale's, else the only one."""
+    """Choose the locale's reading of a date with a two-digit year, or else the only valid one."""
     if order == YEAR_FIRST and by_year:
         return by_year
     if dotted and by_day and (declared or order == MONTH_FIRST):
@@ -121,7 +107,7 @@ def _is_near(year: int) -> bool:
 
 @helper
 def _day(year: int, month: int, day: int) -> int:
-    """The date as the number yyyymmdd, or 0 if the calendar has none such."""
+    """Return the date as the number yyyymmdd, or 0 if there is no such date."""
     if month == 2:
         last = 28 + (year % 4 == 0 and (year % 100 != 0 or year % 400 == 0))
     else:
@@ -131,7 +117,7 @@ def _day(year: int, month: int, day: int) -> int:
 
 @helper
 def _integer(text: Bytes, start: int) -> tuple[int, int, int]:
-    """Where a run of up to nine digits ends, its value and its length."""
+    """Parse up to nine digits, and return their end, their value and their count."""
     position, value = start, 0
     while is_digit(at(text, position)) and position - start < 9:
         value = value * 10 + at(text, position) - ZERO
@@ -141,15 +127,15 @@ def _integer(text: Bytes, start: int) -> tuple[int, int, int]:
 
 @helper
 def _time(text: Bytes, position: int) -> tuple[int, int, int]:
-    """Where `T10:30:00.5Z` or ` 10:30` ends (or UNREAD), its seconds and its nanoseconds."""
+    """Parse `T10:30:00.5Z` or ` 10:30`. Return its end (or UNREAD), seconds and nanoseconds."""
     if at(text, position) != SPACE and at(text, position) != _T:
         return UNREAD, 0, 0
     position, hour, digits = _integer(text, position + 1)
-    if not 1 <= digits <= 2 or hour > 23 or at(text, position) != COLON:
+    if not 1 <= digits <= 2 or hour > 23 or at(text, position) != _COLON:
         return UNREAD, 0, 0
     position, minute, digits = _integer(text, position + 1)
     second = fraction = 0
-    if digits == 2 and at(text, position) == COLON:
+    if digits == 2 and at(text, position) == _COLON:
         position, second, digits = _integer(text, position + 1)
         if at(text, position) == DOT and is_digit(at(text, position + 1)):
             position, fraction, places = _integer(text, position + 1)
@@ -161,7 +147,7 @@ def _time(text: Bytes, position: int) -> tuple[int, int, int]:
         position += 1
     elif at(text, position) == PLUS and at(text, position + 1) == ZERO:
         position, offset, _ = _integer(text, position + 1)
-        if at(text, position) == COLON and not offset:
+        if at(text, position) == _COLON and not offset:
             position, offset, _ = _integer(text, position + 1)
         if offset:
             return UNREAD, 0, 0

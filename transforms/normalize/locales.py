@@ -5,23 +5,18 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .characters import (
-    DAY_FIRST,
-    DECIMAL,
-    GROUPING,
-    MONTH_FIRST,
-    SIGN_HASH_FACTOR,
-    SIGN_HASH_MASK,
-    SIGN_SLOTS,
-    UNSETTLED,
-    YEAR_FIRST,
-)
+from ..core.arrays import Array
+from ..core.compiled import helper
 
 if TYPE_CHECKING:
     from babel import Locale
 
+# What a locale says of the mark in `1.234`, and of the order in `03/04/26`.
+UNSETTLED, DECIMAL, GROUPING, DAY_FIRST, MONTH_FIRST, YEAR_FIRST = range(6)
+
+_SIGN_SLOTS = 4096
+NO_CURRENCIES = np.zeros(_SIGN_SLOTS, np.int64)
 
 # Currencies as their own countries write them. Babel has most, but spread over hundreds of
 # locales that take seconds to load.
@@ -33,7 +28,7 @@ _CURRENCY_CHARACTERS = "$¢£¤¥֏؋৳฿៛﷼＄￠￡￥￦" + "".join(map(
 
 
 class Conventions(NamedTuple):
-    """What the mark is in `1.234` and in `1,234`, and the order of `03/04/26`."""
+    """How a locale reads the mark in `1.234` and in `1,234`, and the order of `03/04/26`."""
 
     dot: int = UNSETTLED
     comma: int = UNSETTLED
@@ -64,25 +59,29 @@ def conventions(locale: str | None) -> Conventions:
 
 
 @functools.cache
-def currency_signs(locale: str | None) -> frozenset[str]:
-    """ISO codes, currency characters, and the signs in use in English and in `locale`."""
+def currency_table(locale: str | None) -> Array:
+    """Return a hash table of the currency signs of English and `locale`, for a kernel to probe."""
     signs = {*load("en").currencies, *_HOME_SIGNS.split(), *_CURRENCY_CHARACTERS}
     for name in ("en", locale or "en"):
         signs.update(load(name).currency_symbols.values())
-    return frozenset(re.sub("[\u200e\u200f]", "", sign) for sign in signs)
+    table = NO_CURRENCIES.copy()
+    for sign in {re.sub("[\u200e\u200f]", "", sign) for sign in signs}:
+        # A sign is known in any case, and with or without its dots.
+        for variant in {sign, sign.lower(), sign.upper(), sign.title()}:
+            word = functools.reduce(extend_hash, variant.replace(".", "").encode().lower(), 0)
+            table[find_slot(table, word)] = word
+    return table
 
 
-@functools.cache
-def currency_table(locale: str | None) -> NDArray[np.int64]:
-    """The signs in any case and without dots, as a hash table that a kernel can probe."""
-    table = [0] * SIGN_SLOTS
-    for sign in currency_signs(locale):
-        for spelling in {sign, sign.lower(), sign.upper(), sign.title()}:
-            word = 0
-            for byte in spelling.replace(".", "").encode().lower():
-                word = (word * SIGN_HASH_FACTOR + byte + 1) & SIGN_HASH_MASK
-            slot = word % SIGN_SLOTS
-            while table[slot] not in (0, word):
-                slot = (slot + 1) % SIGN_SLOTS
-            table[slot] = word
-    return np.array(table, np.int64)
+@helper
+def extend_hash(word: int, byte: int) -> int:
+    return (word * 263 + byte + 1) & ((1 << 54) - 1)
+
+
+@helper
+def find_slot(table: Array, word: int) -> int:
+    """Return the slot that holds the hash of a sign, or else the empty slot where it belongs."""
+    slot = word % _SIGN_SLOTS
+    while table[slot] != word and table[slot] != 0:
+        slot = (slot + 1) % _SIGN_SLOTS
+    return slot

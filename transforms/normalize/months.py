@@ -1,4 +1,4 @@
-"""Dates that spell their month, such as `4. März 2026` and `March 4th, 2026`."""
+"""Dates that name their month, such as `4. März 2026` and `March 4th, 2026`."""
 
 import datetime
 import functools
@@ -7,10 +7,9 @@ import unicodedata
 from collections.abc import Iterable
 
 from . import locales
-from .characters import YEAR_FIRST
 from .dates import full_year
 
-# Understood whatever the locale. Each takes some milliseconds to load, so not all of Babel's.
+# These are understood under any locale. Each takes milliseconds to load, so the list is short.
 LANGUAGES = "en de de_AT fr es it pt nl da sv nb fi pl cs sk hu ro hr sl tr id el ru uk".split()  # noqa: SIM905
 
 _ORDINAL = re.compile(r"(?<=[0-9])(?:st|nd|rd|th|er|o)\b")
@@ -21,8 +20,8 @@ _MAX_CHARACTERS = 80
 
 
 @functools.lru_cache(maxsize=1 << 16)
-def read_spelled_date(text: str, locale: str | None) -> str:
-    """The date in ISO form, or the text as it is."""
+def read_written_date(text: str, locale: str | None) -> str:
+    """Return the date in ISO form, or the text unchanged if it is not a date."""
     if len(text) > _MAX_CHARACTERS or not any(map(str.isalpha, text)):
         return text
     marked = _EAST_ASIAN.fullmatch(text)
@@ -47,7 +46,7 @@ def _read_words(text: str, locale: str | None) -> tuple[int, int, int] | None:
         return None
     (month,) = months[named[0]]
     day, year = numbers
-    year_first = locales.conventions(locale).order == YEAR_FIRST
+    year_first = locales.conventions(locale).order == locales.YEAR_FIRST
     if len(day) == 4 or (year_first and len(day) == len(year) == 2 and parts[0] == day):
         day, year = year, day
     if len(day) > 2 or len(year) not in (2, 4):
@@ -56,7 +55,7 @@ def _read_words(text: str, locale: str | None) -> tuple[int, int, int] | None:
 
 
 def _plain(text: str) -> str:
-    """Lower case without accents, which capitals and OCR often lose."""
+    """Return the text in lower case and without accents, which capitals and OCR often lose."""
     letters = unicodedata.normalize("NFKD", text.casefold().replace("ı", "i"))
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
@@ -67,7 +66,7 @@ def _words(names: Iterable[str]) -> list[str]:
 
 @functools.cache
 def _vocabulary(locale: str | None) -> tuple[dict[str, set[int]], frozenset[str]]:
-    """The months that each word can mean, and the words that add nothing to a date."""
+    """Return the months that each word can mean, and the words that add nothing to a date."""
     if locale is None:
         months: dict[str, set[int]] = {"sept": {9}, "mrz": {3}, "maerz": {3}}
         skippable, languages = set(_FILLERS), LANGUAGES

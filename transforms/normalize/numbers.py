@@ -4,46 +4,34 @@ Each reads `text[start:end]`, which has a zero byte and free room after it.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ..core.arrays import Array
 from ..core.compiled import helper
-from .characters import (
-    APOSTROPHE,
-    COMMA,
-    DASH,
-    DECIMAL,
-    DOT,
-    LOWER_CASE,
-    PLUS,
-    SIGN_HASH_FACTOR,
-    SIGN_HASH_MASK,
-    SIGN_SLOTS,
-    SPACE,
-    UNREAD,
-    UNSETTLED,
-    ZERO,
-    Bytes,
-    at,
-    is_digit,
-    is_mark,
-    three_bytes,
-)
+from .characters import DASH, DOT, PLUS, SPACE, UNREAD, ZERO, Bytes, at, is_digit, three_bytes
+from .locales import DECIMAL, UNSETTLED, Conventions, extend_hash, find_slot
 
 MAX_EXPONENT = 330  # past the smallest double
 
-# What stands around the digits.
+_LOWER_CASE = 0x20  # the bit that puts an ASCII letter in lower case
+
+# The bits for what can stand before or after the digits.
 _MINUS, _PLUS, _OPEN, _CLOSE, _PERCENT, _DECORATED, _UNKNOWN = (1 << bit for bit in range(7))
-_OPEN_BYTE, _CLOSE_BYTE, _PERCENT_BYTE, _E, _A, _Z = b"()%eaz"
+_COMMA, _APOSTROPHE, _OPEN_BYTE, _CLOSE_BYTE, _PERCENT_BYTE, _E, _A, _Z = b",'()%eaz"
 _MINUS_SIGN, _EN_DASH, _EM_DASH, _CURLY_APOSTROPHE, _LEFT_TO_RIGHT, _RIGHT_TO_LEFT = (
     int.from_bytes(character.encode()) for character in "\u2212\u2013\u2014\u2019\u200e\u200f"
 )
 
 
 @helper
+def _is_mark(byte: int) -> bool:
+    return (byte == DOT) | (byte == _COMMA)
+
+
+@helper
 def trim_decimal(text: Bytes, start: int, point: int, end: int) -> int:
-    """The short way for the commonest number, `12,50`, whose only non-digit is at `point`."""
+    """Do `rewrite_number` faster for a number such as `12,50`, whose one mark is at `point`."""
     padded = at(text, start) == ZERO and point > start + 1
-    if padded or not is_mark(at(text, point)) or not start < point < end - 1 or end - point == 4:
+    if padded or not _is_mark(at(text, point)) or not start < point < end - 1 or end - point == 4:
         return UNREAD
     text[np.uint64(point)] = DOT
     while at(text, end - 1) == ZERO:
@@ -53,15 +41,9 @@ def trim_decimal(text: Bytes, start: int, point: int, end: int) -> int:
 
 @helper
 def rewrite_number(
-    text: Bytes,
-    start: int,
-    end: int,
-    declared: bool,
-    dot: int,
-    comma: int,
-    currencies: NDArray[np.int64],
+    text: Bytes, start: int, end: int, declared: bool, conventions: Conventions, currencies: Array
 ) -> int:
-    """The new end, or UNREAD. `dot` and `comma` say what each means in `1.234` and `1,234`.
+    """Rewrite the text as a plain decimal number, and return its new end or UNREAD.
 
     Only a `declared` number may have a currency, brackets, a trailing minus, leading zeros or
     an exponent.
@@ -71,8 +53,8 @@ def rewrite_number(
         first += 1
     if first == end:
         return UNREAD
-    if first > start and is_mark(at(text, first - 1)):
-        before = at(text, first - 2) | LOWER_CASE if first - 1 > start else 0
+    if first > start and _is_mark(at(text, first - 1)):
+        before = at(text, first - 2) | _LOWER_CASE if first - 1 > start else 0
         if not _A <= before <= _Z:  # the dot of `Rp.500` is the currency's
             first -= 1
 
@@ -83,8 +65,8 @@ def rewrite_number(
             stop += 1
         kind, width = at(text, stop), 1
         if kind == 0xE2 and three_bytes(text, stop) == _CURLY_APOSTROPHE:
-            kind, width = APOSTROPHE, 3
-        separates = is_mark(kind) | (kind == SPACE) | (kind == APOSTROPHE)
+            kind, width = _APOSTROPHE, 3
+        separates = _is_mark(kind) | (kind == SPACE) | (kind == _APOSTROPHE)
         if not (separates and is_digit(at(text, stop + width))):
             break
         first_kind = first_kind if separators else kind
@@ -95,22 +77,22 @@ def rewrite_number(
     if rest < end:
         if not declared:
             return UNREAD
-        if at(text, rest) | LOWER_CASE == _E and separators <= 1:
+        if at(text, rest) | _LOWER_CASE == _E and separators <= 1:
             rest, exponent = _exponent(text, rest)
             scientific = rest > stop
-        elif is_mark(at(text, rest)):
+        elif _is_mark(at(text, rest)):
             rest = _after_dashes(text, rest + 1)
             closing_mark = at(text, stop) if rest > stop + 1 else 0  # `12,-`
 
     point = stop
-    if is_mark(last_kind) and (separators == 1 or last_kind != first_kind):
+    if _is_mark(last_kind) and (separators == 1 or last_kind != first_kind):
         point = last_at
         if separators == 1 and stop - point == 4 and point - first <= 3:
             whole = 0
             for position in range(first, point):
                 whole |= at(text, position) - ZERO
             if whole and not scientific:
-                meaning = dot if last_kind == DOT else comma
+                meaning = conventions.dot if last_kind == DOT else conventions.comma
                 if closing_mark and closing_mark != last_kind:
                     point = stop
                 elif meaning == UNSETTLED:
@@ -147,7 +129,7 @@ def rewrite_number(
 
 @helper
 def _exponent(text: Bytes, letter: int) -> tuple[int, int]:
-    """Where `e-07` ends and its value; `letter` and 0 if the letter starts something else."""
+    """Return the end and value of an exponent such as `e-07`, or `letter` and 0 if it is none."""
     sign = at(text, letter + 1)
     first = position = letter + 1 + ((sign == DASH) | (sign == PLUS))
     value = 0
@@ -172,9 +154,9 @@ def _after_dashes(text: Bytes, position: int) -> int:
 
 @helper
 def _well_grouped(text: Bytes, first: int, stop: int, kind: int) -> bool:
-    """Whether one kind of separator cuts the digits into threes, or as in India: `12,34,567`."""
+    """Tell whether one kind of separator groups the digits in threes, or as in `12,34,567`."""
     groups = length = 0
-    western, indian = True, kind == COMMA
+    western, indian = True, kind == _COMMA
     position = first
     while position < stop:
         byte = at(text, position)
@@ -183,7 +165,7 @@ def _well_grouped(text: Bytes, first: int, stop: int, kind: int) -> bool:
             length += 1
             continue
         if byte == 0xE2:
-            byte = APOSTROPHE
+            byte = _APOSTROPHE
             position += 2
         if byte != kind:
             return False
@@ -195,7 +177,7 @@ def _well_grouped(text: Bytes, first: int, stop: int, kind: int) -> bool:
 
 @helper
 def _is_address(text: Bytes, first: int, stop: int) -> bool:
-    """Whether four groups of digits could also be an IP address."""
+    """Tell whether four groups of digits could also be an IP address."""
     octet = 0
     for position in range(first, stop):
         byte = at(text, position)
@@ -209,8 +191,8 @@ def _is_address(text: Bytes, first: int, stop: int) -> bool:
 
 
 @helper
-def _affix(text: Bytes, position: int, stop: int, currencies: NDArray[np.int64]) -> int:
-    """The signs, brackets and currencies on one side of the digits, as bits."""
+def _affix(text: Bytes, position: int, stop: int, currencies: Array) -> int:
+    """Return the bits for the signs, brackets and currencies on one side of the digits."""
     found = word = 0
     while position <= stop:
         byte = at(text, position) if position < stop else 0
@@ -233,15 +215,12 @@ def _affix(text: Bytes, position: int, stop: int, currencies: NDArray[np.int64])
             mark = 0
         else:
             if byte != DOT or not word:
-                byte |= LOWER_CASE if _A <= byte | LOWER_CASE <= _Z else 0
-                word = (word * SIGN_HASH_FACTOR + byte + 1) & SIGN_HASH_MASK
+                byte |= _LOWER_CASE if _A <= byte | _LOWER_CASE <= _Z else 0
+                word = extend_hash(word, byte)
             position += 1
             continue
         if word:
-            slot = word % SIGN_SLOTS
-            while currencies[slot] != word and currencies[slot] != 0:
-                slot = (slot + 1) % SIGN_SLOTS
-            found |= _DECORATED if currencies[slot] else _UNKNOWN
+            found |= _DECORATED if currencies[find_slot(currencies, word)] else _UNKNOWN
             word = 0
         if found & mark & ~_DECORATED or ((found | mark) & _MINUS and (found | mark) & _PLUS):
             found |= _UNKNOWN
@@ -261,7 +240,7 @@ def _write(
     exponent: int,
     negative: bool,
 ) -> int:
-    """Put the digits of `text[first:stop]` at `start`, with no zero that says nothing."""
+    """Write the number in `text[first:stop]` at `start` without spare zeros. Return its end."""
     digits = end + MAX_EXPONENT + 8  # out of the way of what is written
     count, whole = 0, exponent
     for position in range(first, stop):

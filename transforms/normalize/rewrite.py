@@ -2,27 +2,15 @@
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from ..core.arrays import Array, from_buffers, text_buffers
 from ..core.compiled import helper, kernel
-from .characters import (
-    DASH,
-    PLUS,
-    SIGN_SLOTS,
-    SPACE,
-    UNREAD,
-    ZERO,
-    Bytes,
-    at,
-    is_digit,
-    three_bytes,
-)
+from .characters import DASH, PLUS, SPACE, UNREAD, ZERO, Bytes, at, is_digit, three_bytes
 from .dates import rewrite_date
-from .locales import Conventions
+from .locales import NO_CURRENCIES, Conventions
 from .numbers import MAX_EXPONENT, rewrite_number, trim_decimal
 
 TEXT, AUTO, NUMBER, DATE = range(4)
-NO_CURRENCIES = np.zeros(SIGN_SLOTS, np.int64)
 
 # What is left to do for a value that stayed text.
 MAY_COMPOSE, MAY_NAME_MONTH = 1, 2
@@ -32,54 +20,36 @@ _SPARE_BYTES = 2 * MAX_EXPONENT
 
 
 def rewrite(
-    texts: pa.StringArray,
-    mode: int,
-    conventions: Conventions,
-    currencies: NDArray[np.int64] = NO_CURRENCIES,
+    texts: pa.StringArray, mode: int, conventions: Conventions, currencies: Array = NO_CURRENCIES
 ) -> tuple[pa.StringArray, Bytes | None]:
-    """The rewritten texts, nulls as "", and what is left to do for each (None: nothing at all)."""
-    count, skipped = len(texts), texts.offset
-    validity, offsets, data = (memoryview(buffer or b"").toreadonly() for buffer in texts.buffers())
-    bounds = np.frombuffer(offsets, np.int32, count + 1, 4 * skipped)
+    """Return the rewritten texts, with "" for null, and what is left to do for each, if any."""
+    count = len(texts)
+    bounds, data = text_buffers(texts)
+    validity = np.frombuffer(memoryview(texts.buffers()[0] or b"").toreadonly(), np.uint8)
+    source = data, bounds, validity, texts.offset
     new_bounds, left = np.empty(count + 1, np.int32), np.empty(count, np.uint8)
     room = int(bounds[-1] - bounds[0]) + 4 * _SPARE_BYTES + count
     while True:
         out = np.empty(room, np.uint8)
-        any_left = _rewrite(
-            np.frombuffer(data, np.uint8),
-            bounds,
-            np.frombuffer(validity, np.uint8),
-            skipped,
-            mode,
-            *conventions,
-            currencies,
-            out,
-            new_bounds,
-            left,
-        )
+        any_left = _rewrite(source, mode, conventions, currencies, out, new_bounds, left)
         if any_left != UNREAD:
             break
         room *= 2
-    buffers = [None, pa.py_buffer(new_bounds), pa.py_buffer(out[: new_bounds[-1]])]
-    return pa.Array.from_buffers(texts.type, count, buffers, 0), left if any_left else None
+    return from_buffers(texts.type, new_bounds, out[: new_bounds[-1]]), left if any_left else None
 
 
 @kernel
 def _rewrite(
-    data: Bytes,
-    bounds: NDArray[np.int32],
-    validity: Bytes,
-    skipped: int,
+    source: tuple[Bytes, Array, Bytes, int],
     mode: int,
-    dot: int,
-    comma: int,
-    order: int,
-    currencies: NDArray[np.int64],
+    conventions: Conventions,
+    currencies: Array,
     out: Bytes,
-    new_bounds: NDArray[np.int32],
+    new_bounds: Array,
     left: Bytes,
 ) -> int:
-    """Fill `out`, `new_bounds` and `left`. Gives all of `left` or-ed, or UNREAD if out of room."""
+    """Fill `out`, `new_bounds` and `left`. Return the OR of `left`, or UNREAD if `out` is full."""
+    data, bounds, validity, skipped = source
     end = any_left = 0
     new_bounds[0] = 0
     for row in range(len(left)):
@@ -122,9 +92,9 @@ def _rewrite(
                 new_end = end  # an ISO date, or no date at all
             may_be_plain = mode == AUTO and (PLUS <= lead <= ZERO + 9 or lead == 0xE2)
             if new_end == UNREAD and (may_be_plain or mode == NUMBER):
-                new_end = rewrite_number(out, start, end, mode == NUMBER, dot, comma, currencies)
+                new_end = rewrite_number(out, start, end, mode == NUMBER, conventions, currencies)
             if new_end == UNREAD and digits >= 4 and is_digit(lead):
-                new_end = rewrite_date(out, start, end, mode == DATE, order)
+                new_end = rewrite_date(out, start, end, mode == DATE, conventions.order)
             if new_end != UNREAD:
                 end, to_do = new_end, 0
             elif mode == DATE and 3 <= digits <= 14:
@@ -137,7 +107,7 @@ def _rewrite(
 
 @helper
 def _white_space(text: Bytes, position: int) -> int:
-    """The length in bytes of the white space character at `position`, or 0."""
+    """Return the length in bytes of the white space character at `position`, or 0."""
     byte = at(text, position)
     if byte <= SPACE:
         return 1 if byte >= 0x1C or 0x09 <= byte <= 0x0D else 0

@@ -1,25 +1,25 @@
-"""Which setting would make a wrong value right, because it differs in spelling alone."""
+"""Suggesting the setting that would fix a wrong value which differs only in notation."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from ..core.arrays import Array
 from ..settings.models import ValueType
 from .values import fold_case, normalize
 
-# Between them, the usual meanings of `1.234` and orders of `03/04/2026`.
+# Together these cover the usual meanings of `1.234` and orders of `03/04/2026`.
 TRIAL_LOCALES = ("en_US", "en_GB", "de_DE")
 
 
 class Suggestion(NamedTuple):
-    setting: str = ""  # of the field
-    locales: tuple[str, ...] = ()  # one of these is needed too
+    setting: str = ""  # to put under the field's table
+    locales: tuple[str, ...] = ()  # the settings also need one of these locales
 
     def __str__(self) -> str:
-        locale = self.locales and f"locale = {' or '.join(self.locales)}"
+        locale = f"locale = {' or '.join(self.locales)}" if self.locales else ""
         return " and ".join(part for part in (self.setting, locale) if part)
 
 
@@ -27,89 +27,74 @@ class Suggestion(NamedTuple):
 MIXED_CONVENTIONS = Suggestion(locales=("none",))
 
 _SETTINGS = ("", 'type = "number"', 'type = "date"', "ignore_case = true")
-_LOCALE_SETS = 1 << len(TRIAL_LOCALES)
+_LOCALE_SETS = [
+    tuple(name for bit, name in enumerate(TRIAL_LOCALES) if chosen >> bit & 1)
+    for chosen in range(1 << len(TRIAL_LOCALES))
+]
 SUGGESTIONS = (
-    *(
-        Suggestion(
-            setting, tuple(name for bit, name in enumerate(TRIAL_LOCALES) if chosen >> bit & 1)
-        )
-        for setting in _SETTINGS
-        for chosen in range(_LOCALE_SETS)
-    ),
+    *(Suggestion(setting, locales) for setting in _SETTINGS for locales in _LOCALE_SETS),
     MIXED_CONVENTIONS,
 )
-NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, MIXED = range(0, len(SUGGESTIONS), _LOCALE_SETS)
+NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, MIXED = range(0, len(SUGGESTIONS), len(_LOCALE_SETS))
 
 _ROUND_THOUSANDS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{2}0$"  # a stored fraction never ends in 0
 _DIGIT = "[0-9]"
 # The search for month names is slow, so it is kept to texts in the shape of a date.
 _WORDS, _DAY, _YEAR = r"[^0-9]*", "[0-3]?[0-9]", "(19|20)[0-9]{2}"
-_DATE_SHAPE = "|".join(
-    [
-        f"^{_WORDS}{_DAY}[^0-9]+{_YEAR}{_WORDS}$",
-        f"^{_YEAR}[^0-9]+{_DAY}{_WORDS}$",
-        f"^{_DAY}[ .-]+[^0-9]{{3,}}[0-9]{{2}}$",
-        f"^{_YEAR}[0-9]{{4}}$",
-        "^[0-9]+([^0-9]{1,2}[0-9]+){2}[^0-9]?$",
-    ]
+_DATE_SHAPE = (
+    f"^{_WORDS}{_DAY}[^0-9]+{_YEAR}{_WORDS}$"
+    f"|^{_YEAR}[^0-9]+{_DAY}{_WORDS}$"
+    f"|^{_DAY}[ .-]+[^0-9]{{3,}}[0-9]{{2}}$"
+    f"|^{_YEAR}[0-9]{{4}}$"
+    "|^[0-9]+([^0-9]{1,2}[0-9]+){2}[^0-9]?$"
 )
 
 
 def suggest_settings(
-    true: pa.StringArray,
-    predicted: pa.StringArray,
-    *,
-    type: ValueType,
-    ignore_case: bool,
-    locale: str | None,
-) -> NDArray[np.int8]:
-    """For each pair of normalised texts of one field, an index into SUGGESTIONS.
+    true: pa.Array, predicted: pa.Array, *, type: ValueType, ignore_case: bool, locale: str | None
+) -> Array:
+    """Return an index into SUGGESTIONS for each pair of normalised texts of one field.
 
     The keywords are the field's present settings.
     """
-    mends = np.zeros(len(true), np.int8)
+    suggested = np.zeros(len(true), np.int8)
     if not ignore_case:
-        equal = pc.equal(fold_case(true), fold_case(predicted))
-        mends[_to_numpy(pc.indices_nonzero(equal))] = IGNORE_CASE
-    if type == "text":  # the user has said that spelling counts
-        return mends
+        suggested[_true_rows(pc.equal(fold_case(true), fold_case(predicted)))] = IGNORE_CASE
+    if type == "text":  # the user has said that notation counts
+        return suggested
 
     numeric = _both_match(true, predicted, _DIGIT)
     if not numeric.true_count:
-        return mends
+        return suggested
     if locale is None:
         alike = pc.equal(*(pc.replace_substring(side, ",", ".") for side in (true, predicted)))
         mixed = pc.and_(alike, _both_match(true, predicted, _ROUND_THOUSANDS))
-        mends[_to_numpy(pc.indices_nonzero(mixed))] = MIXED
+        suggested[_true_rows(mixed)] = MIXED
 
-    def agree(
-        rows: NDArray[np.uint64], as_type: ValueType, under: str | None
-    ) -> NDArray[np.uint64]:
+    def agree(rows: Array, as_type: ValueType, under: str | None) -> Array:
         if not len(rows):
             return rows
         texts = true.take(rows), predicted.take(rows)
         again = [_read_again(side, as_type, under, locale is not None) for side in texts]
-        return rows[_to_numpy(pc.indices_nonzero(pc.equal(*again)))]
+        return rows[_true_rows(pc.equal(*again))]
 
     trials: list[tuple[int, ValueType]] = [(NOTHING, type)]
     if type == "auto":
         trials += [(AS_DATE, "date"), (AS_NUMBER, "number")]
-    for mend, trial in trials:
+    for suggestion, trial in trials:
         shaped = _both_match(true, predicted, _DATE_SHAPE) if trial == "date" else numeric
-        rows = _to_numpy(pc.indices_nonzero(shaped))
+        rows = _true_rows(shaped)
         if trial != type:
-            mends[agree(rows[mends[rows] == NOTHING], trial, locale)] = mend
-        rows = rows[mends[rows] == NOTHING]
+            suggested[agree(rows[suggested[rows] == NOTHING], trial, locale)] = suggestion
+        rows = rows[suggested[rows] == NOTHING]
         for bit, name in enumerate(TRIAL_LOCALES if locale is None else ()):
-            mends[agree(rows, trial, name)] |= mend | 1 << bit
-    return mends
+            suggested[agree(rows, trial, name)] |= suggestion | 1 << bit
+    return suggested
 
 
-def _read_again(
-    texts: pa.StringArray, type: ValueType, locale: str | None, settled: bool
-) -> pa.StringArray:
+def _read_again(texts: pa.Array, type: ValueType, locale: str | None, had_locale: bool) -> pa.Array:
     again = normalize(texts, type=type, ignore_case=False, locale=locale)
-    if not settled:
+    if not had_locale:
         return again
     # Under a locale, `1.234` is the result of the first reading and must not become 1234.
     return pc.if_else(pc.match_substring_regex(texts, r"^-?[0-9]{1,3}\.[0-9]{3}$"), texts, again)
@@ -119,5 +104,5 @@ def _both_match(true: pa.StringArray, predicted: pa.StringArray, pattern: str) -
     return pc.and_(*(pc.match_substring_regex(side, pattern) for side in (true, predicted)))
 
 
-def _to_numpy(rows: pa.UInt64Array) -> NDArray[np.uint64]:
-    return np.frombuffer(rows.buffers()[1] or b"", np.uint64, len(rows), 8 * rows.offset)
+def _true_rows(mask: pa.BooleanArray) -> Array:
+    return np.asarray(pc.indices_nonzero(mask).to_numpy())

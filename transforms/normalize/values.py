@@ -1,4 +1,4 @@
-"""Any column of values as text in one spelling."""
+"""Normalising a column of any type into the texts that are compared."""
 
 import unicodedata
 from collections.abc import Callable
@@ -7,21 +7,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core.arrays import text_buffers
 from ..settings.models import ValueType
 from . import locales
-from .characters import DECIMAL
-from .months import read_spelled_date
-from .rewrite import AUTO, DATE, MAY_COMPOSE, MAY_NAME_MONTH, NO_CURRENCIES, NUMBER, TEXT, rewrite
+from .months import read_written_date
+from .rewrite import AUTO, DATE, MAY_COMPOSE, MAY_NAME_MONTH, NUMBER, TEXT, rewrite
 
 _MODES = {"text": TEXT, "auto": AUTO, "number": NUMBER, "date": DATE}
-_AS_ARROW_WRITES = locales.Conventions(dot=DECIMAL)
+_AS_ARROW_WRITES = locales.Conventions(dot=locales.DECIMAL)
 _STRING = pa.string()
 
 
 def normalize(
     values: pa.Array, *, type: ValueType, ignore_case: bool, locale: str | None
 ) -> pa.StringArray:
-    """Each value in the spelling in which it is compared; "" where it is absent.
+    """Return each value as the text that is compared, or "" where it is absent.
 
     Decimal `12.50`, float `12.5` and the text `12,50` all give `12.5`. The result is not input
     for a second call: under a German locale `1,234` gives `1.234`, which as text means 1234.
@@ -40,7 +40,7 @@ def normalize(
 
 
 def fold_case(texts: pa.StringArray) -> pa.StringArray:
-    """Going through upper case makes one letter of σ and ς, and of i and ı."""
+    """Remove differences of case. Going through upper case also merges σ with ς, and i with ı."""
     return pc.replace_substring(pc.utf8_lower(pc.utf8_upper(texts)), "ß", "ss")
 
 
@@ -69,7 +69,7 @@ def _stored_times(values: pa.Array) -> pa.StringArray:
 
 def _texts(values: pa.StringArray, mode: int, locale: str | None) -> pa.StringArray:
     conventions = locales.conventions(locale)
-    currencies = locales.currency_table(locale) if mode == NUMBER else NO_CURRENCIES
+    currencies = locales.currency_table(locale) if mode == NUMBER else locales.NO_CURRENCIES
     texts, left = rewrite(values, mode, conventions, currencies)
     if left is None:
         return texts
@@ -80,7 +80,7 @@ def _texts(values: pa.StringArray, mode: int, locale: str | None) -> pa.StringAr
         return rewrite(pa.array(nfc, _STRING), mode, conventions, currencies)[0]
 
     def dated(distinct: pa.StringArray) -> pa.StringArray:
-        return pa.array([read_spelled_date(text, locale) for text in distinct.to_pylist()], _STRING)
+        return pa.array([read_written_date(text, locale) for text in distinct.to_pylist()], _STRING)
 
     may_compose = _mask(left & MAY_COMPOSE)
     if may_compose.true_count and not _all_composed(texts.filter(may_compose)):
@@ -96,17 +96,12 @@ def _mask(flags: np.ndarray) -> pa.BooleanArray:
 
 
 def _all_composed(texts: pa.StringArray) -> bool:
-    """Every part of a text in NFC is in NFC, so one test serves for all the values."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    return unicodedata.is_normalized("NFC", str(data[bounds[0] : bounds[-1]], "utf-8"))
+    """Tell whether all texts are in NFC. Any part of an NFC text is too, so one test serves."""
+    bounds, data = text_buffers(texts)
+    return unicodedata.is_normalized("NFC", str(data[bounds[0] : bounds[-1]].data, "utf-8"))
 
 
-def _replace(
-    texts: pa.StringArray,
-    where: pa.BooleanArray,
-    change: Callable[[pa.StringArray], pa.StringArray],
-) -> pa.StringArray:
+def _replace(texts: pa.Array, where: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Apply a slow `change` once to each distinct text among those chosen."""
     chosen = texts.filter(where).dictionary_encode()
     return pc.replace_with_mask(texts, where, change(chosen.dictionary).take(chosen.indices))

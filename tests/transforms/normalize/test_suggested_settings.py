@@ -4,13 +4,13 @@ import pytest
 from docscore.transforms.normalize.suggested_settings import SUGGESTIONS, suggest_settings
 
 
-def mends(pairs, type="auto", ignore_case=False, locale=None):
+def suggested(pairs, type="auto", ignore_case=False, locale=None):
     true, predicted = (pa.array([pair[side] for pair in pairs], pa.string()) for side in (0, 1))
     found = suggest_settings(true, predicted, type=type, ignore_case=ignore_case, locale=locale)
     return [str(SUGGESTIONS[index]) or None for index in found]
 
 
-def test_each_pair_gets_the_setting_that_mends_it():
+def test_each_pair_gets_the_setting_that_fixes_it():
     expected = {
         ("2024-01-05", "01/05/2024"): "locale = en_US",
         ("2024-05-01", "01/05/2024"): "locale = en_GB or de_DE",
@@ -25,12 +25,12 @@ def test_each_pair_gets_the_setting_that_mends_it():
         ("12.5", "1250"): None,
         ("SHP-2024-001", "shp 2024 001"): None,
     }
-    assert mends(expected) == list(expected.values())
-    assert mends([]) == []
+    assert suggested(expected) == list(expected.values())
+    assert suggested([]) == []
 
 
 @pytest.mark.parametrize(
-    ("pair", "given", "mend"),
+    ("pair", "given", "suggestion"),
     [
         (("1.234", "1234"), {"locale": "de_DE"}, None),
         (("1.234", "1,234 €"), {"locale": "de_DE"}, 'type = "number"'),
@@ -38,5 +38,5 @@ def test_each_pair_gets_the_setting_that_mends_it():
         (("12.5", "12,50"), {"type": "text"}, None),
     ],
 )
-def test_present_settings_are_respected(pair, given, mend):
-    assert mends([pair], **given) == [mend]
+def test_present_settings_are_respected(pair, given, suggestion):
+    assert suggested([pair], **given) == [suggestion]
