@@ -59,7 +59,7 @@ def score_document(
 
 @functools.lru_cache(maxsize=256)
 def _layouts(schemas: tuple[bytes, ...], settings: str) -> dict[Side, list[Layout]]:
-    """A caller's documents mostly share their shape, so its layout is worked out only once."""
+    """Return the layouts for a pair of schemas. A caller's documents mostly share their shape."""
     shapes = {
         side: [Shape(pa.ipc.read_schema(pa.py_buffer(schema)), (), _NAMES[side])]
         for side, schema in zip(SIDES, schemas, strict=True)

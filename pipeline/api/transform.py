@@ -38,7 +38,7 @@ class ScoreDocuments(beam.PTransform):
     def expand(self, sides: Any) -> Any:
         settings, days = self._settings, self._days
         tables = [
-            sides[side] | f"Mark {side}" >> beam.Map(lambda table, own: (own, table), side)
+            sides[side] | f"Mark {side}" >> beam.Map(lambda table, name: (name, table), side)
             for side in SIDES
         ] | beam.Flatten()
         # How one side is read depends on the other's columns.

@@ -1,4 +1,4 @@
-"""Settings from a TOML file, with one line for each fault: the key, its value and the remedy."""
+"""Reading settings from TOML. Each fault is reported with its key, its value and the remedy."""
 
 import re
 import tomllib

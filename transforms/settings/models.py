@@ -19,18 +19,17 @@ Comparison = Literal["levenshtein", "exact"]
 LONGEST_REFERENCE = 92  # days; the reference is held in memory
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
 _VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type")
-_OWN_COLUMNS: dict[Side, tuple[str, ...]] = {
+ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
     "ground_truth": ("labeled_at", "sample_weight", "labeled_fields"),
     "predictions": ("model_version", "shadow", "auto_processed"),
 }
-
 
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Positive = Annotated[float, pydantic.Field(gt=0)]
 
 
 class _Table(pydantic.BaseModel):
-    """It refuses unknown keys, since a misspelt one would otherwise have no effect."""
+    """A table of settings. It refuses unknown keys, since a misspelt one would have no effect."""
 
     model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -113,11 +112,11 @@ class InputSettings(_Table):
     @classmethod
     def _one_name_each(cls, names: dict[str, str]) -> dict[str, str]:
         first_use: dict[str, str] = {}
-        for name, theirs in names.items():
-            if first_use.setdefault(theirs, name) != name:
+        for name, in_files in names.items():
+            if first_use.setdefault(in_files, name) != name:
                 raise ValueError(
-                    f"{toml_key(first_use[theirs])} and {toml_key(name)} both stand for "
-                    f"{toml_value(theirs)}. Keep one"
+                    f"{toml_key(first_use[in_files])} and {toml_key(name)} both stand for "
+                    f"{toml_value(in_files)}. Keep one"
                 )
         return names
 
@@ -152,7 +151,7 @@ class FieldRule:
     ignore: bool
 
 
-_UNNAMED = FieldSettings()
+_DEFAULT_FIELD = FieldSettings()
 
 
 class Settings(_Table):
@@ -225,13 +224,13 @@ class Settings(_Table):
 
     @pydantic.model_validator(mode="after")
     def _known_columns(self) -> "Settings":
-        for side, own in _OWN_COLUMNS.items():
-            known = (*_SHARED_COLUMNS, *own, *_VALUE_COLUMNS, *self.slice_columns)
-            for name, theirs in self.side(side).columns.items():
+        for side, one_sided in ONE_SIDED_COLUMNS.items():
+            known = (*_SHARED_COLUMNS, *one_sided, *_VALUE_COLUMNS, *self.slice_columns)
+            for name, in_files in self.side(side).columns.items():
                 if name not in known:
                     raise ValueError(
-                        f"{toml_key(side, 'columns', name)} = {toml_value(theirs)} "
-                        + _unknown_column(name, theirs, known)
+                        f"{toml_key(side, 'columns', name)} = {toml_value(in_files)} "
+                        + _unknown_column(name, in_files, known)
                     )
         return self
 
@@ -256,8 +255,8 @@ class Settings(_Table):
         return self.predictions if side == "predictions" else self.ground_truth
 
     def rule(self, field: Field) -> FieldRule:
-        """Every field is critical, until the settings mark some with `critical = true`."""
-        given: FieldSettings = getattr(self, field.section).get(field.name, _UNNAMED)
+        """Return how a field is treated. All are critical unless some have `critical = true`."""
+        given: FieldSettings = getattr(self, field.section).get(field.name, _DEFAULT_FIELD)
         free_text = field.section == "header" or (
             field.section == "line_items" and "description" in field.name.lower()
         )
@@ -277,27 +276,19 @@ class Settings(_Table):
 
     @property
     def hash(self) -> str:
-        """Changes when a setting changes that can move a day's sums."""
-        scoring = self.model_dump(
-            mode="json",
-            exclude_defaults=True,
-            exclude={
-                "monitor": True,
-                "slices": True,
-                "store_values": True,
-                "max_reject_rate": True,
-                "automation": {"target_error_rate", "window_days"},
-            },
-        )
+        """A hash of the settings that can change a day's sums."""
+        unrelated = dict.fromkeys(("monitor", "slices", "store_values", "max_reject_rate"), True)
+        exclude: dict[str, Any] = {**unrelated, "automation": {"target_error_rate", "window_days"}}
+        scoring = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         given = {key: value for key, value in scoring.items() if value != {}}
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def _unknown_column(name: str, theirs: str, known: tuple[str, ...]) -> str:
-    if theirs in known:
-        return f"is the wrong way round. Write {toml_key(theirs)} = {toml_value(name)}"
-    for side, own in _OWN_COLUMNS.items():
-        if name in own:
+def _unknown_column(name: str, in_files: str, known: tuple[str, ...]) -> str:
+    if in_files in known:
+        return f"is the wrong way round. Write {toml_key(in_files)} = {toml_value(name)}"
+    for side, one_sided in ONE_SIDED_COLUMNS.items():
+        if name in one_sided:
             return f"is read from one side only. Move it to [{side}]"
     if meant := closest(name, known):
         return f"names no column that docscore reads. Did you mean {toml_key(meant)}?"

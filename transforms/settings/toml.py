@@ -9,7 +9,7 @@ _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def toml_key(*parts: str) -> str:
-    """`header."total.total_price"` for the parts `header` and `total.total_price`."""
+    """Join parts into a dotted key, quoting where needed: `header."total.total_price"`."""
     return ".".join(part if _BARE_KEY.fullmatch(part) else toml_value(part) for part in parts)
 
 
@@ -36,7 +36,7 @@ def _escape(character: str) -> str:
 
 
 def dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """TOML reads an unquoted `menu.price` as nested tables; here it is one name."""
+    """Yield each name and value. TOML nests an unquoted `menu.price`; here it is one name."""
     for name, value in table.items():
         if isinstance(value, dict):
             yield from dotted_values(value, f"{prefix}{name}.")
@@ -45,15 +45,15 @@ def dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
 
 
 def dotted_tables(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Likewise `[header.total.cash]` is the field `total.cash`, with or without a `total`."""
+    """Yield each field's name and table. `[header.total.cash]` is the field `total.cash`."""
     for name, table in tables.items():
         if not isinstance(table, dict):
             yield f"{prefix}{name}", table
             continue
         inner = {key: value for key, value in table.items() if isinstance(value, dict)}
-        own = {key: value for key, value in table.items() if key not in inner}
-        if own or not inner:
-            yield f"{prefix}{name}", own
+        direct = {key: value for key, value in table.items() if key not in inner}
+        if direct or not inner:
+            yield f"{prefix}{name}", direct
         yield from dotted_tables(inner, f"{prefix}{name}.")
 
 

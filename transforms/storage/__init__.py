@@ -25,7 +25,7 @@ def is_remote(location: str) -> bool:
 
 
 def absolute(location: str) -> str:
-    """The same place, however the working folder changes, and with `~` expanded."""
+    """Return the location as an absolute path or URL, with `~` expanded."""
     if is_remote(location):
         return location.rstrip("/")
     return os.path.abspath(os.path.expanduser(location))
@@ -36,22 +36,22 @@ def join(location: str, *names: str) -> str:
 
 
 def list_files(location: str) -> list[StoredFile]:
-    """The file at `location`, or every file below it, in order of path. Nothing if it is absent."""
+    """List the file at `location`, or all files below it, in order of path. It may be absent."""
     return _files(location).list_files(location)
 
 
 def list_names(folder: str) -> list[str]:
-    """The files and folders directly in `folder`, in order. Nothing if it is absent."""
+    """List the files and folders directly in `folder`, in order. The folder may be absent."""
     return _files(folder).list_names(folder)
 
 
 def exists(path: str) -> bool:
-    """Whether there is a file at `path`. A folder does not count."""
+    """Tell whether there is a file at `path`. A folder does not count."""
     return _files(path).exists(path)
 
 
 def open_input(path: str, size: int | None = None) -> pa.NativeFile:
-    """A seekable file that fetches only the bytes asked for. Knowing `size` spares a request."""
+    """Open a seekable file that fetches only the bytes asked for. `size` spares a request."""
     return _files(path).open_input(path, size)
 
 
@@ -60,7 +60,7 @@ def read_bytes(path: str, offset: int = 0, length: int | None = None) -> bytes:
 
 
 def open_output(path: str, *, durable: bool = False) -> AbstractContextManager[Any]:
-    """A binary file to write, with its folders made. A durable one outlasts a power cut."""
+    """Open a binary file to write, and make its folders. A durable one outlasts a power cut."""
     return _files(path).open_output(path, durable)
 
 
@@ -70,7 +70,7 @@ def write_bytes(path: str, data: bytes) -> None:
 
 
 def create_once(path: str, data: bytes, *, draft: str) -> None:
-    """Create a whole file in one step, unless there is one. Read it to learn whose it is.
+    """Create a whole file in one step, unless it exists. Read it back to learn who won.
 
     A local file is first written at `draft`, a fresh path on the same disk.
     """

@@ -60,7 +60,7 @@ def open_input(path: str, size: int | None) -> pa.NativeFile:
 
 
 class _Ranges(io.RawIOBase):
-    """A request per read, with no read-ahead: Arrow knows best which bytes it needs.
+    """A file that makes a request per read. It never reads ahead: Arrow knows what it needs.
 
     The blob keeps the generation that it first saw, so reads never mix two versions of an object.
     """
@@ -93,14 +93,11 @@ def read_bytes(path: str, offset: int, length: int | None) -> bytes:
 def _download(path: str, blob: Any, offset: int, length: int | None) -> bytes:
     if length == 0:
         return b""
-    span = (
-        {"start": offset or None}
-        if length is None
-        else {"start": offset, "end": offset + length - 1}
-    )
-    checksum = None if any(span.values()) else "auto"  # only a whole object has one
+    end = None if length is None else offset + length - 1
+    start = None if end is None and not offset else offset
+    checksum = None if start or end else "auto"  # only a whole object has one
     with _plain_errors(path):
-        return bytes(blob.download_as_bytes(**span, checksum=checksum, retry=_RETRY))
+        return bytes(blob.download_as_bytes(start=start, end=end, checksum=checksum, retry=_RETRY))
 
 
 @contextlib.contextmanager
@@ -115,14 +112,12 @@ def open_output(path: str, durable: bool) -> Iterator[Any]:
 
 def write_bytes(path: str, data: bytes) -> None:
     with _plain_errors(path):
-        _blob(path).upload_from_string(data, content_type=_content_type(path), retry=_RETRY)
+        _upload(path, data)
 
 
 def create_once(path: str, data: bytes, draft: str) -> None:
     with _plain_errors(path), contextlib.suppress(api_errors.PreconditionFailed):
-        _blob(path).upload_from_string(
-            data, content_type=_content_type(path), if_generation_match=0, retry=_RETRY
-        )
+        _upload(path, data, if_generation_match=0)
 
 
 def move(source: str, target: str) -> None:
@@ -140,8 +135,9 @@ def delete_folder(folder: str) -> None:
         list(pool.map(delete, _below(folder)))
 
 
-def _content_type(path: str) -> str:
-    return mimetypes.guess_type(path)[0] or "application/octet-stream"
+def _upload(path: str, data: bytes, **conditions: int) -> None:
+    content_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
+    _blob(path).upload_from_string(data, content_type=content_type, retry=_RETRY, **conditions)
 
 
 def _below(folder: str, delimiter: str | None = None) -> Any:
@@ -165,7 +161,7 @@ def _split(location: str) -> tuple[Any, str]:
 
 @functools.cache
 def _client(process: int, emulator: str | None) -> Any:
-    """One for each process, since a forked one must not share its parent's connections."""
+    """Return a client per process, since a forked one must not share its parent's connections."""
     return Client.create_anonymous_client() if emulator else Client(project=None)
 
 

@@ -22,7 +22,7 @@ def list_files(location: str) -> list[StoredFile]:
 
 
 def _walk(folder: str, above: frozenset[str]) -> Iterator[StoredFile]:
-    """Unlike `os.walk`, follows links without looping and never passes over a locked folder."""
+    """Yield all files. Unlike `os.walk`, follow links without looping, and fail if locked out."""
     real = os.path.realpath(folder)
     if real in above:
         return
