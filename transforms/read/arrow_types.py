@@ -1,4 +1,4 @@
-"""The many Arrow spellings of text, lists and maps, seen as one of each."""
+"""Treating Arrow's many types of text, list and map as one type of each."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,7 +34,7 @@ class ShapeError(Exception):
 
 @contextmanager
 def naming(source: str) -> Iterator[None]:
-    """Report a wrong shape as that of `source`."""
+    """Turn a `ShapeError` into a `UsageError` that names `source`."""
     try:
         yield
     except ShapeError as error:
@@ -46,7 +46,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
-    """The same columns in types that Arrow can filter, flatten and concatenate."""
+    """Return the same columns in types that Arrow can filter, flatten and concatenate."""
     return pa.schema([field.with_type(_plain(field.type)) for field in schema])
 
 
@@ -75,7 +75,7 @@ def _plain(kind: pa.DataType) -> pa.DataType:
 
 
 def item_type(kind: pa.DataType) -> pa.DataType | None:
-    """What a list holds, or None if this is no list."""
+    """Return the type of a list's items, or None if this is not a list."""
     if _is_wrapped_list(kind):
         return kind[0].type.value_type[0].type
     return kind.value_type if isinstance(kind, _LISTS) else None
@@ -95,14 +95,14 @@ def is_mixed(kind: pa.DataType) -> bool:
 
 
 def is_map(kind: pa.DataType) -> bool:
-    """Maps are lists of keys and values, which is also how Polars and BigQuery write them."""
+    """Tell whether this is a list of keys and values, as Polars and BigQuery write maps too."""
     item = item_type(kind)
     names = item.names if isinstance(item, pa.StructType) else []
     return [name.lower() for name in names] == ["key", "value"]
 
 
 def flatten(lists: pa.Array) -> tuple[pa.Array, Array]:
-    """The items of all lists, and the length of each list."""
+    """Return the items of all lists, and the length of each list."""
     if _is_wrapped_list(lists.type):
         items, lengths = flatten(lists.flatten()[0])
         return items.flatten()[0], lengths
@@ -110,7 +110,7 @@ def flatten(lists: pa.Array) -> tuple[pa.Array, Array]:
 
 
 def changed_rows(columns: list[pa.Array], rows: int) -> Array:
-    """The rows that differ from the row before in some column."""
+    """Return the rows that differ from the row before in some column."""
     starts = np.zeros(rows, np.bool_)
     starts[:1] = True
     for column in columns:

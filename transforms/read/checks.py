@@ -1,4 +1,4 @@
-"""What follows from the layouts of all files together: the day of undated rows, errors, notes."""
+"""Errors, notes and the day of undated rows, from the layouts of all files together."""
 
 from collections.abc import Mapping, Sequence
 
@@ -14,7 +14,7 @@ from .records import Dating
 
 
 def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days) -> Dating:
-    """Predictions that carry no date all count for one day, and so do their labels."""
+    """Choose how rows get their day. If no prediction has a date, all rows count for one day."""
     if not predictions or any(layout.dated for layout in predictions):
         return Dating(settings.timezone, None)
     if days.bounded and days.first != days.last:
@@ -39,18 +39,19 @@ def check_fields_found(layouts: Sequence[Layout]) -> None:
 
 def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Settings) -> None:
     """Refuse settings that name a column which no file has; that is nearly always a typing slip."""
-    for side, own in layouts.items():
-        found = {role for layout in own for role in layout.columns}
+    for side, of_side in layouts.items():
+        found = {role for layout in of_side for role in layout.columns}
         checked = {*DOCUMENT_ROLES[side], "field", "line_item", *SECTIONS, *settings.slice_columns}
-        if all(layout.value_rows for layout in own):  # elsewhere these may be members of structs
+        # In document rows, the roles of value rows may be members of structs.
+        if all(layout.value_rows for layout in of_side):
             checked |= {*VALUE_ROLES} - ({"confidence"} if side == "ground_truth" else set())
         for role, name in settings.side(side).columns.items():
-            if own and role in checked and not found & {role, slice_column(role)}:
+            if of_side and role in checked and not found & {role, slice_column(role)}:
                 raise UsageError(
                     f"[{side}] columns maps `{role}` to `{name}`, but no file has that column. "
-                    f"The columns not in use are {listed(_unused(own))}."
+                    f"The columns not in use are {listed(_unused(of_side))}."
                 )
-    every = [layout for own in layouts.values() for layout in own]
+    every = [layout for of_side in layouts.values() for layout in of_side]
     for name in settings.slice_columns if all(layouts.values()) else ():
         if not any(slice_column(name) in layout.columns for layout in every):
             raise UsageError(
@@ -62,26 +63,27 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
 def notes_on(
     layouts: Mapping[Side, Sequence[Layout]], settings: Settings, dating: Dating
 ) -> list[str]:
+    labels, predictions = layouts["ground_truth"], layouts["predictions"]
     notes = [
         f"Columns of the {side_name(side)} not used: {listed(unused)}."
-        for side, own in layouts.items()
-        if (unused := _unused(own))
+        for side, of_side in layouts.items()
+        if (unused := _unused(of_side))
     ]
-    if absent := _absent_fields([one for own in layouts.values() for one in own], settings):
+    if absent := _absent_fields([*labels, *predictions], settings):
         notes.append(f"The settings name fields that no file has: {listed(absent)}.")
-    labels = layouts["ground_truth"]
-    if hollow := _unused([one for one in layouts["predictions"] if not one.sections]):
+    if fieldless := _unused([one for one in predictions if not one.sections]):
         notes.append(
-            f"In the prediction files that have {listed(hollow)}, no column holds fields, so "
+            f"In the prediction files that have {listed(fieldless)}, no column holds fields, so "
             "their documents count as empty predictions."
         )
+    has_spans_and_values = any(one.columns.keys() >= {"value", "start"} for one in predictions)
     for bit, section in enumerate(SECTIONS):
         labelled = [layout.sections >> bit & 1 for layout in labels]
-        if not all(labelled) and any(one.sections >> bit & 1 for one in layouts["predictions"]):
+        if not all(labelled) and any(one.sections >> bit & 1 for one in predictions):
             which = "Some ground-truth files have" if any(labelled) else "The ground truth has"
             where = " for their documents" if any(labelled) else ""
             notes.append(f"{which} no column for `{section}`, so that section is left out{where}.")
-            if section == "entities" and any(map(_has_spans_and_values, layouts["predictions"])):
+            if section == "entities" and has_spans_and_values:
                 notes[-1] += " A value row with `start` and `end` is an entity, whatever its value."
     if dating.fixed_day:
         notes.append(f"The predictions carry no date, so every row counts for {dating.fixed_day}.")
@@ -93,19 +95,16 @@ def notes_on(
     return notes
 
 
-def _has_spans_and_values(layout: Layout) -> bool:
-    return layout.columns.keys() >= {"value", "start"}
-
-
 def _absent_fields(layouts: Sequence[Layout], settings: Settings) -> list[str]:
-    """Only schemas are looked at, so nothing is said of a section with names in its data."""
+    """Return the settings' fields that no schema has. Sections with names as data are skipped."""
     open_ended = {
         section
         for layout in layouts
         for bit, section in enumerate(SECTIONS)
         if layout.sections >> bit & 1 and section not in layout.members
     }
-    found = {one.field for layout in layouts for own in layout.members.values() for one in own}
+    groups = [members for layout in layouts for members in layout.members.values()]
+    found = {member.field for members in groups for member in members}
     return [
         f"{field.section}.{field.name}"
         for field, given in settings.named_fields.items()
@@ -115,4 +114,4 @@ def _absent_fields(layouts: Sequence[Layout], settings: Settings) -> list[str]:
 
 def _unused(layouts: Sequence[Layout]) -> list[str]:
     names = dict.fromkeys(name for layout in layouts for name in layout.unused)
-    return [name for name in names if not name.startswith("__index_level_")]  # pandas' own
+    return [name for name in names if not name.startswith("__index_level_")]  # added by pandas

@@ -28,7 +28,7 @@ class Converter:
         self._tally = np.zeros(1, CONFIDENCE_RANGE)
 
     def to_batch(self, rows: pa.RecordBatch, files: Array, layout: Layout) -> Batch:
-        """`rows` has a plain schema, and `files` says which file each row is from."""
+        """Convert rows that have a plain schema. `files` says which file each row is from."""
         columns = {
             role: rows.column(name)
             for role, name in layout.columns.items()
@@ -42,16 +42,16 @@ class Converter:
             files = files[examples]
         reasons = Reasons(len(files))
         records = read_records(columns, layout, self._settings, self._dating, reasons)
-        packer = CellPacker(self._settings, layout.side, reasons)
+        packer = CellPacker(self._settings, layout, reasons)
         if layout.value_rows:
-            add_value_rows(packer, layout, rows, record)
+            add_value_rows(packer, rows, record)
         else:
-            add_document_rows(packer, layout, rows)
+            add_document_rows(packer, rows)
         cells = packer.pack(self._tally)
         return Batch.pack(assemble(records, files, reasons), packer.fields, cells)
 
     def check_confidence_scale(self, source: str, whole_input: bool = True) -> None:
-        """Fail if the confidences as a whole are on another scale. Strays are only rejected."""
+        """Fail if the confidences as a whole are on another scale. Outliers are only rejected."""
         scale = self._settings.predictions.confidence_scale
         given, highest = self._tally[0]["given"], self._tally[0]["highest"]
         if given < _ENOUGH_CONFIDENCES and not whole_input:

@@ -1,14 +1,10 @@
-"""The reader's loops over single values.
+"""The reader's compiled loops, which measure columns of values and copy them into cells."""
 
-The arrays that describe one column of values are named alike throughout. Value i belongs to
-`record[i]`. Its text is entry `entry[i]` of `offsets` and `data` (-1 for none), or entry i if
-`entry` is empty. A `field` of length one holds for every value, and -1 drops the value.
-`confidence` is empty if none is given.
-"""
+from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE
 from ..core.compiled import kernel
 from ..core.limits import MAX_VALUE_CHARACTERS
@@ -19,21 +15,40 @@ SIZE = np.dtype([("cells", "i8"), ("bytes", "i8")])  # of a record, or where its
 CONFIDENCE_RANGE = np.dtype([("given", "i8"), ("percentages", "i8"), ("highest", "f8")])
 
 
+class Values(NamedTuple):
+    """Where a column's values belong. Each array has an entry for each value, unless noted."""
+
+    record: Array  # int32
+    line_item: Array  # int32
+    field: Array  # int32 codes, where -1 drops the value; just one if all are of one field
+    confidence: Array = read_only(np.zeros(0))  # float64, as given; NaN or empty for none
+    keep_absent: bool = False  # an absent value is a deletion, and gets a cell of no length
+
+    def take(self, indices: Array) -> "Values":
+        return Values(
+            self.record[indices],
+            self.line_item[indices],
+            self.field[indices] if len(self.field) == len(self.record) else self.field,
+            self.confidence[indices] if len(self.confidence) else self.confidence,
+            self.keep_absent,
+        )
+
+
+class Texts(NamedTuple):
+    """The texts of a column's values, as the buffers of a string array."""
+
+    entry: Array  # each value's index into the array, or -1; empty if value i has entry i
+    offsets: Array
+    data: Array
+
+
 @kernel
 def measure_cells(
-    record: Array,
-    field: Array,
-    entry: Array,
-    confidence: Array,
-    offsets: Array,
-    data: Array,
-    scale: float,
-    keep_absent: bool,
-    sizes: Array,
-    faults: Array,
-    tally: Array,
+    values: Values, texts: Texts, scale: float, sizes: Array, faults: Array, tally: Array
 ) -> None:
     """Add each record's cells and bytes to `sizes`, and mark the records that are at fault."""
+    record, _, field, confidence, keep_absent = values
+    entry, offsets, data = texts
     factor = MICROS / scale
     given, percentages, highest = 0, 0, tally[0]["highest"]
     for i in range(len(record)):
@@ -65,20 +80,11 @@ def measure_cells(
 
 @kernel
 def scatter_cells(
-    record: Array,
-    field: Array,
-    entry: Array,
-    confidence: Array,
-    offsets: Array,
-    data: Array,
-    scale: float,
-    keep_absent: bool,
-    line_item: Array,
-    cursors: Array,
-    cells: Array,
-    text: Array,
+    values: Values, texts: Texts, scale: float, cursors: Array, cells: Array, text: Array
 ) -> None:
     """Write each value at its record's next cell and byte. A negative cursor drops the record."""
+    record, line_item, field, confidence, keep_absent = values
+    entry, offsets, data = texts
     factor = MICROS / scale
     for i in range(len(record)):
         code = field[i if len(field) > 1 else 0]

@@ -10,30 +10,21 @@ import pyarrow as pa
 from ..core.batch import slice_column
 from ..core.fields import SECTIONS, SIDES, Field, Section, Side
 from ..core.text import listed
-from ..settings.models import Settings
+from ..settings.models import ONE_SIDED_COLUMNS, Settings
 from .arrow_types import ShapeError, is_map, item_type, naming
-from .names import CONFIDENCE_SUFFIX, Names, choose_spellings, find, fold
+from .names import CONFIDENCE_SUFFIX, Names, canonical_names, find, fold
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
 DATE_ROLES = ("processed_at", FOLDER_DATE)
 KEY_ROLES = ("document_id", *DATE_ROLES)
-DOCUMENT_ROLES: dict[Side, tuple[str, ...]] = {
-    "ground_truth": (
-        "document_id",
-        "processed_at",
-        "labeled_at",
-        "sample_weight",
-        "labeled_fields",
-    ),
-    "predictions": ("document_id", "processed_at", "model_version", "shadow", "auto_processed"),
-}
+DOCUMENT_ROLES = {side: ("document_id", "processed_at", *ONE_SIDED_COLUMNS[side]) for side in SIDES}
 VALUE_ROLES = ("field", "value", "line_item", "confidence", "start", "end")
 ENTITY_ROLES = ("type", "start", "end", "confidence")
 _NAMING_MEMBERS = {"name", "field", "field_name", "key", "label", "type"}
 
 
 def key_column(key: str) -> str:
-    """The column for a hive folder key, which may share its name with a column of the file."""
+    """Return the column name for a hive key, which cannot clash with a column of the file."""
     return f"{key}="
 
 
@@ -46,7 +37,7 @@ class Shape(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A field that has a column, or a member of a struct, to itself."""
+    """A field that is stored in a column of its own, or in one member of a struct."""
 
     field: Field
     name: str
@@ -80,46 +71,38 @@ class Layout:
         return sum(has << bit for bit, has in enumerate(found))
 
 
-@dataclass(frozen=True)
-class _Vocabulary:
-    """What the schemas of both sides and the settings say about field names."""
-
-    names: dict[Side, Names]
-    header_fields: frozenset[str]  # folded; top-level columns so named are a flat header
-
-
 def lay_out_all(
     shapes: Mapping[Side, Sequence[Shape]], settings: Settings
 ) -> dict[Side, list[Layout]]:
-    """Work out the layout of each shape. The names on one side bear on how the other is read."""
-    vocabulary = _learn_vocabulary(shapes, settings)
+    """Work out the layout of each shape. The names on one side affect how the other is read."""
+    canonical, header_fields = _collect_fields(shapes, settings)
     layouts: dict[Side, list[Layout]] = {side: [] for side in SIDES}
     for side in SIDES:
+        names = Names.of(settings.side(side), canonical)
         for shape in shapes[side]:
             with naming(shape.path):
-                layouts[side].append(_lay_out(shape, side, settings, vocabulary))
+                layouts[side].append(_lay_out(shape, side, settings, names, header_fields))
     return layouts
 
 
-def _learn_vocabulary(shapes: Mapping[Side, Sequence[Shape]], settings: Settings) -> _Vocabulary:
+def _collect_fields(
+    shapes: Mapping[Side, Sequence[Shape]], settings: Settings
+) -> tuple[dict[str, str], set[str]]:
+    """Return the canonical field names of both sides, and the folded names of header fields."""
     groups: list[list[str]] = [[field.name for field in settings.named_fields]]
     header = {*settings.header}
-    for side in DOCUMENT_ROLES:
+    for side in SIDES:
         names = Names.of(settings.side(side), {})
         header |= {*names.renamed.values()} - {*settings.line_items, *settings.entities}
         for shape in shapes[side]:
             for section, found in _field_names(shape.schema, side, names):
                 groups.append([names.field(name) for name in found])
                 header.update(groups[-1] if section == "header" else ())
-    spellings = choose_spellings(groups)
-    return _Vocabulary(
-        {side: Names.of(settings.side(side), spellings) for side in DOCUMENT_ROLES},
-        frozenset(map(fold, header)),
-    )
+    return canonical_names(groups), {*map(fold, header)}
 
 
 def _field_names(schema: pa.Schema, side: Side, names: Names) -> Iterator[tuple[str, list[str]]]:
-    """The names that are sure to be fields. A clash of names is left to `_lay_out` to report."""
+    """Yield each section's names that are surely fields. `_lay_out` reports any clash."""
     try:
         columns = {section: names.column(section, schema.names) for section in SECTIONS[:2]}
         for section, column in columns.items():
@@ -145,30 +128,31 @@ def _group_struct(section: str, kind: pa.DataType) -> pa.StructType | None:
 
 
 def _is_cell_struct(kind: pa.DataType, names: Names) -> bool:
-    """A list whose cells each bear a name holds many fields, and is not one repeated field."""
+    """Tell whether a column holds `{value, confidence}` structs, or lists of them."""
     cell = item_type(kind) or kind
     if not isinstance(cell, pa.StructType):
         return False
     if cell is not kind and _NAMING_MEMBERS.intersection(map(fold, cell.names)):
-        return False
+        return False  # such a list holds many fields, and is not one repeated field
     return all(names.column(role, cell.names) for role in ("value", "confidence"))
 
 
-def _lay_out(shape: Shape, side: Side, settings: Settings, vocabulary: _Vocabulary) -> Layout:
-    names, schema = vocabulary.names[side], shape.schema
+def _lay_out(
+    shape: Shape, side: Side, settings: Settings, names: Names, header_fields: set[str]
+) -> Layout:
+    schema = shape.schema
     columns = _find_columns(shape, side, settings, names)
     _check_scalars(schema, columns)
     members: dict[Section, tuple[Member, ...]] = {}
     slices = {columns.get(slice_column(name)) for name in settings.slice_columns}
     roles = {name for role, name in columns.items() if not role.startswith(slice_column(""))}
     spare = [name for name in schema.names if name not in roles]
-    unused = []
     if "field" not in columns and "header" not in columns:
-        flat = [name for name in spare if fold(names.field(name)) in vocabulary.header_fields]
+        flat = [name for name in spare if fold(names.field(name)) in header_fields]
         found, spare = _members("header", flat, spare, names, settings)
         if found:
             members["header"] = found
-    unused += [name for name in spare if name not in slices]
+    unused = [name for name in spare if name not in slices]
     for section in SECTIONS:
         if section not in columns:
             continue
@@ -224,7 +208,7 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
 def _members(
     section: Section, candidates: list[str], siblings: list[str], names: Names, settings: Settings
 ) -> tuple[tuple[Member, ...], list[str]]:
-    """The fields among `candidates`, and the siblings that are neither field nor confidence."""
+    """Return the fields among `candidates`, and the siblings that are no field or confidence."""
     by_name = {fold(names.field(name)): name for name in siblings} | {fold(n): n for n in siblings}
     members: dict[str, Member] = {}
     # A renamed column comes first: it displaces one that already bears its new name.
@@ -248,7 +232,7 @@ def _members(
 
 
 def is_confidence(field: Field, settings: Settings) -> bool:
-    """`x_confidence` is never a field of its own, unless the settings name it as one."""
+    """Tell whether a name is an `x_confidence` that the settings do not name as a field."""
     named = getattr(settings, field.section)
     return fold(field.name).endswith(CONFIDENCE_SUFFIX) and field.name not in named
 

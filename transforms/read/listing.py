@@ -14,7 +14,7 @@ _NULL_KEYS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 
 
 def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFile], list[str]]:
-    """The files to read, in order of path, and notes on those passed over."""
+    """Return the files to read, in order of path, and notes on those that are skipped."""
     if not location.strip():
         raise UsageError("An input path is empty. Give a Parquet file, a folder or a glob.")
     try:
@@ -44,7 +44,7 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
 
 
 def _search(location: str) -> tuple[str, list[storage.StoredFile]]:
-    """The folder that was searched, and what it holds that `location` names."""
+    """Return the folder that was searched, and the files in it that match `location`."""
     parts = location.split("/")
     wild = next((i for i, part in enumerate(parts) if _WILDCARD.search(part)), None)
     found = storage.list_files(location)  # a real name may hold brackets
@@ -59,7 +59,7 @@ def _search(location: str) -> tuple[str, list[storage.StoredFile]]:
 
 
 def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
-    """Whether a glob names this file, or a folder above it. Only `**` crosses folders."""
+    """Tell whether a glob names this file or a folder above it. Only `**` crosses folders."""
     if not pattern:
         return True
     if pattern[0] == "**":

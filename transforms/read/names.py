@@ -13,7 +13,7 @@ CONFIDENCE_SUFFIX = "_confidence"
 
 
 def tidy(name: str) -> str:
-    """A name without the spaces and byte order mark that a CSV heading brings along."""
+    """Strip the spaces and the byte order mark that a CSV heading brings along."""
     return unicodedata.normalize("NFC", name).lstrip("\ufeff").strip()
 
 
@@ -23,7 +23,7 @@ def fold(name: str) -> str:
 
 
 def find(wanted: str, names: Sequence[str]) -> str | None:
-    """The name that is spelled `wanted`, else the one that differs only in case or spaces."""
+    """Return the name that equals `wanted`, or else the one that differs only in case or spaces."""
     if names.count(wanted) == 1:
         return wanted
     folded = fold(wanted)
@@ -34,17 +34,17 @@ def find(wanted: str, names: Sequence[str]) -> str | None:
     return alike[0] if alike else None
 
 
-def choose_spellings(groups: Iterable[Iterable[str]]) -> dict[str, str]:
-    """The first spelling met of each field name. Names that one group tells apart keep theirs."""
-    spellings: dict[str, str] = {}
+def canonical_names(groups: Iterable[Iterable[str]]) -> dict[str, str]:
+    """Map each folded name to the first form met, unless one group has it in two forms."""
+    canonical: dict[str, str] = {}
     distinct = set()
     for group in groups:
         seen: dict[str, str] = {}
         for name in map(tidy, group):
-            spellings.setdefault(fold(name), name)
+            canonical.setdefault(fold(name), name)
             if seen.setdefault(fold(name), name) != name:
                 distinct.add(fold(name))
-    return {folded: name for folded, name in spellings.items() if folded not in distinct}
+    return {folded: name for folded, name in canonical.items() if folded not in distinct}
 
 
 @dataclass(frozen=True)
@@ -53,15 +53,15 @@ class Names:
 
     columns: dict[str, str]  # docscore's name to the files'
     renamed: dict[str, str]  # a field's folded name in the files to docscore's
-    spellings: dict[str, str]  # a field's folded name to the spelling that both sides take
+    canonical: dict[str, str]  # a field's folded name to the form that both sides use
 
     @classmethod
-    def of(cls, given: InputSettings, spellings: dict[str, str]) -> "Names":
+    def of(cls, given: InputSettings, canonical: dict[str, str]) -> "Names":
         renamed = {fold(theirs): ours for ours, theirs in given.fields.items()}
-        return cls(given.columns, renamed, spellings)
+        return cls(given.columns, renamed, canonical)
 
     def column(self, role: str, names: Sequence[str]) -> str | None:
-        """Which of a file's columns, or of a struct's members, plays `role`."""
+        """Return which of a file's columns, or of a struct's members, plays `role`."""
         if role in self.columns and (found := find(self.columns[role], names)):
             return found
         found = find(role, names)
@@ -70,10 +70,10 @@ class Names:
 
     def field(self, name: str) -> str:
         name = self.renamed.get(fold(name), name)
-        return self.spellings.get(fold(name)) or tidy(name)
+        return self.canonical.get(fold(name)) or tidy(name)
 
     def labeled(self, name: str) -> str:
-        """An entry of `labeled_fields`: a section, a field or `section.field`."""
+        """Rename an entry of `labeled_fields`, which is a section, a field or `section.field`."""
         for section in SECTIONS:
             if fold(name) in (section, fold(self.columns.get(section, section))):
                 return section

@@ -1,66 +1,51 @@
-"""Collects columns of values, normalises them and packs them into each record's cells."""
+"""Collecting columns of values, normalising them and packing them into each record's cells."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..core import segments
 from ..core.arrays import Array, allocate, filled, read_only, text_buffers
-from ..core.batch import CELL, Cells
-from ..core.fields import Field, Side
+from ..core.batch import CELL, NO_LINE_ITEM, Cells
+from ..core.fields import SECTIONS, Field
 from ..core.limits import MAX_VALUE_CHARACTERS, check_field_count
 from ..normalize.values import normalize
 from ..settings.models import Settings, ValueType
 from . import kernels
-from .arrow_types import is_text
+from .arrow_types import ShapeError, flatten, is_mixed, is_text, item_type
+from .kernels import Texts, Values
+from .layout import Layout
 from .records import Reasons
-from .scalars import utf8
+from .scalars import as_names, as_numbers, utf8
 
 DROPPED = -1  # the code of an ignored field
-NO_CONFIDENCES = read_only(np.zeros(0))
-_OWN_ENTRIES = read_only(np.zeros(0, np.int32))
+_NO_DICTIONARY = read_only(np.zeros(0, np.int32))
+_LARGEST_OFFSET = 2**53
 
-Spelling = tuple[ValueType, bool] | None  # type and `ignore_case`; None leaves spans as they are
-
-
-_Arguments = tuple[Array, Array, Array, Array, Array, Array, float, bool]  # both kernels start so
-
-
-class Values(NamedTuple):
-    """Where a column's values belong. Each array has an entry for each value, unless noted."""
-
-    record: Array  # int32
-    line_item: Array  # int32
-    field: Array  # int32 codes from `CellPacker.code`; just one if all are of one field
-    confidence: Array = NO_CONFIDENCES  # float64, as given; NaN or empty for none
-
-    def take(self, indices: Array) -> "Values":
-        return Values(
-            self.record[indices],
-            self.line_item[indices],
-            self.field[indices] if len(self.field) == len(self.record) else self.field,
-            self.confidence[indices] if len(self.confidence) else self.confidence,
-        )
+Notation = tuple[ValueType, bool] | None  # type and `ignore_case`; None leaves spans as they are
 
 
 class _Pending(NamedTuple):
     values: Values
-    entry: Array
+    entry: Array  # as in `Texts`
     raw: pa.Array
-    keep_absent: bool
 
 
 class CellPacker:
-    def __init__(self, settings: Settings, side: Side, reasons: Reasons) -> None:
+    """Collects the values of one batch, a column at a time, and then packs them."""
+
+    def __init__(self, settings: Settings, layout: Layout, reasons: Reasons) -> None:
         self.settings = settings
+        self.layout = layout
         self.reasons = reasons
         self.fields: list[Field] = []
-        self._scale = float(settings.side(side).confidence_scale)
         self._codes: dict[Field, int] = {}
-        self._spellings: list[Spelling] = []
-        self._columns: dict[tuple[Spelling, pa.DataType], list[_Pending]] = defaultdict(list)
+        self._notations: list[Notation] = []
+        self._columns: dict[tuple[Notation, pa.DataType], list[_Pending]] = defaultdict(list)
 
     def code(self, field: Field) -> int:
         if field not in self._codes:
@@ -68,50 +53,129 @@ class CellPacker:
             self._codes[field] = DROPPED if rule.ignore else len(self.fields)
             if not rule.ignore:
                 self.fields.append(field)
-                spelled = field.section != "entities"
-                self._spellings.append((rule.type, rule.ignore_case) if spelled else None)
+                is_span = field.section == "entities"
+                self._notations.append(None if is_span else (rule.type, rule.ignore_case))
             check_field_count(len(self.fields))
         return self._codes[field]
 
-    def add(self, values: Values, raw: pa.Array, keep_absent: bool = False) -> None:
-        """Add a column of scalars. `keep_absent` gives absent values a cell of no length."""
-        if not len(raw) or (raw.null_count == len(raw) and not keep_absent):
+    def read_names(self, array: pa.Array, column: str, record: Array) -> tuple[list[str], Array]:
+        """Return the distinct field names in a column, renamed, and each row's index into them."""
+        names, indices, broken = as_names(array, column)
+        if broken is not None:
+            self.reasons.add(record[broken], "a field's name is not UTF-8 text")
+        return [self.layout.names.field(name) for name in names], indices
+
+    def codes(self, names: Sequence[str | None], indices: Array, section: Array | int) -> Array:
+        """Return the codes of the fields `names[indices]`. No name, or -1, drops the value."""
+        width = len(names) + 1
+        keys = np.add(indices + 1, np.multiply(section, width, dtype=np.int32), dtype=np.intp)
+        codes = np.full(len(SECTIONS) * width, DROPPED, np.int32)
+        for key in np.flatnonzero(np.bincount(keys)).tolist():
+            if key % width and (name := names[key % width - 1]):
+                codes[key] = self.code(Field(SECTIONS[key // width], name))
+        return np.asarray(codes.take(keys))
+
+    def add_cells(
+        self, column: str, values: Values, cells: pa.Array, confidences: pa.Array | None = None
+    ) -> None:
+        """Add a column of scalars, of `{value, confidence}` structs, or of lists of either."""
+        kind, names, side = cells.type, self.layout.names, self.layout.side
+        repeated = item_type(kind) is not None
+        if confidences is not None and not (repeated and item_type(confidences.type) is not None):
+            values = values._replace(confidence=as_numbers(confidences, f"{column} confidence"))
+            confidences = None
+        if not pa.types.is_nested(kind):
+            self._add_scalars(values, cells)
+        elif is_mixed(kind):
+            for one_type in cells.flatten():
+                self._add_scalars(values._replace(keep_absent=False), one_type)
+        elif repeated:
+            items, lengths = flatten(cells)
+            if values.keep_absent:
+                empty = np.flatnonzero(lengths == 0)
+                self._add_scalars(values.take(empty), pa.nulls(len(empty), pa.string()))
+            if confidences is not None:
+                confidences = self._align(values.record, lengths, confidences)
+            self.add_cells(column, values.take(segments.owners(lengths)), items, confidences)
+        elif isinstance(kind, pa.StructType) and (value := names.column("value", kind.names)):
+            members = dict(zip(kind.names, cells.flatten(), strict=True))
+            if side == "predictions" and (confidence := names.column("confidence", kind.names)):
+                confidences = members[confidence]
+            self.add_cells(column, values, members[value], confidences)
+        else:
+            raise ShapeError(
+                f"`{column}` holds {kind}, which is not a scalar, a {{value, confidence}} struct "
+                "or a list of either. Flatten it, set `ignore = true` for the field, or name its "
+                f"members in the settings: [{side}] columns = "
+                '{ value = "...", confidence = "..." }.'
+            )
+
+    def _align(self, record: Array, lengths: Array, confidences: pa.Array) -> pa.Array:
+        """Flatten lists of confidences, to give one for each item of the lists of values."""
+        items, given = flatten(confidences)
+        if np.array_equal(given, lengths):
+            return items
+        unequal = (given != lengths) & (given > 0) & (lengths > 0)
+        self.reasons.add(record[unequal], "a list of values and its confidences differ in length")
+        indices = segments.spread(segments.offsets(given)[:-1], lengths)
+        return items.take(pa.array(indices, mask=np.repeat(given != lengths, lengths)))
+
+    def add_entities(self, values: Values, start: Array, end: Array) -> None:
+        """Add spans, given as floats, as the text `start:end`."""
+        whole = (start == np.floor(start)) & (end == np.floor(end))
+        good = whole & (start >= 0) & (start <= end) & (end < _LARGEST_OFFSET)
+        absent = np.isnan(start) & np.isnan(end) & values.keep_absent
+        self.reasons.add(
+            values.record[~(good | absent) & (values.field != DROPPED)],
+            "an entity's `start` and `end` are not whole numbers with 0 <= start <= end",
+        )
+        numbers = (np.where(good, bound, 0).astype(np.int64) for bound in (start, end))
+        bounds = [pa.array(bound, mask=~good).cast(pa.string()) for bound in numbers]
+        values = values._replace(line_item=np.full(len(good), NO_LINE_ITEM, np.int32))
+        self._add_scalars(values, pc.binary_join_element_wise(*bounds, ":"))
+
+    def _add_scalars(self, values: Values, raw: pa.Array) -> None:
+        """Split a column by how its fields are normalised, and queue each part."""
+        if not len(raw) or (raw.null_count == len(raw) and not values.keep_absent):
             return
         if len(values.field) == 1:
             if values.field[0] != DROPPED:
-                self._add(values, raw, self._spellings[values.field[0]], keep_absent)
+                self._queue(values, raw, self._notations[values.field[0]])
             return
-        spellings = list(dict.fromkeys(self._spellings))
-        if len(spellings) == 1:
-            self._add(values, raw, spellings[0], keep_absent)
+        notations = list(dict.fromkeys(self._notations))
+        if len(notations) == 1:
+            self._queue(values, raw, notations[0])
             return
-        chosen = np.array([*map(spellings.index, self._spellings), -1], np.int8)[values.field]
-        for position, spelling in enumerate(spellings):
+        chosen = np.array([*map(notations.index, self._notations), -1], np.int8)[values.field]
+        for position, notation in enumerate(notations):
             if len(indices := np.flatnonzero(chosen == position)):
-                self._add(values.take(indices), raw.take(indices), spelling, keep_absent)
+                self._queue(values.take(indices), raw.take(indices), notation)
 
-    def _add(self, values: Values, raw: pa.Array, spelling: Spelling, keep_absent: bool) -> None:
-        entry = _OWN_ENTRIES
+    def _queue(self, values: Values, raw: pa.Array, notation: Notation) -> None:
+        entry = _NO_DICTIONARY
         if isinstance(raw, pa.DictionaryArray):
             if len(raw.dictionary) < len(raw):
                 entry, raw = filled(raw.indices, -1), raw.dictionary
             else:
                 raw = raw.dictionary_decode()
-        self._columns[spelling, raw.type].append(_Pending(values, entry, raw, keep_absent))
+        self._columns[notation, raw.type].append(_Pending(values, entry, raw))
 
     def pack(self, tally: Array) -> Cells:
-        """The cells of all records that have no reason. Confidences are counted in `tally`."""
+        """Return the cells of the records that are not rejected. Count confidences in `tally`."""
         records = len(self.reasons.codes)
+        scale = float(self.settings.side(self.layout.side).confidence_scale)
         sizes, faults = np.zeros(records, kernels.SIZE), np.zeros(records, np.uint8)
-        columns = [
-            column
-            for (spelling, _), alike in self._columns.items()
-            for column in self._spell(alike, spelling)
-        ]
-        for arguments, _ in columns:
-            kernels.measure_cells(*arguments, sizes, faults, tally)
+        columns = []
+        for (notation, _), alike in self._columns.items():
+            columns += self._normalize(alike, notation)
+        for values, texts in columns:
+            kernels.measure_cells(values, texts, scale, sizes, faults, tally)
         if faults.any():
-            self.reasons.add(faults == kernels.BAD_CONFIDENCE, self._bad_confidence())
+            self.reasons.add(
+                faults == kernels.BAD_CONFIDENCE,
+                f"a confidence is not a number from 0 to {scale:g}; "
+                "for another range set `confidence_scale`",
+            )
             too_long = f"a value has over {MAX_VALUE_CHARACTERS:,} characters"
             self.reasons.add(faults == kernels.TOO_LONG, too_long)
         rejected = np.flatnonzero(self.reasons.codes)
@@ -121,38 +185,28 @@ class CellPacker:
         cursors["cells"], cursors["bytes"] = first[:-1], first_byte[:-1]
         cursors[rejected] = -1
         cells, text = allocate(first[-1], CELL), allocate(first_byte[-1], np.uint8)
-        for arguments, line_item in columns:
-            kernels.scatter_cells(*arguments, line_item, cursors, cells, text)
+        for values, texts in columns:
+            kernels.scatter_cells(values, texts, scale, cursors, cells, text)
         return Cells(first, cells, first_byte, text)
 
-    def _bad_confidence(self) -> str:
-        return (
-            f"a confidence is not a number from 0 to {self._scale:g}; "
-            "for another range set `confidence_scale`"
-        )
-
-    def _spell(self, columns: list[_Pending], spelling: Spelling) -> list[tuple[_Arguments, Array]]:
-        """Normalise columns in one call, and give each one's arguments to the kernels."""
+    def _normalize(self, columns: list[_Pending], notation: Notation) -> list[tuple[Values, Texts]]:
+        """Normalise columns of one type in one call, and return each as the kernels take it."""
         raw = pa.concat_arrays([c.raw for c in columns]) if len(columns) > 1 else columns[0].raw
-        broken = None
-        if is_text(raw.type):
-            raw, broken = utf8(raw)
-        if spelling:
-            kind, ignore_case = spelling
+        raw, broken = utf8(raw) if is_text(raw.type) else (raw, None)
+        if notation:
+            kind, ignore_case = notation
             raw = normalize(raw, type=kind, ignore_case=ignore_case, locale=self.settings.locale)
         offsets, data = text_buffers(raw)
         result, start = [], 0
-        for values, entry, own, keep_absent in columns:
-            end = start + len(own)
+        for values, entry, part in columns:
+            end = start + len(part)
             if broken is not None:
-                bad = (
-                    np.append(broken[start:end], False)[entry] if len(entry) else broken[start:end]
-                )
+                bad = broken[start:end]
+                bad = np.append(bad, False)[entry] if len(entry) else bad
                 bad = bad & (values.field != DROPPED)
                 self.reasons.add(values.record[bad], "a value is not UTF-8 text")
-            record, line_item, field, confidence, entry = map(read_only, (*values, entry))
-            texts = offsets[start : end + 1], data
-            arguments = (record, field, entry, confidence, *texts, self._scale, keep_absent)
-            result.append((arguments, line_item))
+            record, line_item, field, confidence = map(read_only, values[:-1])
+            frozen = Values(record, line_item, field, confidence, values.keep_absent)
+            result.append((frozen, Texts(read_only(entry), offsets[start : end + 1], data)))
             start = end
         return result

@@ -27,7 +27,7 @@ TASK_BYTES = BUCKET_BYTES = 64 << 20
 _TINY_BYTES = 2 << 20  # not worth sharing between two workers
 _FILE_BYTES = 32 << 10  # opening a file costs about as much as reading this
 _LABELS_PER_PREDICTION = 3  # beyond this, reading ids first pays
-# The share of a row split that the run keeps, where its footer cannot tell.
+# The likely and the largest share of a split's rows that the run keeps.
 _LIKELY: dict[Kept, float] = {"all": 1, "some": 1 / 4, "few": 1 / 100}
 _AT_MOST: dict[Kept, float] = {"all": 1, "some": 1, "few": 1 / 10}
 
@@ -149,12 +149,12 @@ def _size(parts: Sequence[Part], shares: Mapping[Kept, float] = _AT_MOST) -> flo
 
 
 def _even_count(size: float, each: int) -> int:
-    """How many equal shares to cut `size` into, so that two workers finish together."""
+    """Return how many equal shares to cut `size` into, so that two workers finish together."""
     return 1 if size <= _TINY_BYTES else 2 * math.ceil(size / each / 2)
 
 
 def _cut(parts: Sequence[Part], dating: Dating) -> tuple[ReadTask, ...]:
-    """Tasks of about equal cost, each of consecutive splits."""
+    """Cut the parts into tasks of about equal cost, each of consecutive splits."""
     total = sum(_FILE_BYTES + part.size for part in parts)
     count = _even_count(total, TASK_BYTES)
     shares: list[list[Part]] = [[] for _ in range(count)]

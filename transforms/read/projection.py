@@ -13,12 +13,11 @@ from .sources.source import Projection
 Path = tuple[str, ...]  # the names of a column and of the struct members below it
 Use = Literal["value", "detail", "none"]  # a detail, such as a confidence, adds no cell
 
-
 _DOCUMENT_BYTES, _VALUE_ROW_BYTES = 100, 8
 
 
 def project(schema: pa.Schema, layout: Layout) -> Projection:
-    """`schema` is the file's plain schema, whose leaves are in the order of the file's."""
+    """Return the leaves that a layout needs. `schema` is the file's plain schema."""
     columns, uses = layout.columns, _uses(layout)
     leaves = [leaf for column in schema for leaf in _leaves((column.name,), column.type, layout)]
     needed, values = [], []
@@ -31,9 +30,8 @@ def project(schema: pa.Schema, layout: Layout) -> Projection:
     position = {path[0]: index for index, (path, _) in enumerate(leaves)}
     keys = {role: position[columns[role]] for role in KEY_ROLES if columns.get(role) in position}
     row_bytes = _VALUE_ROW_BYTES if layout.value_rows else _DOCUMENT_BYTES
-    return Projection(
-        (*needed,), (*keys.values(),), (*values,), keys.get("processed_at"), row_bytes
-    )
+    time = keys.get("processed_at")
+    return Projection(tuple(needed), tuple(keys.values()), tuple(values), time, row_bytes)
 
 
 def whole_columns(schema: pa.Schema, names: Collection[str]) -> Projection:
@@ -47,7 +45,7 @@ def _count_leaves(kind: pa.DataType) -> int:
 
 
 def _uses(layout: Layout) -> dict[Path, Use]:
-    """What the layout does with each column, or member of a section's struct, that it reads."""
+    """Return the use of each column, or member of a section's struct, that the layout reads."""
     columns = layout.columns
     holds_values = (*SECTIONS, "value" if "value" in columns else "start")
     uses: dict[Path, Use] = {
@@ -65,7 +63,7 @@ def _uses(layout: Layout) -> dict[Path, Use]:
 
 
 def _leaves(path: Path, kind: pa.DataType, layout: Layout) -> Iterator[tuple[Path, Use]]:
-    """Each leaf, and its use within a cell or an entity."""
+    """Yield the path of each leaf, and its use within a cell or an entity."""
     while (item := item_type(kind)) is not None:
         kind = item
     if not isinstance(kind, pa.StructType):
@@ -78,7 +76,7 @@ def _leaves(path: Path, kind: pa.DataType, layout: Layout) -> Iterator[tuple[Pat
 
 
 def _member_uses(path: Path, names: list[str], layout: Layout) -> dict[str | None, Use]:
-    """The members of a map's entry, a cell or an entity. Nothing for any other struct."""
+    """Return the uses of the members of a map's entry, a cell or an entity, or else nothing."""
     section = next((one for one in SECTIONS if (layout.columns.get(one),) == path), None)
     if section and section in layout.members:
         return {}

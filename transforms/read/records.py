@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core import segments
 from ..core.arrays import Array, decoded, flags
 from ..core.batch import RECORD, slice_column
 from ..settings.models import Settings
@@ -47,7 +48,7 @@ class Dating:
     fixed_day: date | None  # of every row on both sides, when the predictions carry none
 
     def read(self, columns: Mapping[str, pa.Array], layout: Layout) -> tuple[Array, Array]:
-        """The day and the microsecond of each row, or `times.MISSING` or `times.UNREADABLE`."""
+        """Return each row's day and microsecond, or `times.MISSING` or `times.UNREADABLE`."""
         day = micros = np.full(len(columns["document_id"]), times.MISSING)
         if self.fixed_day:
             return np.full_like(day, times.day_number(self.fixed_day)), micros
@@ -68,7 +69,7 @@ def read_records(
     dating: Dating,
     reasons: Reasons,
 ) -> dict[str, pa.Array]:
-    """RECORD's columns but for `file` and `reason`, and the slices, from columns keyed by role."""
+    """Return the slices and RECORD's columns, except `file` and `reason`, from columns by role."""
     rows = len(reasons.codes)
 
     def text(role: str) -> pa.Array:
@@ -92,17 +93,16 @@ def read_records(
     models = text("model_version")
     if layout.side == "predictions" and models.null_count:
         models = models.fill_null(DEFAULT_MODEL)
+    shadow = flags(boolean("shadow")) if "shadow" in columns else np.zeros(rows, np.bool_)
     return {
         "document_id": ids,
         "day": pa.array(day.astype(np.int32), pa.date32(), mask=day <= times.UNREADABLE),
         "timestamp": pa.array(micros, mask=micros <= times.UNREADABLE),
         "model_version": models,
-        "shadow": pa.array(
-            flags(boolean("shadow")) if "shadow" in columns else np.zeros(rows, "?")
-        ),
+        "shadow": pa.array(shadow),
         "auto_processed": boolean("auto_processed"),
         "sample_weight": _read_weights(columns.get("sample_weight"), layout, reasons),
-        "labeled_fields": read_labeled(columns.get("labeled_fields"), layout.names, reasons),
+        "labeled_fields": _read_labeled(columns.get("labeled_fields"), layout.names, reasons),
         "sections": pa.array(np.full(rows, layout.sections, np.uint8)),
         "whole": pa.array(np.full(rows, not layout.value_rows)),
         **{name: text(name) for name in map(slice_column, settings.slice_columns)},
@@ -119,9 +119,8 @@ def _read_times(
     columns: Mapping[str, pa.Array], layout: Layout, dating: Dating, reasons: Reasons
 ) -> tuple[Array, Array]:
     day, micros = dating.read(columns, layout)
-    reasons.add(
-        day == times.UNREADABLE, "`processed_at` is not an ISO date or time in the years 1900-2999"
-    )
+    reason = "`processed_at` is not an ISO date or time in the years 1900-2999"
+    reasons.add(day == times.UNREADABLE, reason)
     if layout.side == "predictions":
         reasons.add(day == times.MISSING, "no `processed_at`")
     elif "labeled_at" in columns:
@@ -142,20 +141,20 @@ def _read_weights(column: pa.Array | None, layout: Layout, reasons: Reasons) -> 
 
 
 def labeled_as_text(column: pa.Array) -> pa.Array:
-    """Lists of names as texts that `read_labeled` splits again, so that rows can be compared."""
+    """Join each list of names into a text, so that rows can be compared. `_split` undoes it."""
     if item_type(column.type) is None:
         return column
     items, lengths = flatten(column)
     names = decoded(items)
-    names = (
-        names.cast(pa.binary()) if names.null_count < len(names) else pa.nulls(len(names), "binary")
-    )
-    offsets = np.append(0, np.cumsum(lengths)).astype(np.int32)
-    lists = pa.ListArray.from_arrays(offsets, names.fill_null(b""), mask=column.is_null())
+    if names.null_count == len(names):
+        names = pa.nulls(len(names), pa.binary())
+    names = names.cast(pa.binary()).fill_null(b"")
+    offsets = segments.offsets(lengths).astype(np.int32)
+    lists = pa.ListArray.from_arrays(offsets, names, mask=column.is_null())
     return pc.binary_join_element_wise(b"\0", pc.binary_join(lists, b"\0"), b"")
 
 
-def read_labeled(column: pa.Array | None, names: Names, reasons: Reasons) -> pa.Array:
+def _read_labeled(column: pa.Array | None, names: Names, reasons: Reasons) -> pa.Array:
     if column is None:
         return pa.nulls(len(reasons.codes), pa.string())
     texts, codes, broken = as_names(column, "labeled_fields")
@@ -165,7 +164,7 @@ def read_labeled(column: pa.Array | None, names: Names, reasons: Reasons) -> pa.
 
 
 def _split(text: str) -> list[str]:
-    """The names in a joined list, in `a, b`, or in a list printed as JSON or by Python."""
+    """Return the names in a joined list, in `a, b`, or in a list printed as JSON or by Python."""
     if text.startswith("\0"):
         names = text.split("\0")
     else:

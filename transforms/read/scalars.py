@@ -19,7 +19,7 @@ _UUID = pa.binary(16)
 
 
 def utf8(array: pa.Array) -> tuple[pa.Array, Array | None]:
-    """Any text or binary array as strings, and which entries (now null) are not UTF-8, if any."""
+    """Return text or bytes as strings, and a mask of any that are not UTF-8, which become null."""
     if array.type == _UUID:
         uuids = [raw and str(uuid.UUID(bytes=raw)) for raw in array.to_pylist()]
         return pa.array(uuids, pa.string()), None
@@ -39,9 +39,9 @@ def utf8(array: pa.Array) -> tuple[pa.Array, Array | None]:
 
 
 def as_text(array: pa.Array, column: str) -> tuple[pa.Array, Array | None]:
-    """Names and labels as trimmed strings, so that 7, 7.0 and " 7" are one. Blanks become null.
+    """Return trimmed strings, so that 7, 7.0 and " 7" are the same. Blanks become null.
 
-    Also gives the entries that cannot be read, if any: bytes that are not UTF-8, and floats too
+    Also returns a mask of the unreadable entries, if any: bytes that are not UTF-8, and floats too
     large to have kept all their digits.
     """
     array = decoded(array)
@@ -74,7 +74,7 @@ def _floats_as_text(array: pa.Array) -> tuple[pa.Array, Array | None]:
 
 
 def as_numbers(array: pa.Array, column: str) -> Array:
-    """Floats, with NaN where none is given and infinity for text that is no number."""
+    """Return floats, with NaN where none is given and infinity for text that is not a number."""
     array = decoded(array)
     kind = array.type
     if is_mixed(kind):
@@ -94,7 +94,7 @@ def as_numbers(array: pa.Array, column: str) -> Array:
 
 
 def as_booleans(array: pa.Array, column: str) -> tuple[pa.Array, Array | None]:
-    """Booleans, and the entries that are neither true, false nor null, if any."""
+    """Return booleans, and a mask of any entries that are neither true, false nor null."""
     if array.type == pa.bool_():
         return array, None
     words, codes, broken = as_names(array, column)
@@ -105,13 +105,13 @@ def as_booleans(array: pa.Array, column: str) -> tuple[pa.Array, Array | None]:
 
 
 def as_names(array: pa.Array, column: str) -> tuple[list[str], Array, Array | None]:
-    """A column of few distinct texts: those texts, each row's index (-1 if null), broken rows."""
+    """Do what `as_distinct` does, but return the texts as a list."""
     texts, codes, broken = as_distinct(array, column)
     return texts.to_pylist(), codes, broken
 
 
 def as_distinct(array: pa.Array, column: str) -> tuple[pa.Array, Array, Array | None]:
-    """`as_text`, worked out once for each distinct entry. A null row has index -1."""
+    """Return the distinct texts, each row's index into them (-1 if null), and unreadable rows."""
     if pa.types.is_nested(array.type) or pa.types.is_null(array.type):
         array = as_text(array, column)[0]
     if not isinstance(array, pa.DictionaryArray):

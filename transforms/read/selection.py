@@ -19,10 +19,10 @@ Keys = dict[str, pa.Array]  # by role
 
 @dataclass(frozen=True)
 class IdFilter:
-    """Keeps records with one of these ids or with none, and perhaps labels of the run's days."""
+    """Keeps records with one of these ids, or with no id."""
 
     hashes: Array  # uint64, sorted
-    dated_labels: bool = False
+    dated_labels: bool = False  # also keep the labels that are dated within the run's days
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Selection:
     only: IdFilter | None = None
 
     def keep(self, rows: pa.RecordBatch, layout: Layout) -> Array:
-        """A mask of the rows to keep."""
-        keys, lengths = _runs(rows, layout)
+        """Return a mask of the rows to keep."""
+        keys, lengths = _key_segments(rows, layout)
         return np.repeat(self._keep(keys, layout), lengths)
 
     def id_hashes(self, rows: pa.RecordBatch, layout: Layout) -> Array:
-        """The hashes of the kept rows' ids, in no order and perhaps repeated."""
-        keys, _ = _runs(rows, layout)
+        """Return the hashes of the kept rows' ids, in no order and perhaps repeated."""
+        keys, _ = _key_segments(rows, layout)
         return hash_texts(_ids(keys, layout).filter(self._keep(keys, layout)).drop_null())
 
     def _keep(self, keys: Keys, layout: Layout) -> Array:
@@ -59,8 +59,8 @@ def _ids(keys: Keys, layout: Layout) -> pa.Array:
     return as_text(keys["document_id"], layout.columns["document_id"])[0]
 
 
-def _runs(rows: pa.RecordBatch, layout: Layout) -> tuple[Keys, Array | int]:
-    """The key columns with runs of equal value rows taken once, and the length of each run."""
+def _key_segments(rows: pa.RecordBatch, layout: Layout) -> tuple[Keys, Array | int]:
+    """Return the keys of each segment of value rows that share them, and the segments' lengths."""
     keys = {role: rows.column(name) for role, name in layout.columns.items() if role in KEY_ROLES}
     if not layout.value_rows:
         return keys, 1

@@ -27,7 +27,6 @@ CHUNK_BYTES = 16 << 20  # converted at a time
 _KEY_ROWS = 1 << 20
 _SMALL_BYTES = 1 << 20
 _SMALL_PARTS_AT_ONCE = 64
-
 _MOST_CHUNKS = 500  # each holds far more memory than its few rows
 
 
@@ -49,7 +48,7 @@ class Chunk(NamedTuple):
     size: float
 
 
-def read_chunks(parts: Sequence[Part], selection: Selection) -> Iterator[Chunk]:
+def _read_chunks(parts: Sequence[Part], selection: Selection) -> Iterator[Chunk]:
     """Yield the selected rows in order. From a bucket, several small parts are read at once."""
     for small, alike in itertools.groupby(parts, lambda part: part.size <= _SMALL_BYTES):
         if not small:
@@ -61,14 +60,7 @@ def read_chunks(parts: Sequence[Part], selection: Selection) -> Iterator[Chunk]:
                 yield from chunks
 
 
-def read_keys(part: Part) -> Iterator[pa.RecordBatch]:
-    """Yield the id and time columns of every row."""
-    with _opened(part) as read:
-        for split in part.splits:
-            yield from _keys(part, read, split)
-
-
-def concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
+def _concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
     """Return chunks of one schema as one plain batch with their hive keys, and each row's file."""
     batches = as_plain([chunk.rows for chunk in chunks])
     rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
@@ -82,7 +74,7 @@ def concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
 
 
 def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
-    """The keys are read first where that may spare decoding the rest."""
+    """Yield a part's selected rows. Keys are read first where that may spare decoding the rest."""
     with _opened(part) as read:
         for split in part.splits:
             rows_at_once = -(-split.rows // max(1, round(split.size / CHUNK_BYTES)))
@@ -97,11 +89,11 @@ def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
 
 def _keys(part: Part, read: ReadSplit, split: Split) -> Iterator[pa.RecordBatch]:
     for rows in read(split, part.projection.keys or part.projection.needed[:1], _KEY_ROWS):
-        yield concatenate([Chunk(part, rows, 0)])[0]
+        yield _concatenate([Chunk(part, rows, 0)])[0]
 
 
 def _take(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.RecordBatch]:
-    """The rows at the sorted positions `wanted`, decoding no further than the last of them."""
+    """Yield the rows at the sorted positions `wanted`, decoding no further than the last."""
     while len(wanted):
         rows = next(batches)
         count = wanted.searchsorted(len(rows))
@@ -132,15 +124,15 @@ class ReadTask:
 def read_task(
     task: ReadTask, settings: Settings, days: Days, only: IdFilter | None = None
 ) -> Iterator[Batch]:
-    """The task's records, without predictions of other days. `only` narrows them further."""
+    """Yield the task's records, without predictions of other days. `only` narrows them further."""
     converter, selection = Converter(settings, task.dating), Selection(task.dating, days, only)
 
     def convert(alike: list[Chunk]) -> Batch:
         source = _describe(chunk.part for chunk in alike)
         with naming(source), reading(source):
-            return converter.to_batch(*concatenate(alike), alike[0].part.layout)
+            return converter.to_batch(*_concatenate(alike), alike[0].part.layout)
 
-    yield from map(convert, _gather(read_chunks(task.parts, selection)))
+    yield from map(convert, _gather(_read_chunks(task.parts, selection)))
     if not only:
         converter.check_confidence_scale(_describe(task.parts), task.alone)
 
@@ -151,11 +143,12 @@ def read_tasks(tasks: Iterable[ReadTask], settings: Settings, days: Days) -> Ite
 
 
 def read_id_hashes(task: ReadTask, days: Days) -> Array:
-    """The sorted, distinct hashes of the ids that `read_task` would give."""
+    """Return the sorted, distinct hashes of the ids that `read_task` would give."""
     selection, hashes = Selection(task.dating, days), [np.zeros(0, np.uint64)]
     for part in task.parts:
-        with naming(part.source.file.path):
-            hashes += [selection.id_hashes(keys, part.layout) for keys in read_keys(part)]
+        with _opened(part) as read:
+            batches = (keys for split in part.splits for keys in _keys(part, read, split))
+            hashes += [selection.id_hashes(keys, part.layout) for keys in batches]
     return sorted_distinct(np.concatenate(hashes))
 
 

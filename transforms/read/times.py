@@ -86,7 +86,7 @@ def _parse_one(text: str) -> int:
 
 
 def local_days(moments: Moments, timezone: str) -> Array:
-    """Days since 1970, or MISSING or UNREADABLE."""
+    """Return each moment's day in the time zone, counted from 1970, or MISSING or UNREADABLE."""
     days = moments.micros // DAY
     real = (days >= FIRST_DAY) & (days <= LAST_DAY)
     if timezone != "UTC":
@@ -104,7 +104,7 @@ def _midnight(day: int, zone: ZoneInfo) -> int:
 
 
 def folder_day(text: str | None) -> int:
-    """The day of a `date=` folder. pandas adds a time of day, which says nothing."""
+    """Return the day of a `date=` folder, ignoring the time of day that pandas adds."""
     if text is None:
         return MISSING
     micros = _parse_one(text.strip()[:_DATE_LENGTH])

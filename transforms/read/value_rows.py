@@ -11,48 +11,46 @@ from ..core.batch import NO_LINE_ITEM
 from ..core.fields import ENTITIES
 from ..core.hashing import hash_texts
 from .arrow_types import changed_rows
+from .kernels import Values
 from .layout import Layout
-from .packing import DROPPED, CellPacker, Values
-from .scalars import as_distinct, as_names, as_numbers, as_text
-from .values import add_cells, add_entities, field_codes
+from .packing import DROPPED, CellPacker
+from .scalars import as_distinct, as_numbers, as_text
 
 _SMALL_INTEGER = r"^(0|-?[1-9]\d{0,8})$"
 _SMALL = 10**9
 
 
-def find_records(
-    rows: pa.RecordBatch, columns: list[pa.Array], layout: Layout
-) -> tuple[Array, Array]:
-    """One row of each record, and the record of each row. `columns`, id first, tell them apart."""
-    examples, record = _group(columns)
-    ids = as_text(columns[0].take(examples), layout.columns["document_id"])[0]
+def find_records(rows: pa.RecordBatch, keys: list[pa.Array], layout: Layout) -> tuple[Array, Array]:
+    """Group rows by `keys`, id first. Return one row of each record, and each row's record."""
+    examples, record = _group(keys)
+    ids = as_text(keys[0].take(examples), layout.columns["document_id"])[0]
     if not ids.null_count:
         return examples, record
-    # Rows with no id count as a document more each time that their first field comes round.
+    # Among rows with no id, a new document begins each time that their first field recurs.
     nameless = flags(ids.is_null())[record]
     begins = nameless.copy()
     for role in layout.columns.keys() & {"field", "line_item"}:
         codes = as_distinct(rows.column(layout.columns[role]), layout.columns[role])[1]
         begins &= codes == codes[nameless.argmax()]
-    return _group([*columns, pa.array(np.cumsum(begins) * nameless)])
+    return _group([*keys, pa.array(np.cumsum(begins) * nameless)])
 
 
 def _group(columns: list[pa.Array]) -> tuple[Array, Array]:
     rows = len(columns[0])
     starts = changed_rows(columns, rows)
     lengths = np.diff(starts, append=rows)
-    record, count = _number(columns[0].take(starts))
+    record, count = _encode(columns[0].take(starts))
     if count < len(starts):  # a document's rows are scattered, or differ in another column
         for column in columns[1:]:
-            codes, distinct = _number(column.take(starts))
+            codes, distinct = _encode(column.take(starts))
             if distinct > 1:
-                record, count = _number(pa.array(record.astype(np.int64) * distinct + codes))
+                record, count = _encode(pa.array(record.astype(np.int64) * distinct + codes))
     examples = np.empty(count, np.int64)
     examples[record] = starts
     return examples, np.repeat(record, lengths)
 
 
-def _number(column: pa.Array) -> tuple[Array, int]:
+def _encode(column: pa.Array) -> tuple[Array, int]:
     if column.null_count == len(column):
         return np.zeros(len(column), np.int32), min(1, len(column))
     plain = column.indices if isinstance(column, pa.DictionaryArray) else column
@@ -60,24 +58,21 @@ def _number(column: pa.Array) -> tuple[Array, int]:
     return encoded.indices.to_numpy(), len(encoded.dictionary)
 
 
-def add_value_rows(packer: CellPacker, layout: Layout, rows: pa.RecordBatch, record: Array) -> None:
-    columns, deletes = layout.columns, packer.settings.side(layout.side).revisions == "value"
+def add_value_rows(packer: CellPacker, rows: pa.RecordBatch, record: Array) -> None:
+    columns = packer.layout.columns
     line_item = np.full(len(record), NO_LINE_ITEM, np.int32)
     if "line_item" in columns:
-        line_item = _line_items(
-            packer, rows.column(columns["line_item"]), columns["line_item"], record
-        )
+        column = columns["line_item"]
+        line_item = _line_items(packer, rows.column(column), column, record)
     section = (line_item != NO_LINE_ITEM).view(np.int8)
     if "start" in columns:
         start, end = (as_numbers(rows.column(columns[r]), columns[r]) for r in ("start", "end"))
         spans = ~(np.isnan(start) & np.isnan(end)) | ("value" not in columns)
         section[spans] = ENTITIES
 
-    spelled, indices, broken = as_names(rows.column(columns["field"]), columns["field"])
-    if broken is not None:
-        packer.reasons.add(record[broken], "a field's name is not UTF-8 text")
-    names = [layout.names.field(name) for name in spelled]
-    values = Values(record, line_item, field_codes(packer, names, indices, section))
+    names, indices = packer.read_names(rows.column(columns["field"]), columns["field"], record)
+    deletes = packer.settings.side(packer.layout.side).revisions == "value"
+    values = Values(record, line_item, packer.codes(names, indices, section), keep_absent=deletes)
     confidences = rows.column(columns["confidence"]) if "confidence" in columns else None
 
     if "start" in columns and len(entities := np.flatnonzero(spans)):
@@ -85,15 +80,14 @@ def add_value_rows(packer: CellPacker, layout: Layout, rows: pa.RecordBatch, rec
         if confidences is not None:
             given = as_numbers(confidences.take(entities), columns["confidence"])
             found = found._replace(confidence=given)
-        add_entities(packer, found, start[entities], end[entities], deletes)
+        packer.add_entities(found, start[entities], end[entities])
         values = values._replace(field=np.where(spans, np.int32(DROPPED), values.field))
     if "value" in columns:
-        cells = rows.column(columns["value"])
-        add_cells(packer, layout, columns["value"], values, cells, confidences, deletes)
+        packer.add_cells(columns["value"], values, rows.column(columns["value"]), confidences)
 
 
 def _line_items(packer: CellPacker, labels: pa.Array, column: str, record: Array) -> Array:
-    """A 32-bit number for each label that is the same in every file, whatever the label's type.
+    """Return a 32-bit number for each label, the same in every file whatever the label's type.
 
     Integers of up to nine digits stand for themselves, with negative ones moved down past
     NO_LINE_ITEM. Other labels are hashed.
@@ -104,13 +98,12 @@ def _line_items(packer: CellPacker, labels: pa.Array, column: str, record: Array
             return filled(labels, NO_LINE_ITEM).astype(np.int32, copy=False)
     texts, indices, broken = as_distinct(labels, column)
     if broken is not None:
-        packer.reasons.add(
-            record[broken], "a `line_item` is neither UTF-8 text nor an exact number"
-        )
+        reason = "a `line_item` is neither UTF-8 text nor an exact number"
+        packer.reasons.add(record[broken], reason)
     small = flags(pc.match_substring_regex(texts, _SMALL_INTEGER))
-    own = pc.if_else(small, texts, "0").cast(pa.int32()).to_numpy()
+    integers = pc.if_else(small, texts, "0").cast(pa.int32()).to_numpy()
     hashes = hash_texts(texts)
-    numbers = np.where(small, own - (own < 0), _as_line_item(hashes))
+    numbers = np.where(small, integers - (integers < 0), _as_line_item(hashes))
     line_item = np.append(numbers, np.int32(NO_LINE_ITEM))[indices]
     if not small.all():
         _separate_clashes(line_item, record, indices, numbers, hashes)
@@ -131,5 +124,6 @@ def _separate_clashes(
     for row in np.flatnonzero(suspects[indices]).tolist():
         rows_by_number[record[row], line_item[row]].append(row)
     for rows in rows_by_number.values():
-        own = hashes[indices[rows]]
-        line_item[rows] = np.where(own == own.min(), line_item[rows], _as_line_item(own >> 32))
+        clashing = hashes[indices[rows]]
+        stays = clashing == clashing.min()
+        line_item[rows] = np.where(stays, line_item[rows], _as_line_item(clashing >> 32))

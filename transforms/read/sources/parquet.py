@@ -93,7 +93,7 @@ def _unpack(packed: bytes, length: int) -> pq.FileMetaData:
 
 
 def _fetch_footer(file: InputFile, length: int = _FOOTER_GUESS) -> bytes:
-    """The end of a file from its footer on, fetched in one request if `length` is enough."""
+    """Return the end of a file from its footer on, in one request if `length` is enough."""
 
     def tail(count: int) -> bytes:
         count = min(count, file.size)
@@ -120,13 +120,12 @@ def _measure_row_groups(
                 raise OSError("its footer is damaged")  # asking for statistics would abort
             kept = _kept_by_statistics(column.statistics, days)
         if kept and group.num_rows:
-            yield Split(
-                number, group.num_rows, _size(group, wanted), kept, _repeating(group, wanted)
-            )
+            size = _size(group, wanted)
+            yield Split(number, group.num_rows, size, kept, _repeating(group, wanted))
 
 
 def _kept_by_statistics(statistics: pq.Statistics | None, days: DayFilter) -> Kept | None:
-    """How many rows the run keeps. Undatable ones are kept, to be rejected."""
+    """Return how many rows the run keeps, or None for none. Undatable ones stay, to be rejected."""
     if statistics is None or not statistics.has_min_max or statistics.null_count != 0:
         return "some"
     kind = json.loads(statistics.logical_type.to_json())
@@ -161,7 +160,7 @@ def _size(group: pq.RowGroupMetaData, wanted: Projection) -> int:
 
 
 def _text_length(column: pq.ColumnChunkMetaData, statistics: pq.Statistics) -> int:
-    """A guess at the length of texts that a dictionary has made look small."""
+    """Estimate the length of texts that a dictionary has made look small."""
     if not statistics.has_min_max:  # writers leave out long texts
         dictionary = column.data_page_offset - (column.dictionary_page_offset or 0)
         index_bits = 8 * (column.total_compressed_size - dictionary) / column.num_values
@@ -172,7 +171,7 @@ def _text_length(column: pq.ColumnChunkMetaData, statistics: pq.Statistics) -> i
 
 
 def _repeating(group: pq.RowGroupMetaData, wanted: Projection) -> tuple[int, ...]:
-    """The leaves to read as dictionaries, so that each distinct text is normalised once."""
+    """Return the leaves to read as dictionaries, so that each distinct text is normalised once."""
     if wanted.values is None or group.num_rows * 10 < _MANY_VALUES:
         return ()
     return tuple(

@@ -53,7 +53,7 @@ def _open_reader(
     dictionaries: Sequence[int] = (),
     stream: bool = False,
 ) -> pq.ParquetReader:
-    """A reader that fetches a row group's columns ahead, or with `stream` a little at a time."""
+    """Open a reader that fetches a row group's columns ahead, or with `stream` bit by bit."""
     reader = pq.ParquetReader()
     reader.open(
         source,

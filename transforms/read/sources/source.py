@@ -16,9 +16,7 @@ import pyarrow as pa
 from ...core.errors import DocscoreError
 from ..times import DayFilter
 
-Kept = Literal[
-    "all", "some", "few"
-]  # how many of a split's rows are likely to be of the run's days
+Kept = Literal["all", "some", "few"]  # how many of a split's rows likely fall on the run's days
 
 
 class InputFile(NamedTuple):
