@@ -12,9 +12,8 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from docscore.transforms.aggregate.collect import sum_up
-from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
-from docscore.transforms.schema.sums import REJECT_SUMS
-from docscore.transforms.schema.table import GROUP_KEYS
+from docscore.transforms.schema.declaration import GROUP_KEYS
+from docscore.transforms.schema.sums import MONITORED_KINDS, REJECT_SUMS
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import coded, equals, group_rows, numbers
 from docscore.transforms.store.sums import Sums

@@ -12,7 +12,7 @@ from docscore.transforms.aggregate.groups import Grouping
 from docscore.transforms.aggregate.tables import quality_table
 from docscore.transforms.core import segments
 from docscore.transforms.core.batch import MICROS
-from docscore.transforms.schema.documents import SCORED, UNLABELED
+from docscore.transforms.schema.tables import SCORED, UNLABELED
 from docscore.transforms.score.scored import UNIT
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import coded

@@ -17,7 +17,7 @@ from docscore.transforms.core.fields import SIDES, Field
 from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
-from docscore.transforms.schema.summaries import SUMS
+from docscore.transforms.schema.tables import SUMS
 from docscore.transforms.settings.models import Settings
 
 DAY = date(2026, 3, 2)

@@ -17,14 +17,14 @@ from docscore.transforms.core.text import printable
 from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import PER_DOCUMENT_TABLES, SUMMARY_TABLES, TABLES
 from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums
 
-PER_DOCUMENT = ("documents", "errors", "rejects")
-PER_DAY = ("quality", "fields", "confusion", "calibration", "automation", "guidance")
+PER_DOCUMENT = [table.name for table in PER_DOCUMENT_TABLES]
+PER_DAY = [table.name for table in SUMMARY_TABLES]
 TABLE_NAMES = (*PER_DOCUMENT, *PER_DAY)
 
 

@@ -59,12 +59,12 @@ def bigquery(output: str, dataset: str, config: str | None) -> None:
 def _print_script(dialect: "Dialect", output: str, config: str | None) -> None:
     from docscore.transforms import storage
     from docscore.transforms.core.fields import ALL
-    from docscore.transforms.schema.slices import slice_name
-    from docscore.transforms.schema.summaries import QUALITY
+    from docscore.transforms.schema.declaration import slice_name
+    from docscore.transforms.schema.tables import QUALITY
     from docscore.transforms.store.records import load_settings
     from docscore.transforms.store.tables import Store
 
-    from ..views.sql.script import script
+    from ..views.sql.views import script
 
     names = set()
     if not storage.is_remote(output):

@@ -1,12 +1,11 @@
 """The `docscore explain` command for a document in the tables, safe to paste into a shell."""
 
 import shlex
-from collections.abc import Iterator
 from datetime import date
 
 from docscore.transforms.core.text import printable
 from docscore.transforms.settings.models import Settings
-from docscore.transforms.store.records import RunRecord, newest_record, read_record, record_path
+from docscore.transforms.store.records import RunRecord, record_path, records_newest_first
 
 
 class ExplainCommands:
@@ -14,7 +13,7 @@ class ExplainCommands:
 
     def __init__(self, output: str) -> None:
         self._output = output
-        self._unread = _records_newest_first(output)
+        self._unread = records_newest_first(output)
         self._runs: dict[date, RunRecord] = {}
 
     def command(self, document_id: str, day: date, model: str | None = None) -> str:
@@ -46,10 +45,3 @@ def shell_word(text: str) -> str:
         for byte in text.encode(errors="surrogateescape")
     )
     return f"$'{''.join(escaped)}'"
-
-
-def _records_newest_first(output: str) -> Iterator[RunRecord]:
-    record = newest_record(output)
-    while record is not None:
-        yield record
-        record = read_record(record_path(output, record.number - 1))

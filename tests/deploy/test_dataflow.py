@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from docscore.transforms import storage
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.transforms.store.tables import report_path
 from tests.deploy.places import DEPLOY, METADATA
 from tests.transforms.publish.nights import Nights, assert_same_tables, day, labels, predictions

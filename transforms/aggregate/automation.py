@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..core.batch import MICROS
+from ..schema.declaration import GROUP_KEYS
 from ..schema.metrics import SILENT_ERROR_RATE
-from ..schema.summaries import AUTOMATION
 from ..schema.sums import CONFIDENCE_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
-from ..schema.table import GROUP_KEYS
+from ..schema.tables import AUTOMATION
 from ..settings.models import Settings
 from ..stats.group_by import find_rows, numbers
 from ..stats.ratio import Ratio, divide

@@ -6,8 +6,8 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..core.batch import MICROS
 from ..core.fields import ALL
-from ..schema.summaries import CALIBRATION
 from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS
+from ..schema.tables import CALIBRATION
 from ..stats.group_by import add_up, numbers, total, with_columns, with_constant
 from ..stats.ratio import divide
 from ..store.sums import Sums

@@ -7,7 +7,7 @@ from datetime import date
 import pyarrow as pa
 
 from ..schema import sums as kinds
-from ..schema.table import SumKind
+from ..schema.declaration import SumKind
 from ..score.scored import Scored
 from ..settings.models import Settings
 from ..stats.group_by import split_by

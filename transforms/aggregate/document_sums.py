@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from ..core import segments
 from ..core.arrays import Array
-from ..schema.documents import NO_PREDICTION
+from ..schema.declaration import SumKind
 from ..schema.metrics import OUTCOME_COUNTS, RATES, Documents
 from ..schema.sums import DOCUMENT_SUMS, THRESHOLD_SUMS
-from ..schema.table import SumKind
+from ..schema.tables import NO_PREDICTION
 from ..stats.group_by import total_by_pair
 from . import bins
 from .curves import count_terms, highest_threshold, threshold_terms

@@ -11,8 +11,7 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..core.batch import slice_column
 from ..core.fields import ALL, Field
-from ..schema.slices import slice_name, slice_value
-from ..schema.table import MODEL_KEYS, SumKind
+from ..schema.declaration import MODEL_KEYS, SumKind, slice_name, slice_value
 from ..score.scored import Scored
 from ..settings.models import Settings
 from ..stats.group_by import add_up, coded, group_rows, with_constant

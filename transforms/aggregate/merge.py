@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from ..core.errors import UsageError
 from ..core.limits import MAX_SLICE_VALUES
+from ..schema.declaration import SumKind
 from ..schema.sums import DOCUMENT_SUMS
-from ..schema.table import SumKind
 from ..stats.group_by import add_up, group_rows
 from ..store.sums import Sums
 from .suggestion_sample import without_unsampled

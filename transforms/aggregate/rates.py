@@ -6,15 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Array
-from ..schema.metrics import (
-    ACTUAL_AUTOMATION_RATE,
-    AUTOMATION_RATE,
-    F1,
-    OUTCOME_COUNTS,
-    RATES,
-    SILENT_ERROR_RATE,
-    Rate,
-)
+from ..schema import metrics
+from ..schema.metrics import Rate
 from ..schema.sums import rate_columns
 from ..stats.group_by import numbers
 from ..stats.ratio import Ratio, divide
@@ -23,7 +16,7 @@ from ..stats.ratio import Ratio, divide
 DOCUMENT_COUNTS = ("documents", "labeled", "no_prediction", "automated", "routed", "auto_processed")
 
 
-def rate_figures(sums: pa.Table, rates: Sequence[Rate] = RATES) -> dict[str, Array]:
+def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[str, Array]:
     """Work out the rates and the three automation rates, with their intervals, for each row.
 
     The rows have measures of DOCUMENT_SUMS, among them those of the silent error rate.
@@ -33,9 +26,11 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = RATES) -> dict[str, Arr
     # An unanswered document was not automated, but says nothing of whether routing is recorded.
     routed = np.where(counts["routed"] > 0, counts["routed"] + counts["no_prediction"], 0)
     figures = {
-        **automation.figures(AUTOMATION_RATE.name),
-        **Ratio.of_counts(counts["auto_processed"], routed).figures(ACTUAL_AUTOMATION_RATE.name),
-        **_safe_automation_figures(automation, Ratio.of(sums, SILENT_ERROR_RATE.name)),
+        **automation.figures(metrics.AUTOMATION_RATE.name),
+        **Ratio.of_counts(counts["auto_processed"], routed).figures(
+            metrics.ACTUAL_AUTOMATION_RATE.name
+        ),
+        **_safe_automation_figures(automation, Ratio.of(sums, metrics.SILENT_ERROR_RATE.name)),
     }
     for rate in rates:
         if rate.has_interval:
@@ -49,11 +44,11 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = RATES) -> dict[str, Arr
 def field_f1(sums: pa.Table | Mapping[str, Array]) -> Ratio:
     """Return the F1 of each row of FIELD_SUMS."""
     products = (np.asarray(sums[f"f1_{part}"]) for part in ("nn", "nd", "dd"))
-    return Ratio(*F1.terms(outcome_counts(sums)), *products)
+    return Ratio(*metrics.F1.terms(outcome_counts(sums)), *products)
 
 
 def outcome_counts(sums: pa.Table | Mapping[str, Array]) -> dict[str, Array]:
-    return {name: np.asarray(sums[name]) for name in OUTCOME_COUNTS}
+    return {name: np.asarray(sums[name]) for name in metrics.OUTCOME_COUNTS}
 
 
 def safe_automation(automation_rate: Array, silent_error_rate: Array) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.arrays import Array
+from ..schema.declaration import FIELD_KEYS, MODEL_KEYS
 from ..schema.sums import SUGGESTION_SUMS
-from ..schema.table import FIELD_KEYS, MODEL_KEYS
 from ..stats.group_by import add_up, group_rows, numbers, total, with_constant
 from ..store.sums import Sums
 

@@ -10,20 +10,20 @@ from ..core.arrays import Array, nullable
 from ..core.batch import MICROS
 from ..core.fields import ALL, Field
 from ..schema import sums as kinds
+from ..schema.declaration import COUNT, GROUP_KEYS
 from ..schema.metrics import ANLS, F1, PRECISION, RECALL, corrections
-from ..schema.summaries import CONFUSION, ESTIMATE_COLUMNS, FIELDS, QUALITY, WINDOW_COLUMNS
 from ..schema.sums import CONFIDENCE_SUMS, DOCUMENT_SUMS, FIELD_SUMS, THRESHOLD_SUMS
-from ..schema.table import COUNT, GROUP_KEYS
+from ..schema.tables import CONFUSION, ESTIMATE_COLUMNS, FIELDS, QUALITY, WINDOW_COLUMNS
 from ..settings.models import Settings
 from ..stats.group_by import add_up, equals, find_rows, numbers, total, with_columns, with_constant
 from ..stats.ratio import FEW_EFFECTIVE_LABELS, divide
 from ..store.sums import Sums
 from .automation import Automation
 from .calibration import auroc, calibration_error, calibration_table, ece_columns
+from .curves import representative
 from .guidance.table import guidance_table
 from .merge import add_tables
 from .rates import field_f1, outcome_counts, rate_figures
-from .representative import representative
 from .threshold import recommend
 
 HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS)

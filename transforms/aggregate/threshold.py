@@ -14,16 +14,15 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..core.batch import MICROS
+from ..schema.declaration import GROUP_KEYS
 from ..schema.sums import THRESHOLD_SUMS
-from ..schema.table import GROUP_KEYS
 from ..settings.models import Settings
 from ..stats.group_by import group_rows, numbers, with_columns
 from ..stats.ratio import divide
 from ..store.sums import Sums
 from . import bins
-from .curves import Curves, curves_of
+from .curves import Curves, curves_of, labels_are_biased
 from .merge import merge
-from .representative import labels_are_biased
 
 LEVEL = 0.04  # under 5%, because the test is approximate where weights differ
 STARTS = -np.log(LEVEL) * 4.0 ** np.arange(4)  # errors expected at the target: 3, 13, 52, 206

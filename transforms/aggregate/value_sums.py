@@ -17,9 +17,9 @@ from ..core import segments
 from ..core.arrays import Array, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE
 from ..core.compiled import kernel
+from ..schema.declaration import COUNT, SumKind
 from ..schema.metrics import OUTCOME_COUNTS
 from ..schema.sums import CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS, FIELD_SUMS, TENTH_GAPS
-from ..schema.table import COUNT, SumKind
 from ..score.scored import CORRECT, MISSING, SPURIOUS, UNCHECKED, WRONG, Scored
 from ..settings.models import Settings
 from . import bins

@@ -12,12 +12,11 @@ from ..core.arrays import Array, filled
 from ..core.batch import Batch, Cells, slice_column
 from ..core.days import Days
 from ..core.fields import NONE, SECTIONS, Field
-from ..schema.documents import NO_PREDICTION, SCORED, UNLABELED
+from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
-from .match import EPOCH, Matching
+from .match import EPOCH, Matching, Tally
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
-from .tally import Tally
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,9 @@
 """Matching each prediction with its label, by integer keys."""
 
-from dataclasses import replace
+import dataclasses
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,13 +13,29 @@ from ..core.arrays import Array, contains, filled, flags
 from ..core.days import Days
 from ..settings.models import Settings
 from .records import Records
-from .tally import Tally
 from .versions import choose_versions
 
 EPOCH = date(1970, 1, 1).toordinal()
 NO_DAY = 0  # days are ordinals, which start at 1
 
 _PARTLY_DATED = "some of its value rows have no readable `processed_at`"
+
+
+@dataclass(frozen=True)
+class Tally:
+    labels: int = 0  # distinct ids, matched or not
+    predictions: int = 0  # distinct ids on the run's days
+    matched_labels: int = 0  # labels whose id has a prediction
+    dated_matches: int = 0  # matched labels that have a `processed_at` and a live prediction
+    misdated_matches: int = 0  # dated matches with no prediction on the label's day
+    unchecked_values: int = 0  # predicted values of labelled documents that no label covers
+    sample_label_id: str = ""
+    sample_prediction_id: str = ""
+
+    def __add__(self, other: "Tally") -> "Tally":
+        pairs = zip(dataclasses.astuple(self), dataclasses.astuple(other), strict=True)
+        merged: list[Any] = [max(a, b) if isinstance(a, str) else a + b for a, b in pairs]
+        return Tally(*merged)
 
 
 class PredictionKey(NamedTuple):

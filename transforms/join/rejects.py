@@ -12,7 +12,7 @@ from ..core.arrays import Array, flags
 from ..core.batch import Cells
 from ..core.days import Days
 from ..core.fields import SIDES, Field, Row, Side
-from ..schema.documents import REJECTS
+from ..schema.tables import REJECTS
 from ..settings.models import Settings
 from .match import NO_DAY
 from .versions import Versions

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.arrays import Array
-from ..schema.monitor_sums import BINS, LEVEL_SUMS, LEVELS
+from ..schema.sums import BINS, LEVEL_SUMS, LEVELS
 from ..stats.ratio import Ratio, Z, divide, share
 from .evidence import FEWEST_REFERENCE_DOCUMENTS, Moments, learn
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.fields import Row
-from ..schema.monitoring import ALERTS, DRIFT
-from ..schema.table import Table
+from ..schema.declaration import Table
+from ..schema.tables import ALERTS, DRIFT
 from ..settings.models import Settings
 from . import rows
 from .checks import Cause, Checks

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..core.days import WEEK, Days
 from ..core.fields import ALL, Model
 from ..core.text import counted
-from ..schema.monitoring import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
+from ..schema.tables import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
 from .profile import TRAFFIC
 from .reference import earlier
 

@@ -11,9 +11,8 @@ import pyarrow as pa
 from ..aggregate.rates import field_f1
 from ..core.arrays import Array, decoded
 from ..core.fields import ALL, NONE, Field, Model
-from ..schema.monitor_sums import BINS, LEVEL_SUMS, SIGNAL_SUMS, TRAIT_SUMS
-from ..schema.sums import DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS
-from ..schema.table import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS, SumKind
+from ..schema import sums as kinds
+from ..schema.declaration import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS, SumKind
 from ..stats.group_by import find_rows, group_rows, numbers, total
 from ..stats.ratio import Ratio
 from ..store.sums import Sums
@@ -70,14 +69,14 @@ class Profile:
 
 
 def reduce_day(sums: Sums, settings_hash: str) -> Profile:
-    groups = sums[DOCUMENT_SUMS]
+    groups = sums[kinds.DOCUMENT_SUMS]
     model_of, models = group_rows(groups, MODEL_KEYS)
     slice_of, distinct = group_rows(groups, SLICE_KEYS)
     names: list[Slice] = _tuples(distinct)
     whole = names.index(WHOLE) if names else -1
     owners = {
         kind: find_rows(sums[kind], groups, GROUP_KEYS)
-        for kind in (SIGNAL_SUMS, LEVEL_SUMS, TRAIT_SUMS, FIELD_SUMS)
+        for kind in (kinds.SIGNAL_SUMS, kinds.LEVEL_SUMS, kinds.TRAIT_SUMS, kinds.FIELD_SUMS)
     }
     profiles = {}
     for number, model in enumerate(Model(*key) for key in _tuples(models)):
@@ -92,7 +91,7 @@ def reduce_day(sums: Sums, settings_hash: str) -> Profile:
     traffic = np.array([total(slice_of, count, len(names) + 1) for count in counts])
     others = [index for index in np.flatnonzero(traffic[0]).tolist() if index != whole]
     live_slices = {WHOLE: 0} | {names[index]: row for row, index in enumerate(others, 1)}
-    rejects = sums[REJECT_SUMS]
+    rejects = sums[kinds.REJECT_SUMS]
     rejected = int(numbers(rejects, "rejected")[~numbers(rejects, "shadow")].sum())
     return Profile(settings_hash, profiles, live_slices, traffic[:, [whole, *others, -1]], rejected)
 
@@ -111,14 +110,14 @@ class _Reduction:
     """One model's rows of each kind, scattered into arrays."""
 
     def __init__(self, sums: Sums, owners: dict[SumKind, Array], rows: Array) -> None:
-        self.sums, self.owners, self.groups = sums, owners, sums[DOCUMENT_SUMS]
+        self.sums, self.owners, self.groups = sums, owners, sums[kinds.DOCUMENT_SUMS]
         self.rows = rows  # the model's groups, the whole first
         self.slot = np.full(len(self.groups) + 1, -1)  # each group's slice
 
     def profile(self, model: Model, slices: list[Slice]) -> ModelProfile:
         of_whole = [
             self.sums[kind].select(FIELD_KEYS).filter(self.owners[kind] == self.rows[0])
-            for kind in (TRAIT_SUMS, FIELD_SUMS)
+            for kind in (kinds.TRAIT_SUMS, kinds.FIELD_SUMS)
         ]
         fields = group_rows(pa.concat_tables(of_whole), FIELD_KEYS)[1]
         by_size = np.argsort(-numbers(self.groups, "documents")[self.rows], kind="stable")
@@ -126,9 +125,11 @@ class _Reduction:
         self.rows = self.rows[kept]
         self.slot[self.rows] = np.arange(len(kept))
 
-        sums = self._scatter(DOCUMENT_SUMS) | self._scatter(SIGNAL_SUMS)
+        sums = self._scatter(kinds.DOCUMENT_SUMS) | self._scatter(kinds.SIGNAL_SUMS)
         by_field = self._field_moments(fields, sums["documents"])
-        levels = self._scatter(LEVEL_SUMS, numbers(self.sums[LEVEL_SUMS], "bin"), BINS)
+        levels = self._scatter(
+            kinds.LEVEL_SUMS, numbers(self.sums[kinds.LEVEL_SUMS], "bin"), kinds.BINS
+        )
         moments = [_slice_moments(sums), by_field.reshape(*by_field.shape[:2], -1)]
         return ModelProfile(
             model,
@@ -145,11 +146,11 @@ class _Reduction:
             columns = find_rows(self.sums[kind], fields, FIELD_KEYS)
             return self._scatter(kind, columns, len(fields) + 1)
 
-        traits = by_field(TRAIT_SUMS)
+        traits = by_field(kinds.TRAIT_SUMS)
         present = traits["predicted_documents"]
         moments = {
             signals.PRESENCE: Moments.of_sums(documents + 0 * present, present, present),
-            signals.F1: Moments.of_ratio(field_f1(by_field(FIELD_SUMS))),
+            signals.F1: Moments.of_ratio(field_f1(by_field(kinds.FIELD_SUMS))),
         }
         # An entity's text is its span, which has no shape.
         has_text = [section != "entities" for section in fields["section"].to_pylist()]
@@ -181,9 +182,10 @@ def _slice_moments(sums: dict[str, Array]) -> Array:
         signals.LINE_ITEMS: _mean_of(sums, "line_items", documents),
         signals.ESTIMATE_GAP: Moments(*np.zeros((4, *documents.shape))),  # needs other days
     }
-    for signal in (signals.Q, signals.SILENT_ERRORS, signals.OVERCONFIDENCE):
-        moments[signal] = Moments.of_ratio(Ratio.of(sums, signal.name))
-    return np.concatenate([moments[signal] for signal in signals.SLICE_SIGNALS], axis=2)
+    columns = [
+        moments.get(s) or Moments.of_ratio(Ratio.of(sums, s.name)) for s in signals.SLICE_SIGNALS
+    ]
+    return np.concatenate(columns, axis=2)
 
 
 def _mean_of(sums: dict[str, Array], name: str, size: Array) -> Moments:

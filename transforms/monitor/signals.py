@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..schema import metrics
 from ..schema.metrics import Metric
-from ..schema.monitor_sums import HIGH_CONFIDENCE, SCRIPTS
+from ..schema.sums import HIGH_CONFIDENCE, SCRIPTS
 
 # How the smallest effect that alerts is scaled: not at all, by the reference, for a field that may
 # be rare, or for a script that may be the usual one.

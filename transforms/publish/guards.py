@@ -11,9 +11,8 @@ from ..core.days import Days
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import NONE, Model
 from ..core.text import indented
-from ..join.tally import Tally
-from ..schema import documents
-from ..schema.summaries import QUALITY, SUMS
+from ..join.match import Tally
+from ..schema.tables import PER_DOCUMENT_TABLES, QUALITY, SUMS
 from ..store.tables import Store
 from .job import Job
 from .pieces import MODEL_COLUMNS, DayCounts, Piece, StagedBucket, add_all
@@ -57,7 +56,7 @@ def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list
         raise
     tasks = [
         MergeTask(table.name, day, pieces[table.name, day])
-        for table in (SUMS, *documents.TABLES)
+        for table in (SUMS, *PER_DOCUMENT_TABLES)
         for day in days
     ]
     # Workers get tasks in turn, so sorting by size gives each a similar share.

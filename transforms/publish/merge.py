@@ -14,9 +14,8 @@ from .. import storage
 from ..aggregate.merge import merge_day
 from ..aggregate.tables import day_tables
 from ..core.progress import Step
-from ..schema.catalog import TABLES
-from ..schema.summaries import SUMS
-from ..schema.table import COUNT
+from ..schema.declaration import COUNT
+from ..schema.tables import SUMS, TABLES
 from ..storage.blocks import from_block
 from ..store.sums import Sums, write_sums
 from .guards import MergeTask

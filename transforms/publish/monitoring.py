@@ -19,10 +19,9 @@ from ..core.progress import Step
 from ..monitor.nightly import monitor_days
 from ..monitor.notices import missing_days
 from ..monitor.profile import Profile, reduce_day
-from ..schema.monitor_sums import MONITORED_KINDS
-from ..schema.monitoring import ALERTS, DRIFT
-from ..schema.summaries import QUALITY, SUMS
-from ..schema.table import FORMAT_VERSION, MODEL_KEYS, SumKind, Table
+from ..schema.declaration import FORMAT_VERSION, MODEL_KEYS, SumKind, Table
+from ..schema.sums import MONITORED_KINDS
+from ..schema.tables import ALERTS, DRIFT, QUALITY, SUMS
 from ..settings.models import Settings
 from ..store.records import Counts, Move, RunRecord
 from ..store.sums import Sums, read_settings_hash, read_sums

@@ -12,10 +12,9 @@ from .. import storage
 from ..aggregate.collect import sum_up
 from ..core.fields import ALL, Model
 from ..core.progress import Step
-from ..join.tally import Tally
-from ..schema.documents import REJECTS
-from ..schema.summaries import SUMS
+from ..join.match import Tally
 from ..schema.sums import DOCUMENT_SUMS
+from ..schema.tables import REJECTS, SUMS
 from ..score.scored import Scored
 from ..score.tables import document_tables
 from ..stats.group_by import split_by

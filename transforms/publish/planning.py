@@ -12,7 +12,7 @@ from ..core.fields import Field, Row
 from ..core.progress import Progress
 from ..read.plan import plan_inputs
 from ..read.tasks import read_tasks
-from ..schema.catalog import TABLES
+from ..schema.tables import TABLES
 from ..storage.blocks import BlockStore
 from ..store.records import newest_record
 from ..store.tables import report_path

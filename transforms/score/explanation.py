@@ -14,7 +14,7 @@ from ..core.arrays import Array
 from ..core.batch import MICROS
 from ..core.fields import SECTIONS, Section
 from ..join.joined import Joined
-from ..schema.documents import STATUSES
+from ..schema.tables import STATUSES
 from ..settings.models import Settings
 from .groups import Groups
 from .line_items import RowPairs

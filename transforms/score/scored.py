@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..core.batch import Cells
 from ..core.fields import Field
-from ..join.tally import Tally
+from ..join.match import Tally
 
 OUTCOMES = ("correct", "wrong", "missing", "spurious", "unchecked")
 CORRECT, WRONG, MISSING, SPURIOUS, UNCHECKED = range(5)

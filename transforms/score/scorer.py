@@ -10,7 +10,7 @@ from ..core.arrays import Array
 from ..core.batch import Batch
 from ..core.days import EVERY_DAY, Days
 from ..join.joined import Joined, join
-from ..schema.documents import UNLABELED
+from ..schema.tables import UNLABELED
 from ..settings.models import Settings
 from ..stats.ratio import divide
 from .automation import sum_confidences

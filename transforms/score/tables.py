@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from ..core.arrays import Array, nullable
 from ..core.batch import MICROS, Cells, slice_column
-from ..schema.documents import DOCUMENTS, ERRORS, REJECTS, STATUSES, UNLABELED
 from ..schema.metrics import OUTCOME_COUNTS
+from ..schema.tables import DOCUMENTS, ERRORS, REJECTS, STATUSES, UNLABELED
 from ..settings.models import Settings
 from .scored import OUTCOMES, WRONG, Scored
 

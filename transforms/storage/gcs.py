@@ -95,7 +95,7 @@ def _download(path: str, blob: Any, offset: int, length: int | None) -> bytes:
         return b""
     end = None if length is None else offset + length - 1
     start = None if end is None and not offset else offset
-    checksum = None if start or end else "auto"  # only a whole object has one
+    checksum = "auto" if start is None else None  # only a whole object has one
     with _plain_errors(path):
         return bytes(blob.download_as_bytes(start=start, end=end, checksum=checksum, retry=_RETRY))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -10,7 +11,7 @@ import pydantic
 from .. import storage
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import Row
-from ..schema.table import FORMAT_VERSION
+from ..schema.declaration import FORMAT_VERSION
 from ..settings.loading import parse_settings, read_settings_file
 from ..settings.models import Settings
 
@@ -64,10 +65,14 @@ def record_path(output: str, number: int) -> str:
     return storage.join(output, "_runs", f"{number:06d}.json")
 
 
-def newest_record(output: str) -> RunRecord | None:
+def records_newest_first(output: str) -> Iterator[RunRecord]:
     names = map(_RECORD_NAME.fullmatch, storage.list_names(storage.join(output, "_runs")))
-    numbers = [int(name[1]) for name in names if name]
-    return read_record(record_path(output, max(numbers))) if numbers else None
+    numbers = sorted((int(name[1]) for name in names if name), reverse=True)
+    yield from filter(None, (read_record(record_path(output, number)) for number in numbers))
+
+
+def newest_record(output: str) -> RunRecord | None:
+    return next(records_newest_first(output), None)
 
 
 def read_record(path: str) -> RunRecord | None:

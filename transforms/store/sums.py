@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..core.fields import ALL
-from ..schema.summaries import SUM_KINDS, SUMS
-from ..schema.table import SumKind
+from ..schema.declaration import SumKind
+from ..schema.sums import SUM_KINDS
+from ..schema.tables import SUMS
 from ..stats.group_by import equals, with_columns
 
 _KIND_NAMED = {kind.name: kind for kind in SUM_KINDS}

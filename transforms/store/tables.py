@@ -6,19 +6,28 @@ from contextlib import contextmanager
 from datetime import date
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .. import storage
+from ..core.arrays import Array, filled, flags
+from ..core.batch import MICROS, NO_CONFIDENCE
 from ..core.days import EVERY_DAY, Days, span
 from ..core.errors import DocscoreError, UsageError
-from ..schema.summaries import QUALITY
-from ..schema.table import COUNT, Table
+from ..schema.declaration import COUNT, Table
+from ..schema.metrics import OUTCOME_COUNTS
+from ..schema.tables import QUALITY
 
 Result = TypeVar("Result")
 
 _DAY_FILE = re.compile(r"/date=(\d{4}-\d\d-\d\d)/data\.parquet")
 _LOCAL_THREADS = 4
+
+_COUNTS = (*OUTCOME_COUNTS, "true_line_items", "brier_count")
+_FLAGS = ("shadow", "complete", "automated", "auto_processed", "fully_checked", "perfect")
+_NUMBERS = ("q", "min_confidence", "sample_weight", "anls_sum", "confidence_sum", "brier_sum")
+SCORE_COLUMNS = (*_COUNTS, *_FLAGS, *_NUMBERS)
 
 
 def day_path(output: str, table: str, day: date) -> str:
@@ -121,3 +130,15 @@ def _read(parquet: pq.ParquetFile, schema: pa.Schema) -> pa.Table:
     stored = dict(zip(rows.column_names, rows.columns, strict=True))
     columns = [stored[c.name] if c.name in stored else pa.nulls(len(rows), c.type) for c in schema]
     return pa.table(columns, schema=schema)
+
+
+def score_columns(rows: pa.Table) -> dict[str, Array]:
+    """Convert SCORE_COLUMNS to NumPy as the scorer holds them. Most nulls become 0 or false."""
+    lowest = np.rint(filled(rows["min_confidence"], NO_CONFIDENCE / MICROS) * MICROS)
+    return {
+        **{name: filled(rows[name], 0).astype(np.int32) for name in _COUNTS},
+        **{name: flags(rows[name]) for name in _FLAGS},
+        **{name: filled(rows[name], 0) for name in _NUMBERS[2:]},
+        "q": filled(rows["q"], np.nan),
+        "min_confidence": lowest.astype(np.int32),
+    }

@@ -1,6 +1,6 @@
 """The column lists of docs/tables.md. Run this module to print them."""
 
-from ..schema.catalog import TABLES
+from ..schema.tables import TABLES
 
 _TYPES = {"string": "text", "int64": "integer", "double": "float", "date32[day]": "date"}
 

@@ -18,10 +18,9 @@ import pyarrow.compute as pc
 from docscore.transforms.aggregate.rates import field_f1
 from docscore.transforms.core.arrays import Array, filled
 from docscore.transforms.core.fields import ALL, SECTIONS, Field
-from docscore.transforms.schema.documents import ERRORS
+from docscore.transforms.schema.declaration import FIELD_KEYS, SLICE_KEYS
 from docscore.transforms.schema.metrics import ERROR_COUNTS, F1, OUTCOME_COUNTS, true_values
-from docscore.transforms.schema.summaries import FIELDS
-from docscore.transforms.schema.table import FIELD_KEYS, SLICE_KEYS
+from docscore.transforms.schema.tables import ERRORS, FIELDS
 from docscore.transforms.stats.group_by import distinct_codes, equals, group_rows, numbers, total
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import Ratio, Terms, effective, share

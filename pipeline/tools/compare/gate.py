@@ -4,26 +4,29 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 import numpy as np
+import pyarrow.compute as pc
 
+from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.days import EVERY_DAY, Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
 from docscore.transforms.core.text import counted
-from docscore.transforms.schema.metrics import F1, Metric, Q
+from docscore.transforms.schema.metrics import F1, Metric, Q, corrections
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, effective
 
-from .checks import GATED, Scores, check, difference, harm_tests
+from .checks import GATED, Scores, check, difference, harm_tests, reported
 from .fields import field_differences
 from .inventory import Inventory
-from .losses import worst_documents
 from .pairing import paired_sample
-from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Reason, SliceChange
+from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Loss, Reason, SliceChange
 from .sample import BASELINE, CANDIDATE, Sample
 from .split import split_sample
 from .tolerances import TOLERANCES
 
 FEWEST_LABELS = 30  # effective ones; with fewer the gate never passes, and a slice is marked thin
+
+LISTED = 10
 
 
 def compare(
@@ -164,3 +167,35 @@ def _harmed(slices: list[SliceChange], fields: list[FieldChange]) -> Iterator[Re
 
     yield from (Reason("slice", s.title, losses(s.measures)) for s in slices if s.harmed)
     yield from (Reason("field", f.title, losses({F1.name: f.f1})) for f in fields if f.harmed)
+
+
+def worst_documents(sample: Sample) -> list[Loss]:
+    """Rank by the Q lost and then by the corrections added, which decide where there is no Q."""
+    rows, answered = sample.rows, sample.arms[1].answered
+    before, after = (arm.columns for arm in sample.arms)
+    edits = corrections(before), corrections(after)
+    lost, added = np.nan_to_num(before["q"] - after["q"]).round(9), edits[1] - edits[0]
+    worse = ((lost > 0) | ((lost == 0) & (added > 0))) & (sample.arms[0].weight > 0)
+
+    def top(places: Array, count: int) -> Array:
+        if len(places) > count:
+            places = places[lost[places] >= np.partition(lost[places], -count)[-count]]
+        # Ties go by id, so that the order of the stored rows cannot matter.
+        by_id = pc.rank(rows.ids.take(before["document"][places])).to_numpy()
+        return places[np.lexsort((by_id, -added[places], -lost[places]))[:count]]
+
+    # Missing answers would fill the list, though they show little of what went wrong.
+    misread = top(np.flatnonzero(worse & answered), LISTED)
+    missed = top(np.flatnonzero(worse & ~answered), max(LISTED // 2, LISTED - len(misread)))
+    return [
+        Loss(
+            document_id=rows.ids[before["document"][n]].as_py(),
+            date=rows.days[after["day"][n]],
+            answered=bool(answered[n]),
+            baseline_q=reported(before["q"][n]),
+            candidate_q=reported(after["q"][n]),
+            baseline_corrections=int(edits[0][n]),
+            candidate_corrections=int(edits[1][n]),
+        )
+        for n in top(np.concatenate([missed, misread]), LISTED)
+    ]

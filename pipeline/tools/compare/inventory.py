@@ -14,10 +14,8 @@ from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE
 from docscore.transforms.core.text import closest, indented
-from docscore.transforms.schema.documents import DOCUMENTS
-from docscore.transforms.schema.summaries import QUALITY
-from docscore.transforms.store.documents import SCORE_COLUMNS
-from docscore.transforms.store.tables import Store
+from docscore.transforms.schema.tables import DOCUMENTS, QUALITY
+from docscore.transforms.store.tables import SCORE_COLUMNS, Store
 
 _COLUMNS = ("model_version", "slice_name", "documents", "labeled", "weight", "settings_hash")
 _DOCUMENT_COLUMNS = ("document_id", "model_version", "slices", *SCORE_COLUMNS)

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.text import counted
-from docscore.transforms.schema.documents import DOCUMENTS
 from docscore.transforms.schema.metrics import as_unanswered, true_values
+from docscore.transforms.schema.tables import DOCUMENTS
 
 from .inventory import Inventory
 from .sample import BASELINE, CANDIDATE, LEAST_OVERLAP, NO_MODEL, Arm, Rows, Sample

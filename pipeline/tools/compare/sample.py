@@ -10,13 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.aggregate.curves import curves_of, highest_threshold, threshold_terms
-from docscore.transforms.aggregate.representative import representative
+from docscore.transforms.aggregate import curves
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import NONE
-from docscore.transforms.schema.slices import slices_of
+from docscore.transforms.schema.declaration import slices_of
 from docscore.transforms.stats.group_by import numbers
-from docscore.transforms.store.documents import score_columns
+from docscore.transforms.store.tables import score_columns
 
 from .inventory import Inventory
 
@@ -83,9 +82,11 @@ class Rows:
         if weight.all():
             return False
         documents = self.take(chosen) | {"sample_weight": weight}
-        table = pa.table({"bin": highest_threshold(documents), **threshold_terms(documents)})
-        curves = curves_of(table, np.zeros(len(chosen), np.int64), 1)
-        return bool(representative(curves)[0] == 0)
+        table = pa.table(
+            {"bin": curves.highest_threshold(documents), **curves.threshold_terms(documents)}
+        )
+        found = curves.curves_of(table, np.zeros(len(chosen), np.int64), 1)
+        return bool(curves.representative(found)[0] == 0)
 
     @functools.cached_property
     def slicings(self) -> list[Slicing]:

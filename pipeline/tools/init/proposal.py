@@ -10,10 +10,9 @@ from docscore.transforms.settings.models import FieldSettings, Settings
 
 from . import documents, field_names, field_rules
 from .columns import Roles, columns_of
-from .conventions import propose_locale
 from .document_columns import date_labels, explain_copies, find_document_columns, find_ids
 from .draft import Draft
-from .field_rules import Kind
+from .field_rules import Kind, propose_locale
 from .observed import Both, Sample, observe
 from .sample import Candidates, choose_candidates, glimpse, sample_documents
 from .structure import find_layout

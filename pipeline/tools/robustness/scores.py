@@ -1,4 +1,4 @@
-"""Each model's latest score of each document, and which test set the document belongs to."""
+"""Each model's latest score of each document, sorted into a sample for each test set."""
 
 import json
 from collections.abc import Sequence
@@ -14,26 +14,13 @@ from docscore.transforms.core.arrays import Array, filled
 from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE, Field
-from docscore.transforms.schema.documents import DOCUMENTS, ERRORS
-from docscore.transforms.schema.metrics import (
-    ANLS,
-    CONFIDENCE,
-    ERROR_COUNTS,
-    F1,
-    OUTCOME_COUNTS,
-    PRECISION,
-    Documents,
-    Q,
-    Rate,
-    as_unanswered,
-    true_values,
-)
-from docscore.transforms.schema.summaries import FIELDS, QUALITY
-from docscore.transforms.schema.table import FIELD_KEYS
+from docscore.transforms.schema import metrics
+from docscore.transforms.schema.declaration import FIELD_KEYS
+from docscore.transforms.schema.metrics import Documents, Q, Rate
+from docscore.transforms.schema.tables import DOCUMENTS, ERRORS, FIELDS, QUALITY
 from docscore.transforms.stats.group_by import find_rows, group_rows, numbers
 from docscore.transforms.stats.ratio import Terms
-from docscore.transforms.store.documents import SCORE_COLUMNS, score_columns
-from docscore.transforms.store.tables import Store
+from docscore.transforms.store.tables import SCORE_COLUMNS, Store, score_columns
 
 from ..shift.copies import ORIGINAL, SHIFT_COLUMN, parse_ids
 
@@ -45,7 +32,7 @@ _ACCURACY = Rate(
     "The share of documents whose class is right.",
     terms=lambda d: Terms(d["class_correct"], d["has_class"]),
 )
-STUDIED = (Q, F1, ANLS, _ACCURACY, PRECISION, CONFIDENCE)
+STUDIED = (Q, metrics.F1, metrics.ANLS, _ACCURACY, metrics.PRECISION, metrics.CONFIDENCE)
 
 _KEY = ("document_id", "model_version", "shadow")
 
@@ -98,7 +85,7 @@ def read_scores(output: str, days: Days, class_field: str | None) -> Scores:
         _check_class(store, stored_days, class_field, labeled)
         erring = np.array([field == ("header", class_field) for field in errors.fields], bool)
         documents["class_correct"][errors.row[erring[errors.field]]] = False
-    unanswered = as_unanswered(documents) | {"class_correct": np.zeros_like(has_class)}
+    unanswered = metrics.as_unanswered(documents) | {"class_correct": np.zeros_like(has_class)}
 
     model, models = group_rows(rows, ["model_version"])
     names, sources, copies = _place_documents(rows)
@@ -151,7 +138,7 @@ def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
     row = find_rows(errors, rows, (*_KEY, "day"))
     errors = errors.filter(row >= 0)
     field, names = group_rows(errors, FIELD_KEYS)
-    kind = pc.index_in(errors["outcome"], pa.array(ERROR_COUNTS)).to_numpy()
+    kind = pc.index_in(errors["outcome"], pa.array(metrics.ERROR_COUNTS)).to_numpy()
     fields = [Field(name["section"], name["field"]) for name in names.to_pylist()]
     return Errors(fields, row[row >= 0], field, kind)
 
@@ -159,8 +146,8 @@ def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
 def _check_class(store: Store, days: Sequence[date], name: str, labeled: pa.Table) -> None:
     """Require one class in every document, since a class without an error counts as right."""
     whole = (pc.field("slice_name") == ALL) & (pc.field("section") == "header")
-    header = store.rows(FIELDS, days, ("slice_name", *FIELD_KEYS, *OUTCOME_COUNTS), whole)
-    values = true_values(outcome_counts(header.filter(pc.field("field") == name))).sum()
+    header = store.rows(FIELDS, days, ("slice_name", *FIELD_KEYS, *metrics.OUTCOME_COUNTS), whole)
+    values = metrics.true_values(outcome_counts(header.filter(pc.field("field") == name))).sum()
     share = values / numbers(labeled, "sample_weight").sum()
     if abs(share - 1) > 1e-9:
         known = ", ".join(sorted(header["field"].unique().to_pylist())) or "none"
@@ -176,3 +163,66 @@ def _settings_notes(store: Store, days: Sequence[date]) -> list[str]:
     hashes = store.rows(QUALITY, days, ["settings_hash"])["settings_hash"].unique()
     warning = " Their settings differ, so the scores may not compare." if len(hashes) > 1 else ""
     return [f"Each document has its latest score of {len(days)} days, {span(days)}.{warning}"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A document's copies are averaged, so thirty shuffles of it still count as one document."""
+
+    paired: bool  # row i is source i; otherwise the rows are unrelated documents
+    answers: int
+    unanswered: int
+    weights: Array
+    terms: Array  # [document, rate of STUDIED, numerator or denominator]
+    answered: Array  # the documents with any prediction
+    counted: Array  # those, and the unanswered ones that count as empty
+    errors: Errors  # their `row` is a row of this sample
+    error_shares: Array  # 1 ÷ the copies over which each error is averaged
+
+    def rate_terms(self, rate: Rate) -> tuple[Terms, Array]:
+        """Return the rate's terms, and a mask of the documents that count."""
+        return Terms(*self.terms[:, STUDIED.index(rate)].T), self.counted
+
+    def error_terms(self, field: int, kind: int | None = None) -> tuple[Terms, Array]:
+        """Return the same for the mean number of errors in a field, or of one kind of them."""
+        errors = self.errors
+        chosen = errors.field == field
+        if kind is not None:
+            chosen &= errors.kind == kind
+        counts = np.bincount(errors.row[chosen], self.error_shares[chosen], len(self.weights))
+        return Terms.of_mean(counts), self.answered
+
+
+def sample_of(scores: Scores, model: str, test_set: str, skip_unanswered: bool) -> Sample | None:
+    """Return None if the model answered nothing in the set. Otherwise an unanswered copy counts as
+    an empty prediction, so that a crash on a hard page cannot raise a score."""
+    chosen = scores.model == scores.models.index(model)
+    chosen &= scores.test_set == scores.sets.index(test_set)
+    rows = np.flatnonzero(chosen)
+    if not len(rows):
+        return None
+    paired = bool(scores.source[rows[0]] >= 0)
+    document = scores.source if paired else np.cumsum(chosen) - 1
+    weights = scores.source_weight if paired else scores.weight[rows]
+    answers = np.bincount(document[rows], minlength=len(weights))
+    sums = np.zeros((len(weights), *scores.terms.shape[1:]))
+    np.add.at(sums, document[rows], scores.terms[rows])
+    lacking = len(np.unique(scores.copy[rows])) - answers
+    copies = answers
+    if paired and not skip_unanswered:
+        sums, copies = sums + lacking[:, None, None] * scores.empty_terms, answers + lacking
+    terms = sums / copies.clip(1)[:, None, None]
+    errors = scores.errors
+    kept = chosen[errors.row]
+    erring = document[errors.row[kept]]
+    return Sample(
+        paired=paired,
+        answers=len(rows),
+        unanswered=int(lacking.sum()),
+        weights=weights,
+        terms=terms,
+        answered=answers > 0,
+        counted=(answers > 0) | terms.any(axis=(1, 2)),
+        errors=Errors(errors.fields, erring, errors.field[kept], errors.kind[kept]),
+        error_shares=1 / answers[erring],
+    )

@@ -16,8 +16,7 @@ from docscore.transforms.stats.ratio import Terms
 
 from ..shift.copies import ORIGINAL
 from ..shift.kinds import KINDS, kind_of
-from .samples import Sample, sample_of
-from .scores import STUDIED, read_scores
+from .scores import STUDIED, Sample, read_scores, sample_of
 
 Verdict = Literal["no_clear_drop", "fell", "fell_less", "held", "no_confidences"]
 Measure = Callable[[Sample], tuple[Terms, Array]]  # gives terms, and the documents that count

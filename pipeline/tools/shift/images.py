@@ -12,10 +12,10 @@ from docscore.transforms import storage
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import DocscoreError, UsageError
 
-from .draws import Draws
+from .copies import Draws
 from .image_files import DECODING_ERRORS, decode, encode
+from .layout import Warp
 from .pages import Pages, lines_of
-from .warp import Warp
 
 Box = tuple[int, int, int, int]
 Colour = tuple[int, ...]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.core.arrays import Array, flags
 
-from .draws import Draws
+from .copies import Draws
 from .pages import Pages
 
 Choice = TypeVar("Choice")

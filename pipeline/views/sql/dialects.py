@@ -11,9 +11,11 @@ from typing import NamedTuple
 from docscore.transforms import storage
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.text import printable
-from docscore.transforms.schema.table import COUNT, DATE, FLAG, NUMBER, TEXT, Column, Table
+from docscore.transforms.schema.declaration import COUNT, DATE, FLAG, NUMBER, TEXT, Column, Table
 
 DAY = Column("date", DATE, "The day on which the documents were processed.")
+_BIGQUERY_TYPE = {TEXT: "STRING", COUNT: "INT64", NUMBER: "FLOAT64", FLAG: "BOOL", DATE: "DATE"}
+_DUCKDB_TYPE = _BIGQUERY_TYPE | {NUMBER: "DOUBLE"}
 
 
 class Function(NamedTuple):
@@ -57,9 +59,15 @@ class DuckDB:
         files = storage.join(glob.escape(self.output), table.name, "date=*", "data.parquet")
         # Hive partitioning would also make columns of any `key=value` folder above the output.
         day = "CAST(LEFT(RIGHT(filename, LENGTH('YYYY-MM-DD/data.parquet')), 10) AS DATE) AS date"
+        # With the schema given, a column that is newer than a file is null in that file's rows.
+        columns = (
+            f"'{c.name}': {{name: '{c.name}', type: '{_DUCKDB_TYPE[c.type]}', default_value: NULL}}"
+            for c in table.columns
+        )
         query = (
             f"SELECT\n{listed([day, *table.schema.names])}\n"
-            f"FROM read_parquet({self.text(files)}, hive_partitioning = false, filename = true)"
+            f"FROM read_parquet({self.text(files)}, hive_partitioning = false, filename = true, "
+            f"schema = MAP {{\n{listed(columns)}\n}})"
         )
         return self.create_view(View(table.name, table.description, (DAY, *table.columns), query))
 
@@ -82,7 +90,6 @@ class DuckDB:
         ]
 
 
-_BIGQUERY_TYPES = {TEXT: "STRING", COUNT: "INT64", NUMBER: "FLOAT64", FLAG: "BOOL", DATE: "DATE"}
 _LONGEST_DESCRIPTION = 1024
 _DATASET = re.compile(r"([a-z0-9.-]+:)?[a-z][a-z0-9-]*\.[A-Za-z0-9_]+")
 
@@ -118,7 +125,7 @@ class BigQuery:
     def create_table(self, table: Table) -> list[str]:
         folder = storage.join(self.output, table.name)
         columns = (
-            f"`{c.name}` {_BIGQUERY_TYPES[c.type]} OPTIONS ({self._described(c.description)})"
+            f"`{c.name}` {_BIGQUERY_TYPE[c.type]} OPTIONS ({self._described(c.description)})"
             for c in table.columns
         )
         options = (

@@ -8,7 +8,7 @@ from docscore.transforms.stats.ratio import PRIOR, Ratio, Z
 
 from .dialects import Dialect, Function
 
-SUMS = Ratio._fields
+ARGUMENTS = Ratio._fields
 ENDS = {"low": -1, "high": 1}
 
 
@@ -42,7 +42,7 @@ def functions(dialect: Dialect) -> list[Function]:
         *(
             Function(
                 f"interval_{name}",
-                SUMS,
+                ARGUMENTS,
                 f"CASE WHEN denominator > 0 AND dd > 0 THEN LEAST(GREATEST({end}("
                 "LEAST(numerator / denominator, 1), POW(denominator, 2) / dd, "
                 f"denominator, nn, nd, dd, {side}), 0), 1) END",

@@ -5,24 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from docscore.transforms.core.batch import MICROS
-from docscore.transforms.schema import summaries
+from docscore.transforms.schema import metrics, tables
 from docscore.transforms.schema import sums as kinds
-from docscore.transforms.schema.metrics import (
-    ANLS,
-    F1,
-    OUTCOME_COUNTS,
-    PRECISION,
-    RATES,
-    RECALL,
-    SILENT_ERROR_RATE,
-    Rate,
-    corrections,
-)
-from docscore.transforms.schema.table import COUNT, FIELD, NUMBER, Column, Table
+from docscore.transforms.schema.declaration import COUNT, FIELD, NUMBER, Column, Table
+from docscore.transforms.schema.metrics import Rate
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
 
 from .dialects import Dialect
-from .functions import ENDS, SUMS
+from .functions import ARGUMENTS, ENDS
 
 
 class Term(NamedTuple):
@@ -53,7 +43,9 @@ class _Expression(str):
         return _Expression(f"{factor} * {self}" if self.isidentifier() else f"{factor} * ({self})")
 
 
-_COUNTS = {name: _Expression(name) for name in OUTCOME_COUNTS} | {"anls_sum": "anls_numerator"}
+_COUNTS = {name: _Expression(name) for name in metrics.OUTCOME_COUNTS} | {
+    "anls_sum": "anls_numerator"
+}
 
 
 def terms_of(rate: Rate) -> list[str]:
@@ -99,7 +91,7 @@ def _added(*columns: Column) -> list[Term]:
 
 def _rate(dialect: Dialect, table: Table, name: str, sums: Sequence[str] = ()) -> list[Term]:
     """Return a rate, and the ends of its interval if the table has them."""
-    sums = sums or [f"{name}_{part}" for part in SUMS]
+    sums = sums or [f"{name}_{part}" for part in ARGUMENTS]
     sql = {name: ratio(*sums[:2])}
     for end in ENDS:
         if f"{name}_{end}" in table.schema.names:
@@ -124,7 +116,7 @@ def _safe_automation_end(end: str, other_end: str) -> str:
 
 
 def _quality(dialect: Dialect) -> Subject:
-    table = summaries.QUALITY
+    table = tables.QUALITY
     effective = ratio("POW(weight, 2)", "weight_squared")
     share = ("automated", "documents", "automated", "automated", "documents")
     sums = _added(*kinds.DOCUMENT_SUMS.measures, *_columns(table, "anls_numerator"))
@@ -149,12 +141,12 @@ def _quality(dialect: Dialect) -> Subject:
         table,
         sums=(*sums, *estimates),
         figures=(
-            *(term for rate in RATES for term in _rate(dialect, table, rate.name)),
+            *(term for rate in metrics.RATES for term in _rate(dialect, table, rate.name)),
             *_rate(dialect, table, "automation_rate", share),
             *declared(
                 table,
                 anls=ratio("anls_numerator", "recall_denominator"),
-                corrections=corrections(_COUNTS),
+                corrections=metrics.corrections(_COUNTS),
                 actual_automation_rate="CASE WHEN routed > 0 "
                 f"THEN {ratio('auto_processed', 'routed + no_prediction')} END",
                 effective_labels=f"COALESCE({effective}, 0)",
@@ -173,27 +165,33 @@ def _quality(dialect: Dialect) -> Subject:
 
 def _fields(dialect: Dialect) -> Subject:
     """Read `sums`, the only table that has each field's bins of confidence within a slice."""
-    table = summaries.FIELDS
+    table = tables.FIELDS
     gaps = " + ".join(f"ABS({gap.name})" for gap in kinds.TENTH_GAPS)
     return Subject(
         "fields",
         "Each field's outcomes",
-        summaries.SUMS,
+        tables.SUMS,
         where=(f"kind = '{kinds.FIELD_SUMS.name}'",),
         keys=plain(*FIELD),
         sums=_added(*kinds.FIELD_SUMS.measures),
         figures=(
-            *(t for r in (PRECISION, RECALL) for t in _rate(dialect, table, r.name, terms_of(r))),
-            *_rate(dialect, table, F1.name, (*terms_of(F1), "f1_nn", "f1_nd", "f1_dd")),
-            *_rate(dialect, table, ANLS.name, terms_of(ANLS)),
+            *(
+                t
+                for r in (metrics.PRECISION, metrics.RECALL)
+                for t in _rate(dialect, table, r.name, terms_of(r))
+            ),
+            *_rate(
+                dialect, table, metrics.F1.name, (*terms_of(metrics.F1), "f1_nn", "f1_nd", "f1_dd")
+            ),
+            *_rate(dialect, table, metrics.ANLS.name, terms_of(metrics.ANLS)),
             *_rate(dialect, table, "ece", (f"({gaps}) / {MICROS}", "ece_denominator")),
-            *declared(table, corrections=corrections(_COUNTS)),
+            *declared(table, corrections=metrics.corrections(_COUNTS)),
         ),
     )
 
 
 def _calibration(name: str, where: str, keys: Sequence[Column], description: str) -> Subject:
-    table = summaries.CALIBRATION
+    table = tables.CALIBRATION
     tenth = Column("tenth", COUNT, "From 0, for confidences below 0.1, to 9, for 0.9 and above.")
     return Subject(
         name,
@@ -212,14 +210,14 @@ def _calibration(name: str, where: str, keys: Sequence[Column], description: str
 
 
 def _automation(dialect: Dialect) -> Subject:
-    table = summaries.AUTOMATION
+    table = tables.AUTOMATION
     counts = _columns(table, "documents", "automated", "values_to_review", "critical_values")
     return Subject(
         "automation",
         "What each threshold would automate",
         table,
         keys=plain(*_columns(table, "threshold")),
-        sums=_added(*counts, *kinds.rate_columns(SILENT_ERROR_RATE)),
+        sums=_added(*counts, *kinds.rate_columns(metrics.SILENT_ERROR_RATE)),
         figures=(
             *_rate(dialect, table, "automation_rate", ("automated", "documents")),
             *_rate(dialect, table, "silent_error_rate"),
@@ -229,7 +227,7 @@ def _automation(dialect: Dialect) -> Subject:
 
 
 def _confusion() -> Subject:
-    table = summaries.CONFUSION
+    table = tables.CONFUSION
     return Subject(
         "confusion",
         "The confusion matrix",

@@ -5,11 +5,12 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from docscore.transforms.schema.declaration import COUNT, FLAG, MODEL, SLICE, TEXT, Column, Table
 from docscore.transforms.schema.metrics import F1
-from docscore.transforms.schema.summaries import QUALITY
-from docscore.transforms.schema.table import COUNT, FLAG, MODEL, SLICE, TEXT, Column, Table
+from docscore.transforms.schema.tables import QUALITY, TABLES
 
 from .dialects import DAY, Dialect, View, listed
+from .functions import functions
 from .subjects import Subject, Term, declared, plain, ratio, subjects, terms_of
 
 _LIVE, _WHOLE = "NOT shadow", "slice_name = 'all'"
@@ -189,3 +190,12 @@ def _grouped(keys: Sequence[Term], sums: Sequence[Term], source: str, *where: st
         query += f"\nWHERE {' AND '.join(where)}"
     positions = ", ".join(str(position + 1) for position in range(len(keys)))
     return f"{query}\nGROUP BY {positions}"
+
+
+def script(dialect: Dialect, slice_names: Sequence[str]) -> str:
+    objects = [
+        *map(dialect.create_table, TABLES.values()),
+        *map(dialect.create_function, functions(dialect)),
+        *map(dialect.create_view, (*views(dialect, slice_names), *dashboard_views(dialect))),
+    ]
+    return "\n".join("".join(f"{sql};\n" for sql in statements) for statements in objects)

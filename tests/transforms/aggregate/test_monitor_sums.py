@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from docscore.transforms.aggregate import trait_kernel as traits
+from docscore.transforms.aggregate import monitor_sums as traits
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.schema.monitor_sums import KINDS, SCRIPTS, SIGNAL_SUMS, TRAIT_SUMS
+from docscore.transforms.schema.sums import LEVEL_SUMS, SCRIPTS, SIGNAL_SUMS, TRAIT_SUMS
 from docscore.transforms.settings.models import Settings
 from tests.transforms.monitor.helpers import sums_of
 
@@ -74,7 +74,7 @@ def test_each_of_several_slicings_gets_the_sums_it_would_get_alone():
         merge([sums_of(predicted[:30], predicted, Settings(slices=slices))])
         for slices in (("a", "b"), ("b",))
     )
-    for kind in KINDS:
+    for kind in (TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS):
         rows = [row for row in both[kind].to_pylist() if row["slice_name"] != "a"]
         assert rows == [pytest.approx(row) for row in alone[kind].to_pylist()]
 

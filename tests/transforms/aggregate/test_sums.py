@@ -12,7 +12,7 @@ from docscore.transforms.aggregate.merge import merge, merge_day
 from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.schema import sums as kinds
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import find_rows, group_rows
 from docscore.transforms.store import sums as sums_module

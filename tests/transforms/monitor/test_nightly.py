@@ -11,7 +11,7 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.notices import missing_days, notices_of
 from docscore.transforms.monitor.profile import reduce_day
-from docscore.transforms.schema.monitor_sums import MONITORED_KINDS
+from docscore.transforms.schema.sums import MONITORED_KINDS
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import read_settings_hash, read_sums, write_sums
 from tests.builders import sums_file

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from docscore.transforms import storage
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from tests.transforms.publish.nights import (
     Nights,
     assert_same_tables,

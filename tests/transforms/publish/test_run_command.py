@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.views.terminal import progress as run_progress
 from tests.transforms.publish.nights import (
     Nights,

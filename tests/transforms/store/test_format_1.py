@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from docscore.cli import main
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.transforms.store.records import load_settings
 from docscore.transforms.store.tables import Store
 from tests.pipeline.views.sql.engines import connect, rows

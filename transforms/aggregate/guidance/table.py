@@ -9,13 +9,12 @@ import pyarrow as pa
 from ...core.batch import Batch
 from ...core.fields import NONE, Field, Row
 from ...schema import sums as kinds
-from ...schema.summaries import GUIDANCE
-from ...schema.table import FIELD_KEYS, MODEL_KEYS
+from ...schema.declaration import FIELD_KEYS, MODEL_KEYS
+from ...schema.tables import GUIDANCE
 from ...settings.models import Settings
 from ...stats.group_by import add_up, find_rows, numbers
 from ...store.sums import Sums
-from ..curves import curves_of
-from ..representative import representative
+from ..curves import curves_of, representative
 from ..suggestion_sample import sampled
 from .findings import Finding, ModelSums
 from .label_rules import label_findings

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from docscore.transforms.aggregate.rates import field_f1
 from docscore.transforms.core.fields import ALL, NONE, Model, Row
+from docscore.transforms.schema.declaration import FIELD_KEYS, MODEL_KEYS, SLICE_KEYS
 from docscore.transforms.schema.metrics import (
     AUTOMATION_RATE,
     ERROR_COUNTS,
@@ -16,8 +17,7 @@ from docscore.transforms.schema.metrics import (
     Metric,
     Q,
 )
-from docscore.transforms.schema.summaries import FIELDS
-from docscore.transforms.schema.table import FIELD_KEYS, MODEL_KEYS, SLICE_KEYS
+from docscore.transforms.schema.tables import FIELDS
 from docscore.transforms.stats.group_by import add_up, equals, find_rows, numbers, with_columns
 from docscore.transforms.store.tables import Store
 

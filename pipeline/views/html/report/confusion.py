@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from docscore.transforms.core.fields import NONE, SECTIONS
-from docscore.transforms.schema.summaries import CONFUSION
+from docscore.transforms.schema.tables import CONFUSION
 from docscore.transforms.stats.group_by import add_up
 from docscore.transforms.store.tables import Store
 

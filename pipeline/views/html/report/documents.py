@@ -11,10 +11,9 @@ import pyarrow.parquet as pq
 
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import ALL, Row
-from docscore.transforms.schema.documents import DOCUMENTS, ERRORS
+from docscore.transforms.schema.declaration import FIELD_KEYS, Table, slices_of
 from docscore.transforms.schema.metrics import ERROR_COUNTS, Q
-from docscore.transforms.schema.slices import slices_of
-from docscore.transforms.schema.table import FIELD_KEYS, Table
+from docscore.transforms.schema.tables import DOCUMENTS, ERRORS
 from docscore.transforms.stats.group_by import equals, numbers
 from docscore.transforms.store.tables import Store
 

@@ -11,25 +11,22 @@ import pyarrow.compute as pc
 from docscore.transforms.aggregate.rates import DOCUMENT_COUNTS, rate_figures
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import ALL, NONE, Row
-from docscore.transforms.schema.metrics import (
-    ACTUAL_SILENT_ERROR_RATE,
-    F1,
-    SILENT_ERROR_RATE,
-    Metric,
-    Q,
-)
+from docscore.transforms.schema import metrics
+from docscore.transforms.schema.declaration import GROUP_KEYS
+from docscore.transforms.schema.metrics import Metric, Q
 from docscore.transforms.schema.sums import rate_columns
-from docscore.transforms.schema.table import GROUP_KEYS
 from docscore.transforms.stats.group_by import equals, group_rows, numbers, total, with_columns
 from docscore.transforms.stats.ratio import divide
 
 THIN = 30  # labels
 _SMALLEST_MARKED_CHANGE = 0.002
 
-_RATES = (Q, F1, SILENT_ERROR_RATE, ACTUAL_SILENT_ERROR_RATE)
+_RATES = (Q, metrics.F1, metrics.SILENT_ERROR_RATE, metrics.ACTUAL_SILENT_ERROR_RATE)
 _SUMS = (*DOCUMENT_COUNTS, *(column.name for rate in _RATES for column in rate_columns(rate)))
 ENDS = ("", "_low", "_high")
-_ESTIMATES = [f"estimated_{metric.name}{end}" for metric in (Q, SILENT_ERROR_RATE) for end in ENDS]
+_ESTIMATES = [
+    f"estimated_{metric.name}{end}" for metric in (Q, metrics.SILENT_ERROR_RATE) for end in ENDS
+]
 QUALITY_COLUMNS = (
     *GROUP_KEYS,
     *_SUMS,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from docscore.transforms.core.fields import NONE, Row
+from docscore.transforms.schema.declaration import SLICE_KEYS
 from docscore.transforms.schema.metrics import (
     ACTUAL_AUTOMATION_RATE,
     ACTUAL_SILENT_ERROR_RATE,
@@ -12,7 +13,6 @@ from docscore.transforms.schema.metrics import (
     ESTIMATED_Q,
     Metric,
 )
-from docscore.transforms.schema.table import SLICE_KEYS
 
 from ...formatting import short_span
 from ...listing import Cell

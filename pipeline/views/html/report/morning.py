@@ -7,10 +7,8 @@ from datetime import date
 
 from docscore.transforms.core.days import EVERY_DAY, WEEK, Days
 from docscore.transforms.core.fields import ALL, Row
-from docscore.transforms.schema.documents import REJECTS
 from docscore.transforms.schema.metrics import AUTOMATION_RATE, F1, SILENT_ERROR_RATE, Metric, Q
-from docscore.transforms.schema.monitoring import ALERTS
-from docscore.transforms.schema.summaries import QUALITY
+from docscore.transforms.schema.tables import ALERTS, QUALITY, REJECTS
 from docscore.transforms.settings.models import AutomationSettings
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
 from docscore.transforms.store.records import newest_record
@@ -19,12 +17,11 @@ from ...commands import ExplainCommands
 from ...formatting import day_name, short_span
 from ..page import render_page
 from . import breakdown, documents, figures, headline, trends, verdict
-from .advice import advice_of
 from .confusion import confusion_matrices
 from .periods import choose_periods, trend_days
 from .reliability import reliability_of
 from .thresholds import threshold_data
-from .verdict import ReportStore
+from .verdict import ReportStore, advice_of
 
 _SCRIPTS = ("chartjs/chart.umd.min.js", "charts.js", "trends.js", "threshold.js", "tables.js")
 _ALERTS_IN_FULL, _MOST_ALERTS = 3, 200

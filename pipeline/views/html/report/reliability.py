@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.core.fields import ALL, Row
 from docscore.transforms.schema.metrics import CONFIDENCE, Metric
-from docscore.transforms.schema.summaries import CALIBRATION
+from docscore.transforms.schema.tables import CALIBRATION
 from docscore.transforms.stats.group_by import add_up, numbers, with_columns
 from docscore.transforms.store.tables import Store
 

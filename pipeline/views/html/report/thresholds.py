@@ -9,14 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from docscore.transforms.aggregate.bins import THRESHOLDS
-from docscore.transforms.aggregate.curves import curves_of, silent_errors
-from docscore.transforms.aggregate.representative import representative
+from docscore.transforms.aggregate.curves import curves_of, representative, silent_errors
 from docscore.transforms.core.batch import MICROS
 from docscore.transforms.core.fields import NONE, Model
 from docscore.transforms.core.text import printable
-from docscore.transforms.schema.summaries import SUMS
+from docscore.transforms.schema.declaration import MODEL_KEYS
 from docscore.transforms.schema.sums import THRESHOLD_SUMS
-from docscore.transforms.schema.table import MODEL_KEYS
+from docscore.transforms.schema.tables import SUMS
 from docscore.transforms.stats.group_by import find_rows
 from docscore.transforms.store.sums import read_settings_hash, read_sums
 from docscore.transforms.store.tables import Store

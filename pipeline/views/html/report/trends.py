@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from docscore.transforms.core.fields import ALL, NONE, Row
 from docscore.transforms.core.text import printable
+from docscore.transforms.schema.declaration import SLICE_KEYS
 from docscore.transforms.schema.metrics import Metric
-from docscore.transforms.schema.table import SLICE_KEYS
 from docscore.transforms.stats.group_by import find_rows, numbers
 
 from ...formatting import day_name, slice_title

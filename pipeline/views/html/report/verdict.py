@@ -1,23 +1,26 @@
-"""Whether the day was fine. What could not be checked never counts as fine."""
+"""Whether the day was fine, and what to do if not. What was not checked never counts as fine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import ALL, Row
+from docscore.transforms.core.fields import ALL, Model, Row
 from docscore.transforms.monitor.notices import notices_of
-from docscore.transforms.schema.monitoring import DRIFT, DRIFTING, OK
-from docscore.transforms.schema.table import Table
+from docscore.transforms.schema.declaration import Table
+from docscore.transforms.schema.tables import DRIFT, DRIFTING, GUIDANCE, OK
 from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import Store
 
-from ...formatting import day_name, short_span
+from ...formatting import day_name, model_title, short_span
 
 _DRIFT_COLUMNS = (
     *("model_version", "shadow", "slice_name", "signal", "field"),
     *("status", "reference_days", "documents"),
 )
+
+_MOST_OF_A_RULE = 100
 
 
 class ReportStore(Store):
@@ -92,3 +95,23 @@ def alert_title(alert: Row) -> str:
     where = f"{alert['slice_name']} {alert['slice_value']}"
     where = "all documents" if alert["slice_name"] == ALL else where
     return f"{what} for {where}{' (shadow model)' if alert['shadow'] else ''}"
+
+
+class Advice(NamedTuple):
+    doubts: dict[str, list[str]]  # messages by rule
+    remedies: dict[str, list[str]]
+    praise: dict[str, list[str]]
+
+
+def advice_of(store: Store, day: date) -> Advice:
+    rows = store.rows(GUIDANCE, [day]).to_pylist()
+    models = {model_title(*Model.of(row)) for row in rows if row["model_version"] is not None}
+    advice = Advice({}, {}, {})
+    for row in sorted(rows, key=lambda row: (row["model_version"] is None, row["shadow"])):
+        kind = advice.praise if row["rule"] == "handled_well" else advice.remedies
+        messages = (advice.doubts if row["casts_doubt"] else kind).setdefault(row["rule"], [])
+        named = len(models) > 1 and row["model_version"] is not None
+        prefix = f"Model {model_title(*Model.of(row))}: " if named else ""
+        if len(messages) < _MOST_OF_A_RULE:
+            messages.append(prefix + row["message"])
+    return advice

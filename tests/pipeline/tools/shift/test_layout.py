@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docscore.tools.shift import layout
-from docscore.tools.shift.draws import Draws
-from docscore.tools.shift.warp import Warp
+from docscore.tools.shift.copies import Draws
+from docscore.tools.shift.layout import Warp
 from tests.pipeline.tools.shift.study import flat, receipt, receipts, word
 
 BOX = st.tuples(*[st.integers(0, 60)] * 2, *[st.integers(0, 12)] * 2).map(

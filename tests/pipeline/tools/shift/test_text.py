@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from docscore.tools.shift.draws import Draws
+from docscore.tools.shift.copies import Draws
 from docscore.tools.shift.text import edit_characters, swap_words
 from tests.pipeline.tools.shift.study import flat, word
 

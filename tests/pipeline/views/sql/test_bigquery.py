@@ -6,7 +6,7 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.views.sql.dialects import BigQuery
 from tests.pipeline.views.sql.engines import rows, sql
 from tests.pipeline.views.sql.traffic import SETTINGS

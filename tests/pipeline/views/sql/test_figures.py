@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from docscore.transforms.aggregate.tables import headline
-from docscore.transforms.schema.catalog import TABLES
+from docscore.transforms.schema.tables import TABLES
 from docscore.transforms.stats.ratio import Ratio
 from docscore.transforms.store.tables import Store
 from tests.pipeline.views.sql.engines import connect, rows

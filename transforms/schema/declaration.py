@@ -1,7 +1,10 @@
-"""The classes that declare tables and kinds of sums, for Parquet, SQL and the docs."""
+"""How a table and a kind of sums are declared, and the key columns that they share."""
 
 import functools
-from collections.abc import Mapping
+import itertools
+import json
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +15,8 @@ from ..stats.group_by import CODED_TEXT
 FORMAT_VERSION = 1
 
 TEXT, COUNT, NUMBER, FLAG, DATE = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.date32()
+
+_SEPARATOR = " / "
 
 
 class Column(NamedTuple):
@@ -106,3 +111,25 @@ class SumKind:
         """The schema in memory. Text is dictionary-coded, so that merging compares integers."""
         columns = (*self.keys, *self.measures)
         return pa.schema([(c.name, CODED_TEXT if c.type == TEXT else c.type) for c in columns])
+
+
+def slice_name(columns: Sequence[str]) -> str:
+    """Return the `slice_name` of one column or a pair."""
+    return _SEPARATOR.join(columns)
+
+
+def slice_value(values: Sequence[str]) -> str:
+    """Return the `slice_value`. In a pair, a value that looks like the separator is quoted."""
+    if len(values) == 1:
+        return values[0]
+    return _SEPARATOR.join(
+        json.dumps(value, ensure_ascii=False) if re.search('^"| /|/ ', value) else value
+        for value in values
+    )
+
+
+def slices_of(text: str) -> dict[str, str]:
+    """Turn a document's `slices` into its `slice_value` for each `slice_name` that it can have."""
+    values = json.loads(text)
+    entries = (*zip(values), *itertools.permutations(values, 2))
+    return {slice_name(entry): slice_value([values[name] for name in entry]) for entry in entries}

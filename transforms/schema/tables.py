@@ -1,13 +1,102 @@
-"""The tables that are made from one day's sums."""
+"""The output tables. Parquet schemas, SQL and docs/tables.md all come from these declarations."""
 
 from collections.abc import Iterator
 
-from . import metrics, monitor_sums
+from . import metrics
 from . import sums as kinds
+from .declaration import (
+    COUNT,
+    DATE,
+    FIELD,
+    FLAG,
+    GROUP,
+    GROUP_KEYS,
+    MODEL,
+    NUMBER,
+    SLICE,
+    TEXT,
+    Column,
+    Table,
+)
 from .metrics import ANLS, BRIER, F1, PRECISION, Q_HEADER, Q_LINE_ITEMS, RECALL, Metric, Q
-from .table import COUNT, FIELD, FLAG, GROUP, GROUP_KEYS, MODEL, NUMBER, TEXT, Column, Table
+from .sums import SUM_KINDS
 
-SUM_KINDS = (*kinds.KINDS, *monitor_sums.KINDS)
+# The tables with a row per document or per value.
+
+STATUSES = ("scored", "unlabeled", "no_prediction")
+SCORED, UNLABELED, NO_PREDICTION = range(3)
+
+_DOCUMENT_ID = Column("document_id", TEXT, "The document's id, as text.")
+
+DOCUMENTS = Table(
+    "documents",
+    "One row per document and model version.",
+    ("document_id", "model_version", "shadow"),
+    (
+        _DOCUMENT_ID,
+        *MODEL,
+        Column("status", TEXT, "`scored`, `unlabeled` or `no_prediction`."),
+        Column("q", NUMBER, "Q, from 0 to 1; null without a label or with nothing to compare."),
+        Column("q_header", NUMBER, "The header's part of Q."),
+        Column("q_line_items", NUMBER, "The line items' part of Q."),
+        Column("correct", COUNT, "Predicted values equal to the true one; null without a label."),
+        Column("wrong", COUNT, "Predicted values that differ from the true one."),
+        Column("missing", COUNT, "True values that were not predicted."),
+        Column("spurious", COUNT, "Predicted values with no true one."),
+        Column("true_line_items", COUNT, "Labelled line items that were scored."),
+        Column("predicted_line_items", COUNT, "Predicted line items."),
+        Column("min_confidence", NUMBER, "The lowest confidence among the critical values."),
+        Column("complete", FLAG, "Every required field was predicted."),
+        Column("automated", FLAG, "Complete, and `min_confidence` meets the threshold."),
+        Column("auto_processed", FLAG, "Production let it through without review, if known."),
+        Column("fully_checked", FLAG, "The label covers every critical field."),
+        Column("perfect", FLAG, "No critical field has an error; null if one went unchecked."),
+        Column("sample_weight", NUMBER, "How many documents this label stands for."),
+        Column("anls_sum", NUMBER, "ANLS times the true values: correct + wrong + missing."),
+        Column("confidence_sum", NUMBER, "Sum of the confidences of the checked values."),
+        Column("brier_sum", NUMBER, "Sum of (confidence − correct)² over the checked values."),
+        Column("brier_count", COUNT, "Checked predicted values that have a confidence."),
+        Column("slices", TEXT, "A JSON object from slice column to value."),
+    ),
+)
+
+ERRORS = Table(
+    "errors",
+    "One row per value that is not correct.",
+    (),
+    (
+        _DOCUMENT_ID,
+        *MODEL,
+        *FIELD,
+        Column("line_item", COUNT, "The true row, or the predicted one for a spurious value."),
+        Column("predicted_line_item", COUNT, "The predicted row that holds the value."),
+        Column("span_start", COUNT, "Where the entity starts."),
+        Column("span_end", COUNT, "Where the entity ends."),
+        Column("outcome", TEXT, "`wrong`, `missing` or `spurious`."),
+        Column("confidence", NUMBER, "The predicted value's confidence."),
+        Column("similarity", NUMBER, "Levenshtein similarity of a wrong value to the true one."),
+        Column("true_value", TEXT, "As compared. Null unless `store_values` is set."),
+        Column("predicted_value", TEXT, "As compared. Null unless `store_values` is set."),
+    ),
+)
+
+REJECTS = Table(
+    "rejects",
+    "One row per document that could not be scored. An undatable one takes the run's last day.",
+    (),
+    (
+        Column("document_id", TEXT, "The document's id; null if it has none."),
+        Column("model_version", TEXT, "The model whose prediction went unscored, if any."),
+        Column("shadow", FLAG, "That prediction was not served to users."),
+        Column("side", TEXT, "`ground_truth` or `predictions`."),
+        Column("file", TEXT, "The file that holds the document."),
+        Column("reason", TEXT, "What is wrong, and how to mend it."),
+    ),
+)
+
+
+# The tables that are made from one day's sums.
+
 
 _SETTINGS_HASH = Column("settings_hash", TEXT, "Changes with any setting that moves the figures.")
 
@@ -185,4 +274,75 @@ SUMS = Table(
     ),
 )
 
-TABLES = (QUALITY, FIELDS, CONFUSION, CALIBRATION, AUTOMATION, GUIDANCE, SUMS)
+
+# The tables that compare a day with earlier ones.
+
+OK, DRIFTING = "ok", "drift"
+TOO_FEW_DOCUMENTS = "too_few_documents"
+TOO_LITTLE_HISTORY = "too_little_history"
+SETTINGS_CHANGED = "settings_changed"
+
+_PLACE = (
+    Column("model_version", TEXT, "The model; `all` for signals of the live traffic as a whole."),
+    MODEL[1],
+    *SLICE,
+    Column("signal", TEXT, "What is compared, such as `q`, `f1`, `presence` or `volume`."),
+    *FIELD,
+)
+_TODAY = Column("today", NUMBER, "The day's value; for a `_trend` signal, the last week's.")
+_REFERENCE = Column("reference", NUMBER, "The value over the reference days.")
+_EFFECT = Column("effect", NUMBER, "`today` − `reference`.")
+
+DRIFT = Table(
+    "drift",
+    "One row per model, slice and signal. Fields are listed for the whole, and for a slice where "
+    "they are behind an alert.",
+    tuple(column.name for column in _PLACE),
+    (
+        *_PLACE,
+        Column(
+            "status",
+            TEXT,
+            f"`{OK}`, `{DRIFTING}`, or why there was no test: `{TOO_FEW_DOCUMENTS}`, "
+            f"`{TOO_LITTLE_HISTORY}` or `{SETTINGS_CHANGED}`.",
+        ),
+        Column("documents", NUMBER, "The effective number of documents behind `today`."),
+        _TODAY,
+        _REFERENCE,
+        _EFFECT,
+        Column("mix_effect", NUMBER, "The part of `effect` that the mix of slices explains."),
+        Column("within_effect", NUMBER, "The rest of `effect`, which is what is tested."),
+        Column("adjusted_p_value", NUMBER, "Corrected for all of the model's tests that day."),
+        Column("detectable_change", NUMBER, "The smallest change that alerts 4 times in 5."),
+        Column("reference_days", COUNT, "How many days the reference holds."),
+        Column("reference_model", TEXT, "The model that served most on the last of them."),
+        Column("alert_id", TEXT, "The alert that this row is, or lately was, a part of."),
+        Column("alert_first_day", DATE, "That alert's first day, if this row is a cause of it."),
+        Column("last_drift_day", DATE, "The last day on which that cause drifted."),
+        Column("held_from", DATE, "From here to the alert's end, no day enters its reference."),
+    ),
+)
+
+ALERTS = Table(
+    "alerts",
+    "One row per incident that is open on the day, with the signal that explains most of it.",
+    ("alert_id",),
+    (
+        Column("alert_id", TEXT, "The same on every day of the incident, and in every run."),
+        Column("first_day", DATE, "When the incident began."),
+        Column("last_drift_day", DATE, "The day itself, unless it had too few documents to tell."),
+        *_PLACE,
+        _TODAY,
+        _REFERENCE,
+        _EFFECT,
+        Column("adjusted_p_value", NUMBER, "The signal's lowest, over the whole and the slices."),
+        Column("message", TEXT, "What changed, where and by how much."),
+    ),
+)
+
+
+PER_DOCUMENT_TABLES = (DOCUMENTS, ERRORS, REJECTS)
+SUMMARY_TABLES = (QUALITY, FIELDS, CONFUSION, CALIBRATION, AUTOMATION, GUIDANCE)
+TABLES = {
+    table.name: table for table in (*PER_DOCUMENT_TABLES, *SUMMARY_TABLES, SUMS, DRIFT, ALERTS)
+}
