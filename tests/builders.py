@@ -14,10 +14,12 @@ import pyarrow.parquet as pq
 from docscore.transforms.core.batch import CELL, MICROS, RECORD, Batch, Cells, slice_column
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import SIDES, Field
+from docscore.transforms.join.joined import join
 from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.tables import SUMS
+from docscore.transforms.score.scorer import score
 from docscore.transforms.settings.models import Settings
 
 DAY = date(2026, 3, 2)
@@ -68,7 +70,6 @@ def batch(documents, side, settings=None):
 
 def scored(truth, predicted, settings=None, days=None):
     """Score two lists of documents. Those without a `document_id` are matched by position."""
-    from docscore.transforms.score.scorer import score_batches
 
     settings = settings or Settings()
     sides = [batch(truth, "ground_truth", settings)], [batch(predicted, "predictions", settings)]
@@ -87,3 +88,7 @@ def read_tables(truth, predicted, settings, days=None):
 
 def sums_file(file):
     return pq.ParquetFile(file, read_dictionary=SUMS.coded_names)
+
+
+def score_batches(truth, predicted, settings, days=None, files=()):
+    return score(join(truth, predicted, settings, days or Days(), files), settings)

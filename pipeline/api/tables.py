@@ -14,11 +14,12 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.core.text import printable
+from docscore.transforms.join.joined import join
 from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.tables import PER_DOCUMENT_TABLES, SUMMARY_TABLES, TABLES
-from docscore.transforms.score.scorer import score_batches
+from docscore.transforms.score.scorer import score
 from docscore.transforms.score.tables import document_tables
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums
@@ -50,7 +51,7 @@ def score_tables(
         list(read_tasks(tasks, settings, days))
         for tasks in (plan.label_tasks, plan.prediction_tasks)
     )
-    scored = score_batches(truth, predicted, settings, days)
+    scored = score(join(truth, predicted, settings, days, ()), settings)
     parts = {name: [_dated(TABLES[name].schema.empty_table(), None)] for name in TABLE_NAMES}
     for name, rows in document_tables(scored, settings):
         parts[name].append(rows)

@@ -6,11 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from apache_beam.options.pipeline_options import (
-    GoogleCloudOptions,
-    PipelineOptions,
-    StandardOptions,
-)
+from apache_beam.options.pipeline_options import PipelineOptions, StandardOptions
 
 from docscore.transforms import storage
 from docscore.transforms.core.errors import UsageError
@@ -85,7 +81,7 @@ def check_reachable(options: Any, *places: str) -> None:
 
 
 def temp_location(options: Any) -> str:
-    return str(options.view_as(GoogleCloudOptions).temp_location or "")
+    return str(options.get_all_options()["temp_location"] or "")
 
 
 def only_writes_job(options: Any) -> bool:

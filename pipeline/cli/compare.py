@@ -64,8 +64,7 @@ def command(
     and with 3 if it is not. A tolerance of 1 turns its check off.
     """
     from docscore.transforms import storage
-    from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.records import stored_timezone
+    from docscore.transforms.store.records import asked_days
 
     from ..tools.compare.gate import compare
     from ..views.commands import ExplainCommands
@@ -76,7 +75,7 @@ def command(
     if as_json and markdown:
         raise UsageError("Give either --json or --markdown: both go to standard output.")
     output = storage.absolute(output)
-    days = choose_days(start=start_date, end=end_date, timezone=stored_timezone(output))
+    days = asked_days(output, start_date, end_date)
     comparison = compare(
         output, baseline, candidate, days=days, paired=not unpaired, tolerances=tolerances
     )

@@ -19,8 +19,7 @@ def command(output: str, html: str | None, start_date: str | None, end_date: str
     year earlier.
     """
     from docscore.transforms import storage
-    from docscore.transforms.core.days import choose_days
-    from docscore.transforms.store.records import stored_timezone
+    from docscore.transforms.store.records import asked_days
     from docscore.transforms.store.tables import report_path
 
     from ..views.html.page import write_page
@@ -28,6 +27,6 @@ def command(output: str, html: str | None, start_date: str | None, end_date: str
     from ..views.terminal.console import say
 
     output = storage.absolute(output)
-    days = choose_days(start=start_date, end=end_date, timezone=stored_timezone(output))
+    days = asked_days(output, start_date, end_date)
     path = write_page(html or report_path(output), render_report(output, days, _TREND_DAYS))
     say(f"Report  {path}")

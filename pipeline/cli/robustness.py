@@ -44,7 +44,7 @@ def command(
     OUTPUT holds the tables that `docscore run` wrote for the copies.
     """
     from docscore.transforms import storage
-    from docscore.transforms.core.days import choose_days
+    from docscore.transforms.store.records import asked_days
 
     from ..tools.robustness.study import run_study
     from ..views.terminal.console import print_json, say
@@ -52,8 +52,9 @@ def command(
 
     if (shifted and not html) or (document and not shifted):
         raise UsageError("Pictures need both --html FILE and --shifted PATH.")
-    days = choose_days(start=start_date, end=end_date)
-    study = run_study(storage.absolute(output), days, class_field, skip_unanswered=skip_unanswered)
+    output = storage.absolute(output)
+    days = asked_days(output, start_date, end_date)
+    study = run_study(output, days, class_field, skip_unanswered=skip_unanswered)
     if html:
         from ..tools.robustness.pictures import read_pictures
         from ..views.html.page import write_page

@@ -25,11 +25,10 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[
     automation = Ratio.of_counts(counts["automated"], counts["documents"])
     # An unanswered document was not automated, but says nothing of whether routing is recorded.
     routed = np.where(counts["routed"] > 0, counts["routed"] + counts["no_prediction"], 0)
+    unreviewed = Ratio.of_counts(counts["auto_processed"], routed)
     figures = {
         **automation.figures(metrics.AUTOMATION_RATE.name),
-        **Ratio.of_counts(counts["auto_processed"], routed).figures(
-            metrics.ACTUAL_AUTOMATION_RATE.name
-        ),
+        **unreviewed.figures(metrics.ACTUAL_AUTOMATION_RATE.name),
         **_safe_automation_figures(automation, Ratio.of(sums, metrics.SILENT_ERROR_RATE.name)),
     }
     for rate in rates:

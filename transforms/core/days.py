@@ -24,10 +24,6 @@ class Days:
     def __contains__(self, day: date) -> bool:
         return self.first <= day <= self.last
 
-    def day_of_undated(self, timezone: str) -> date:
-        """Return the day for undated predictions: the last day asked for, or else today."""
-        return self.last if self.last != date.max else today(timezone)
-
 
 EVERY_DAY = Days()
 

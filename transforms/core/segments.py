@@ -1,10 +1,13 @@
 """Arithmetic on segments: consecutive stretches of a flat array, such as each document's cells."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
 from .arrays import Array
+
+Item = TypeVar("Item")
 
 
 def offsets(lengths: Array) -> Array:
@@ -46,3 +49,17 @@ def chunks(starts: Array, limit: int) -> Iterator[slice]:
         end = max(first + 1, int(starts.searchsorted(starts[first] + limit, "right")) - 1)
         yield slice(first, end)
         first = end
+
+
+def gathered(
+    items: Iterable[Item], size: Callable[[Item], int], limit: int
+) -> Iterator[list[Item]]:
+    """Yield the items in lists, each of which ends once their total size reaches `limit`."""
+    held, total = [], 0
+    for item in items:
+        held.append(item)
+        if (total := total + size(item)) >= limit:
+            yield held
+            held, total = [], 0
+    if held:
+        yield held

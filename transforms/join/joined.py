@@ -21,14 +21,19 @@ from .rejects import find_faults, reject_table
 
 @dataclass(frozen=True)
 class Joined:
-    """The units to score, each a (document, model, day). `Scored` describes the shared fields."""
+    """The units to score, in order of day. A unit is a (document, model version, shadow, day).
+
+    `keys` has a row per unit: `day`, `document_id`, `model_version`, `shadow`, and a
+    `slice_column` per slice column, none of them null. Record i of `truth` and of `predicted`
+    belongs to unit i. `rejects` has `day` (null if undatable) and the columns of that table.
+    """
 
     keys: pa.RecordBatch
     status: Array
     sample_weight: Array
     auto_processed: Array
     fields: tuple[Field, ...]
-    truth: Cells
+    truth: Cells  # includes values that `labeled_fields` leaves out; they are never errors
     predicted: Cells
     covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
     coverage: Array

@@ -28,16 +28,8 @@ def partition(
     batches: Iterable[Batch], buckets: int, settings: Settings
 ) -> Iterator[dict[int, pa.Buffer]]:
     """Encode the batches as a block for each bucket, in as few rounds as memory allows."""
-    waiting: list[Batch] = []
-    size = 0
-    for batch in batches:
-        waiting.append(batch)
-        size += batch.records.get_total_buffer_size()
-        if size >= _BYTES_AT_ONCE:
-            yield _drain(waiting, buckets, settings)
-            size = 0
-    if waiting:
-        yield _drain(waiting, buckets, settings)
+    rounds = segments.gathered(batches, lambda b: b.records.get_total_buffer_size(), _BYTES_AT_ONCE)
+    return (_drain(waiting, buckets, settings) for waiting in rounds)
 
 
 def _drain(waiting: list[Batch], buckets: int, settings: Settings) -> dict[int, pa.Buffer]:

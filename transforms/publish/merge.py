@@ -14,6 +14,7 @@ from .. import storage
 from ..aggregate.merge import merge_day
 from ..aggregate.tables import day_tables
 from ..core.progress import Step
+from ..core.segments import gathered
 from ..schema.declaration import COUNT
 from ..schema.tables import SUMS, TABLES
 from ..storage.blocks import from_block
@@ -59,23 +60,9 @@ def stage_rows(table: str, day: date, parts: Iterable[pa.Table], job: Job) -> St
         _new_file(table, day, job) as (staged, file),
         pq.ParquetWriter(file, schema, compression="zstd", **encoding) as writer,
     ):
-        for rows in _row_groups(parts):
-            writer.write_table(rows)
+        for rows in gathered(filter(len, parts), lambda part: part.nbytes, _ROW_GROUP_BYTES):
+            writer.write_table(pa.concat_tables(rows))
     return staged
-
-
-def _row_groups(parts: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    waiting: list[pa.Table] = []
-    size = 0
-    for part in parts:
-        if len(part):
-            waiting.append(part)
-            size += part.nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield pa.concat_tables(waiting)
-            waiting, size = [], 0
-    if waiting:
-        yield pa.concat_tables(waiting)
 
 
 @contextlib.contextmanager

@@ -123,3 +123,13 @@ def changed_rows(columns: list[pa.Array], rows: int) -> Array:
             valid = flags(column.is_valid())
             starts[1:] |= valid[1:] != valid[:-1]
     return np.flatnonzero(starts)
+
+
+def take_rows(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.RecordBatch]:
+    """Yield the rows at the sorted positions `wanted`, decoding no further than the last."""
+    while len(wanted):
+        rows = next(batches)
+        count = wanted.searchsorted(len(rows))
+        if count:
+            yield rows if count == len(rows) else as_plain([rows])[0].take(wanted[:count])
+        wanted = wanted[count:] - len(rows)

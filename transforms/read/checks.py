@@ -1,9 +1,10 @@
 """Errors, notes and the day of undated rows, from the layouts of all files together."""
 
 from collections.abc import Mapping, Sequence
+from datetime import date
 
 from ..core.batch import slice_column
-from ..core.days import Days
+from ..core.days import Days, today
 from ..core.errors import UsageError
 from ..core.fields import SECTIONS, Side, side_name
 from ..core.text import listed
@@ -23,7 +24,9 @@ def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days)
             "be spread over several days. Give one --date, or name their time column in the "
             'settings: [predictions] columns = { processed_at = "..." }.'
         )
-    return Dating(settings.timezone, days.day_of_undated(settings.timezone))
+    return Dating(
+        settings.timezone, days.last if days.last != date.max else today(settings.timezone)
+    )
 
 
 def check_fields_found(layouts: Sequence[Layout]) -> None:

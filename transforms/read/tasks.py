@@ -16,7 +16,7 @@ from ..core.batch import Batch
 from ..core.days import Days
 from ..core.fields import Side
 from ..settings.models import Settings
-from .arrow_types import as_plain, naming
+from .arrow_types import as_plain, naming, take_rows
 from .convert import Converter
 from .layout import Layout, key_column
 from .records import Dating
@@ -81,7 +81,7 @@ def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
             batches = read(split, part.projection.needed, rows_at_once)
             if selection.only or split.kept != "all":
                 masks = [selection.keep(keys, part.layout) for keys in _keys(part, read, split)]
-                batches = _take(batches, np.flatnonzero(np.concatenate(masks)))
+                batches = take_rows(batches, np.flatnonzero(np.concatenate(masks)))
             for rows in batches:
                 expected = split.size * len(rows) / split.rows
                 yield Chunk(part, rows, max(expected, rows.get_total_buffer_size()))
@@ -90,16 +90,6 @@ def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
 def _keys(part: Part, read: ReadSplit, split: Split) -> Iterator[pa.RecordBatch]:
     for rows in read(split, part.projection.keys or part.projection.needed[:1], _KEY_ROWS):
         yield _concatenate([Chunk(part, rows, 0)])[0]
-
-
-def _take(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.RecordBatch]:
-    """Yield the rows at the sorted positions `wanted`, decoding no further than the last."""
-    while len(wanted):
-        rows = next(batches)
-        count = wanted.searchsorted(len(rows))
-        if count:
-            yield rows if count == len(rows) else as_plain([rows])[0].take(wanted[:count])
-        wanted = wanted[count:] - len(rows)
 
 
 @contextmanager

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from ..core.arrays import Array
-from ..core.batch import Cells
-from ..core.fields import Field
-from ..join.match import Tally
+from ..join.joined import Joined
 
 OUTCOMES = ("correct", "wrong", "missing", "spurious", "unchecked")
 CORRECT, WRONG, MISSING, SPURIOUS, UNCHECKED = range(5)
@@ -58,20 +55,9 @@ ERROR = np.dtype(
 
 
 @dataclass(frozen=True)
-class Scored:
-    """The scored units, in order of day. A unit is a (document, model version, shadow, day).
+class Scored(Joined):
+    """The joined units with their results."""
 
-    `keys` has a row per unit: `day`, `document_id`, `model_version`, `shadow`, and a
-    `slice_column` per slice column, none of them null. Record i of `truth` and of `predicted`
-    belongs to unit i. `rejects` has `day` (null if undatable) and the columns of that table.
-    """
-
-    keys: pa.RecordBatch
     units: Array  # UNIT
-    fields: tuple[Field, ...]
-    truth: Cells  # includes values that `labeled_fields` leaves out; they are never errors
-    predicted: Cells
     outcomes: Array  # uint8 per predicted cell; UNCHECKED where no label covers it
     errors: Array  # ERROR, in order of unit
-    rejects: pa.Table
-    tally: Tally

@@ -1,15 +1,12 @@
 """The scorer: it assigns rows, works out Q, and gives each value its outcome."""
 
-import dataclasses
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..core import segments
 from ..core.arrays import Array
-from ..core.batch import Batch
-from ..core.days import EVERY_DAY, Days
-from ..join.joined import Joined, join
+from ..join.joined import Joined
 from ..schema.tables import UNLABELED
 from ..settings.models import Settings
 from ..stats.ratio import divide
@@ -23,17 +20,6 @@ from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
 
 Assignment = tuple[Groups, Groups, RowPairs, RowPairs]  # both sides, and what `assign_rows` gives
-
-
-def score_batches(
-    truth: Sequence[Batch],
-    predicted: Sequence[Batch],
-    settings: Settings,
-    days: Days = EVERY_DAY,
-    files: Sequence[str] = (),
-) -> Scored:
-    """Score batches that hold every record of their documents."""
-    return score(join(truth, predicted, settings, days, files), settings)
 
 
 def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = None) -> Scored:
@@ -69,10 +55,9 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
     _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
     sizes = np.diff(joined.predicted.first) * (units["status"] != UNLABELED)
     checked_values = (units["correct"] + units["wrong"] + units["spurious"]).sum()
-    tally = dataclasses.replace(joined.tally, unchecked_values=int(sizes.sum() - checked_values))
-    sides = joined.truth, joined.predicted
+    tally = replace(joined.tally, unchecked_values=int(sizes.sum() - checked_values))
     return Scored(
-        joined.keys, units, joined.fields, *sides, outcomes, errors, joined.rejects, tally
+        **vars(replace(joined, tally=tally)), units=units, outcomes=outcomes, errors=errors
     )
 
 

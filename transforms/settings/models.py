@@ -3,7 +3,6 @@
 import hashlib
 import json
 import zoneinfo
-from dataclasses import dataclass
 from datetime import date
 from typing import Annotated, Any, Literal
 
@@ -138,17 +137,12 @@ class FieldSettings(_Table):
         return self
 
 
-@dataclass(frozen=True)
-class FieldRule:
-    """How one field is treated, with every default filled in."""
+class FieldRule(FieldSettings):
+    """How one field is treated: its settings, with every default filled in."""
 
     type: ValueType
     compare: Comparison
-    weight: float
-    required: bool
     critical: bool
-    ignore_case: bool
-    ignore: bool
 
 
 _DEFAULT_FIELD = FieldSettings()
@@ -264,15 +258,12 @@ class Settings(_Table):
         if critical is None:
             sections = (self.header, self.line_items, self.entities)
             critical = not any(other.critical for named in sections for other in named.values())
-        return FieldRule(
-            type=given.type or self.default_type,
-            compare=given.compare or ("levenshtein" if free_text else "exact"),
-            weight=given.weight,
-            required=given.required and not given.ignore,
-            critical=critical and not given.ignore,
-            ignore_case=given.ignore_case,
-            ignore=given.ignore,
-        )
+        defaults = {
+            "type": given.type or self.default_type,
+            "compare": given.compare or ("levenshtein" if free_text else "exact"),
+            "critical": critical and not given.ignore,
+        }
+        return FieldRule.model_validate(vars(given) | defaults)
 
     @property
     def hash(self) -> str:

@@ -131,3 +131,9 @@ def _ranks(column: pa.Array) -> tuple[Array, int]:
         return column.indices.to_numpy(), 1
     ranks = pc.rank(column.dictionary, tiebreaker="dense").to_numpy().astype(np.int64) - 1
     return ranks.take(column.indices.to_numpy()), len(ranks)
+
+
+def indices_by_code(codes: Array, size: int) -> list[Array]:
+    """Return the indices at which each code below `size` occurs."""
+    codes = codes.astype(np.min_scalar_type(size - 1))  # NumPy sorts small integers fastest
+    return np.split(codes.argsort(kind="stable"), np.bincount(codes, minlength=size).cumsum()[:-1])

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import pydantic
 
 from .. import storage
+from ..core.days import Days, choose_days
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import Row
 from ..schema.declaration import FORMAT_VERSION
@@ -94,10 +95,12 @@ def read_record(path: str) -> RunRecord | None:
         ) from None
 
 
-def stored_timezone(output: str) -> str:
-    """Return the time zone of the newest run, in which `yesterday` is to be understood."""
+def asked_days(output: str, start: str | None, end: str | None) -> Days:
+    """Read `--start-date` and `--end-date`, with `yesterday` in the newest run's time zone."""
     record = None if storage.exists(output) else newest_record(output)  # a file holds no runs
-    return str(record.settings["timezone"]) if record else "UTC"
+    return choose_days(
+        start=start, end=end, timezone=record.settings["timezone"] if record else "UTC"
+    )
 
 
 def load_settings(path: str | None) -> Settings:

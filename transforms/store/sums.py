@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..core.fields import ALL
+from ..core.segments import gathered
 from ..schema.declaration import SumKind
 from ..schema.sums import SUM_KINDS
 from ..schema.tables import SUMS
@@ -61,18 +62,16 @@ class Sums:
 def write_sums(sums: Sums, settings_hash: str, file: Any) -> None:
     """Write the `sums` table as Parquet, in order of kind, so that a kind can be read alone."""
     texts = SUMS.coded_names
+    parts = (
+        _widen(kind, sums[kind].slice(start, _ROW_GROUP), settings_hash)
+        for kind in sorted(sums.tables, key=lambda kind: kind.name)
+        for start in range(0, len(sums[kind]), _ROW_GROUP)
+    )
     with pq.ParquetWriter(
         file, SUMS.schema, compression="zstd", use_dictionary=texts, write_statistics=texts
     ) as writer:
-        waiting: list[pa.Table] = []
-        for kind in sorted(sums.tables, key=lambda kind: kind.name):
-            for start in range(0, len(sums[kind]), _ROW_GROUP):
-                waiting.append(_widen(kind, sums[kind].slice(start, _ROW_GROUP), settings_hash))
-                if sum(map(len, waiting)) >= _SMALLEST_ROW_GROUP:
-                    writer.write_table(pa.concat_tables(waiting))
-                    waiting.clear()
-        if waiting:
-            writer.write_table(pa.concat_tables(waiting))
+        for rows in gathered(parts, len, _SMALLEST_ROW_GROUP):
+            writer.write_table(pa.concat_tables(rows))
 
 
 def read_sums(parquet: pq.ParquetFile, kinds: Sequence[SumKind] = SUM_KINDS) -> Sums:

@@ -8,16 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from docscore.transforms.core.arrays import Array
-from docscore.transforms.schema.metrics import (
-    BRIER,
-    F1,
-    METRICS,
-    SAFE_AUTOMATION_RATE,
-    SILENT_ERROR_RATE,
-    Metric,
-    Q,
-    Rate,
-)
+from docscore.transforms.schema import metrics
+from docscore.transforms.schema.metrics import Metric, Q, Rate
 from docscore.transforms.stats.paired import Difference, paired_difference, unpaired_difference
 from docscore.transforms.stats.ratio import PRIOR, Ratio, Terms, effective
 
@@ -25,7 +17,7 @@ from .result import Change, Check, HarmTest, Status
 from .sample import Arm
 from .tolerances import TOLERANCES
 
-GATED = {name: METRICS[name] for name in TOLERANCES}
+GATED = {name: metrics.METRICS[name] for name in TOLERANCES}
 _RATES = [metric for metric in GATED.values() if isinstance(metric, Rate)]
 
 RISK = 0.05
@@ -55,7 +47,7 @@ class Scores:
         return Scores(terms, *arrays)
 
     def weighted_terms(self, metric: Metric) -> tuple[Terms, Array]:
-        if metric == SAFE_AUTOMATION_RATE:
+        if metric == metrics.SAFE_AUTOMATION_RATE:
             return self._safe_automation(), self.volume
         return self.terms[metric], self.weight
 
@@ -63,7 +55,7 @@ class Scores:
         """Return terms with the mean and the variance of automation × (1 − silent errors)."""
         if not self.automated.any():
             return Terms.of_mean(np.zeros(len(self.automated)))
-        imperfect, fully_checked = errors = self.terms[SILENT_ERROR_RATE]
+        imperfect, fully_checked = errors = self.terms[metrics.SILENT_ERROR_RATE]
         error_rate = errors.value(self.weight)
         stands_for = (self.volume @ self.automated) / (self.weight @ fully_checked or math.nan)
         scale = stands_for * self.weight / self.volume
@@ -103,7 +95,9 @@ def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance
         status, reason = "not_checked", "its tolerance turns the check off"
     elif math.isnan(found.value):
         status, reason = _without_figure(metric, found, before, after, tolerance)
-    elif metric == SAFE_AUTOMATION_RATE and not (before.automated.any() or after.automated.any()):
+    elif metric == metrics.SAFE_AUTOMATION_RATE and not (
+        before.automated.any() or after.automated.any()
+    ):
         status, reason = "not_checked", "neither model automates a document"
     elif math.isnan(most):
         status, reason = "inconclusive", "too few documents stand behind it"
@@ -134,17 +128,17 @@ def _without_figure(
 ) -> tuple[Status, str | None]:
     """Return the status and reason for a figure whose denominator is 0 for either model."""
     had, has = not math.isnan(found.before), not math.isnan(found.after)
-    if metric == BRIER:
+    if metric == metrics.BRIER:
         if had:
             return "inconclusive", "the baseline gives confidences and the candidate none"
         return "not_checked", f"{'the baseline gives no' if has else 'there are no'} confidences"
     if metric == Q:
         return "not_checked", "the labels have no header values or line items"
-    if metric == F1:
+    if metric == metrics.F1:
         return "inconclusive", "the labels have no values"
-    if metric == SILENT_ERROR_RATE and not after.automated.any():
+    if metric == metrics.SILENT_ERROR_RATE and not after.automated.any():
         return "not_checked", "the candidate automates no document"
-    if metric == SILENT_ERROR_RATE and has:
+    if metric == metrics.SILENT_ERROR_RATE and has:
         # With no rate to hold it against, it is no worse only if it is within the tolerance of 0.
         labels = np.array(effective(after.weight * after.terms[metric].denominator))
         highest = float(Ratio.of_counts(found.after * labels, labels).interval()[1])
@@ -153,7 +147,9 @@ def _without_figure(
         return "inconclusive", (
             f"the baseline has none to compare with, and the candidate's may be {highest:.4f}"
         )
-    any_checked = any(arm.terms[SILENT_ERROR_RATE].denominator.any() for arm in (before, after))
+    any_checked = any(
+        arm.terms[metrics.SILENT_ERROR_RATE].denominator.any() for arm in (before, after)
+    )
     if not any_checked and any(arm.weight @ arm.automated for arm in (before, after)):
         return "not_checked", "no automated document has a label for all its critical fields"
     return "inconclusive", "no label covers the documents that a model automates"

@@ -21,22 +21,19 @@ from docscore.transforms.core.fields import ALL, SECTIONS, Field
 from docscore.transforms.schema.declaration import FIELD_KEYS, SLICE_KEYS
 from docscore.transforms.schema.metrics import ERROR_COUNTS, F1, OUTCOME_COUNTS, true_values
 from docscore.transforms.schema.tables import ERRORS, FIELDS
-from docscore.transforms.stats.group_by import distinct_codes, equals, group_rows, numbers, total
+from docscore.transforms.stats.group_by import (
+    distinct_codes,
+    equals,
+    group_rows,
+    indices_by_code,
+    numbers,
+    total,
+)
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import Ratio, Terms, effective, share
 
 from .checks import with_prior
-from .sample import (
-    BASELINE,
-    CANDIDATE,
-    NO_MODEL,
-    Arm,
-    Columns,
-    Sample,
-    Slicing,
-    day_positions,
-    indices_by_code,
-)
+from .sample import BASELINE, CANDIDATE, NO_MODEL, Arm, Columns, Sample, Slicing, day_positions
 
 _ERROR_COLUMNS = ("document_id", "model_version", "shadow", *FIELD_KEYS, "outcome")
 _TOTAL_COLUMNS = ("model_version", "slice_name", *FIELD_KEYS, "correct")

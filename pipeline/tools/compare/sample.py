@@ -14,7 +14,7 @@ from docscore.transforms.aggregate import curves
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import NONE
 from docscore.transforms.schema.declaration import slices_of
-from docscore.transforms.stats.group_by import numbers
+from docscore.transforms.stats.group_by import indices_by_code, numbers
 from docscore.transforms.store.tables import score_columns
 
 from .inventory import Inventory
@@ -145,9 +145,3 @@ class Sample:
         for value, in_baseline, in_candidate in zip(slicing.values, before, after, strict=True):
             if self.arms[BASELINE].weight[in_baseline].any():
                 yield value, in_baseline, in_candidate
-
-
-def indices_by_code(codes: Array, size: int) -> list[Array]:
-    """Return the indices at which each code below `size` occurs."""
-    codes = codes.astype(np.min_scalar_type(size - 1))  # NumPy sorts small integers fastest
-    return np.split(codes.argsort(kind="stable"), np.bincount(codes, minlength=size).cumsum()[:-1])

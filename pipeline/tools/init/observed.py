@@ -16,6 +16,7 @@ from docscore.transforms.read.checks import choose_dating
 from docscore.transforms.read.convert import Converter
 from docscore.transforms.read.layout import Layout, lay_out_all
 from docscore.transforms.settings.models import Settings
+from docscore.transforms.stats.group_by import indices_by_code
 
 from .sample import Rows
 
@@ -86,10 +87,9 @@ def _add(seen: Observed, batch: Batch) -> None:
     cells = batch.cells.cells
     documents = np.array(ids, object).repeat(np.diff(batch.cells.first))
     present = np.flatnonzero(cells["length"])
-    order = present[np.argsort(cells["field"][present], kind="stable")]
-    bounds = np.searchsorted(cells["field"][order], np.arange(len(batch.fields) + 1))
-    for index, name in enumerate(batch.fields):
-        if len(of_field := order[bounds[index] : bounds[index + 1]]):
+    by_field = indices_by_code(cells["field"][present], len(batch.fields))
+    for name, positions in zip(batch.fields, by_field, strict=False):
+        if len(of_field := present[positions]):
             values = seen.values[name]
             values.documents.extend(documents[of_field].tolist())
             values.line_items.extend(cells["line_item"][of_field].tolist())

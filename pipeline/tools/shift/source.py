@@ -1,6 +1,5 @@
 """Finding and reading the pages, and partitioning their rows into buckets by document."""
 
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms import storage
-from docscore.transforms.core import segments
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
+from docscore.transforms.core.segments import gathered
 from docscore.transforms.join.partition import bucket_order
 from docscore.transforms.read.listing import list_input
 from docscore.transforms.read.projection import whole_columns
@@ -84,7 +83,8 @@ def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
     if pictured:
         wanted = max(wanted, rows / (_PICTURED_PAGES if columns.row_per_page else _PICTURED_WORDS))
     buckets = min(_MAX_BUCKETS, math.ceil(wanted) or 1)
-    return PageFiles(columns, pictured, _tasks(splits), buckets, tuple(notes))
+    tasks = tuple(gathered(splits, lambda part: part[1].size, _TASK_BYTES))
+    return PageFiles(columns, pictured, tasks, buckets, tuple(notes))
 
 
 def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
@@ -101,28 +101,18 @@ def _unify(schemas: Sequence[pa.Schema]) -> pa.Schema:
     )
 
 
-def _tasks(splits: Sequence[tuple[Source, Split]]) -> tuple[_Task, ...]:
-    starts = segments.offsets(np.array([split.size for _, split in splits]))[:-1]
-    bounds = segments.equal_segments(starts // _TASK_BYTES)
-    return tuple(splits[first:end] for first, end in itertools.pairwise(bounds))
-
-
 def read_rows(source: PageFiles, task: int) -> Iterator[pa.RecordBatch]:
     """Yield the task's rows in the order of the files, about `_TASK_BYTES` at a time."""
-    held: list[pa.RecordBatch] = []
-    size = 0
-    for opened, split in source.tasks[task]:
-        leaves = whole_columns(opened.schema, source.columns.schema.names).needed
-        step = max(1, min(split.rows, split.rows * _TASK_BYTES // max(split.size, 1)))
-        with reading(opened.file.path), opened.open() as read:
-            for batch in read(split, leaves, step):
-                held.append(_conform(batch, opened.file, source.columns.schema))
-                size += held[-1].nbytes
-                if size >= _TASK_BYTES:
-                    yield pa.concat_batches(held)
-                    held, size = [], 0
-    if held:
-        yield pa.concat_batches(held)
+    schema = source.columns.schema
+    batches = (batch for part in source.tasks[task] for batch in _read_split(*part, schema))
+    return map(pa.concat_batches, gathered(batches, lambda batch: batch.nbytes, _TASK_BYTES))
+
+
+def _read_split(opened: Source, split: Split, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    step = max(1, min(split.rows, split.rows * _TASK_BYTES // max(split.size, 1)))
+    with reading(opened.file.path), opened.open() as read:
+        for batch in read(split, whole_columns(opened.schema, schema.names).needed, step):
+            yield _conform(batch, opened.file, schema)
 
 
 def _conform(batch: pa.RecordBatch, file: InputFile, schema: pa.Schema) -> pa.RecordBatch:

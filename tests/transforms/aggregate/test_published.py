@@ -12,9 +12,8 @@ from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core import segments
 from docscore.transforms.score.scored import CORRECT, SPURIOUS
-from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.settings.models import Settings
-from tests.builders import read_tables
+from tests.builders import read_tables, score_batches
 from tests.transforms.aggregate.summaries import as_rows, one, pick, tables_of, where
 
 TEXT = Settings(default_type="text")

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from docscore.cli import main
 from docscore.transforms.read.tasks import read_task
-from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.score.tables import document_rows
+from tests.builders import score_batches
 from tests.transforms.read.inputs import PLAIN, Inputs, write
 
 

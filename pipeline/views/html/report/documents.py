@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import ALL, Row
+from docscore.transforms.read.arrow_types import take_rows
 from docscore.transforms.schema.declaration import FIELD_KEYS, Table, slices_of
 from docscore.transforms.schema.metrics import ERROR_COUNTS, Q
 from docscore.transforms.schema.tables import DOCUMENTS, ERRORS
@@ -123,15 +124,12 @@ def _largest(badness: Array, count: int) -> Array:
 
 
 def _fetch(parquet: pq.ParquetFile, rows: Array, badness: Array) -> list[Row]:
-    found, group_start = [], 0
+    found: list[pa.RecordBatch] = []
+    start, rows = 0, np.sort(rows)
     for group in range(parquet.num_row_groups):
-        start, end = group_start, group_start + parquet.metadata.row_group(group).num_rows
+        end = start + parquet.metadata.row_group(group).num_rows
         batches = parquet.iter_batches(row_groups=[group], columns=_SHOWN)
-        while len(wanted := rows[(rows >= start) & (rows < end)]):
-            batch = next(batches)
-            in_batch = wanted[wanted < start + len(batch)]
-            taken = batch.take(in_batch - start)
-            found += taken.append_column("badness", pa.array(badness[in_batch])).to_pylist()
-            start += len(batch)
-        group_start = end
-    return found
+        found += take_rows(batches, rows[(rows >= start) & (rows < end)] - start)
+        start = end
+    taken = (row for batch in found for row in batch.to_pylist())
+    return [row | {"badness": badness[n]} for n, row in zip(rows, taken, strict=True)]

@@ -5,14 +5,9 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from docscore.transforms.core.fields import NONE, Row
+from docscore.transforms.schema import metrics
 from docscore.transforms.schema.declaration import SLICE_KEYS
-from docscore.transforms.schema.metrics import (
-    ACTUAL_AUTOMATION_RATE,
-    ACTUAL_SILENT_ERROR_RATE,
-    AUTOMATION_RATE,
-    ESTIMATED_Q,
-    Metric,
-)
+from docscore.transforms.schema.metrics import Metric
 
 from ...formatting import short_span
 from ...listing import Cell
@@ -20,8 +15,12 @@ from . import cells, figures
 from .figures import on_days, pool
 from .periods import Periods
 
-_SHOWN_IF_KNOWN = (ESTIMATED_Q, ACTUAL_AUTOMATION_RATE, ACTUAL_SILENT_ERROR_RATE)
-_NEED_NO_LABELS = (ESTIMATED_Q, AUTOMATION_RATE, ACTUAL_AUTOMATION_RATE)
+_SHOWN_IF_KNOWN = (
+    metrics.ESTIMATED_Q,
+    metrics.ACTUAL_AUTOMATION_RATE,
+    metrics.ACTUAL_SILENT_ERROR_RATE,
+)
+_NEED_NO_LABELS = (metrics.ESTIMATED_Q, metrics.AUTOMATION_RATE, metrics.ACTUAL_AUTOMATION_RATE)
 
 
 class Tile(NamedTuple):
@@ -66,9 +65,9 @@ def coverage_tiles(totals: Totals, rejected: int) -> list[Tile]:
     ]
 
 
-def headline_tiles(totals: Totals, periods: Periods, metrics: list[Metric]) -> list[Tile]:
+def headline_tiles(totals: Totals, periods: Periods, shown: list[Metric]) -> list[Tile]:
     tiles = []
-    for metric in (*metrics, *_SHOWN_IF_KNOWN):
+    for metric in (*shown, *_SHOWN_IF_KNOWN):
         of_day = metric in _NEED_NO_LABELS
         row = totals.day if of_day else totals.recent
         if not row or row[metric.name] is None:

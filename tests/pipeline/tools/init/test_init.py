@@ -12,9 +12,9 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import Field
 from docscore.transforms.read.plan import plan_inputs
 from docscore.transforms.read.tasks import read_task
-from docscore.transforms.score.scorer import score_batches
 from docscore.transforms.score.tables import document_rows
 from docscore.transforms.settings.loading import parse_settings
+from tests.builders import score_batches
 from tests.pipeline.tools.init import exports
 from tests.transforms.storage.conftest import bucket, shim  # noqa: F401
 
