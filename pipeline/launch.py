@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from docscore.transforms import storage
+from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import DocscoreError, UsageError
 from docscore.transforms.publish import commit
 from docscore.transforms.publish.job import Job, Request
@@ -16,7 +17,7 @@ from docscore.transforms.store.records import RunRecord, read_record
 from .beam import flags, nightly, runners
 from .beam.scratch import Workspace, open_workspace
 
-__all__ = ["Request", "run", "submit"]
+__all__ = ["Days", "Request", "run", "submit"]
 
 
 def run(

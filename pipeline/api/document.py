@@ -19,11 +19,11 @@ from docscore.transforms.read.names import fold
 from docscore.transforms.read.records import Dating
 from docscore.transforms.read.sources.memory import from_python
 from docscore.transforms.score.explanation import DocumentScore, explain
+from docscore.transforms.settings.loading import given_settings
 from docscore.transforms.settings.models import Settings
 
 Document = Mapping[str, Any]
 
-_DEFAULTS = Settings()
 _NAMES: dict[Side, str] = {"ground_truth": "the ground truth", "predictions": "the prediction"}
 
 
@@ -38,7 +38,7 @@ def score_document(
     >>> score_document({"header": {"total": 12.5}}, {"header": {"total": "12,50"}}).q
     1.0
     """
-    settings = settings or _DEFAULTS
+    settings = given_settings(settings)
     if not (isinstance(ground_truth, Mapping) and isinstance(prediction, Mapping)):
         raise UsageError("Give each side as a dictionary; an empty prediction is {}.")
     documents = dict(zip(SIDES, (ground_truth, prediction), strict=True))

@@ -21,6 +21,7 @@ from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.tables import PER_DOCUMENT_TABLES, SUMMARY_TABLES, TABLES
 from docscore.transforms.score.scorer import score
 from docscore.transforms.score.tables import document_tables
+from docscore.transforms.settings.loading import given_settings
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums
 
@@ -41,7 +42,7 @@ def score_tables(
     Returns the job's tables by name, each with a `date` column, except those that need earlier
     days. `day` is `--date`: it picks one day, and is the day of predictions that have none.
     """
-    settings, days = settings or Settings(), one_day(day)
+    settings, days = given_settings(settings), one_day(day)
     frames = zip(SIDES, (ground_truth, predictions), strict=True)
     inputs = {side: table_input(side, [as_table(frame, side)]) for side, frame in frames}
     plan = plan_reading(inputs, settings, days)
@@ -62,9 +63,7 @@ def score_tables(
 
 
 def one_day(day: date | None) -> Days:
-    if day is not None and type(day) is not date:
-        raise UsageError("`day` must be a datetime.date, such as date(2026, 3, 2).")
-    return Days(day, day) if day else Days()
+    return Days() if day is None else Days(day, day)
 
 
 def as_table(frame: Any, side: Side) -> pa.Table:

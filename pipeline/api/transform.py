@@ -14,6 +14,7 @@ from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.score.tables import document_tables
+from docscore.transforms.settings.loading import given_settings
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.storage.blocks import BlockStore
 
@@ -32,7 +33,7 @@ class ScoreDocuments(beam.PTransform):
         self, settings: Settings | None = None, *, day: date | None = None, buckets: int = 64
     ) -> None:
         super().__init__()
-        self._settings, self._buckets = settings or Settings(), buckets
+        self._settings, self._buckets = given_settings(settings), buckets
         self._days = one_day(day)
 
     def expand(self, sides: Any) -> Any:

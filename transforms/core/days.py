@@ -17,6 +17,10 @@ class Days:
     first: date = date.min
     last: date = date.max
 
+    def __post_init__(self) -> None:
+        if type(self.first) is not date or type(self.last) is not date:
+            raise UsageError("A day must be a datetime.date, such as date(2026, 3, 2).")
+
     @property
     def bounded(self) -> bool:
         return self != Days()

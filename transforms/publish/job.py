@@ -1,14 +1,17 @@
 """Everything that a run settles at launch. Workers get this and look nothing up again."""
 
 import dataclasses
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from ..core.days import Days
+from ..core.errors import UsageError
 from ..core.fields import Field
 from ..core.progress import Progress
 from ..read.plan import InputPlan
+from ..settings.loading import given_settings
 from ..settings.models import Settings
 from ..storage.blocks import BlockStore
 
@@ -24,6 +27,14 @@ class Request:
     dry_run: bool = False
     replace: bool = False
     beam_flags: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        given_settings(self.settings)
+        if not isinstance(self.days, Days):
+            raise UsageError("`days` must be a docscore.launch.Days, such as Days(first, last).")
+        for name in ("ground_truth", "predictions", "output", "training_labels"):
+            if isinstance(path := getattr(self, name), os.PathLike):
+                object.__setattr__(self, name, os.fspath(path))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The metrics, each declared once for the tables, the monitor, the gate, the report and SQL.
+"""The metrics, each declared once. The tables, SQL, monitor, gate and report refer to these.
 
 To add a rate to the `quality` table and its SQL views, declare it here and list it in `RATES`.
 """

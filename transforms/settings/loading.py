@@ -18,6 +18,7 @@ from .toml import toml_key, toml_value
 
 Path = tuple[str, ...]
 
+_DEFAULTS = Settings()
 _ANY_FIELD = "FIELD"
 _LONGEST_QUOTE = 100
 _EXPECTED = {
@@ -70,6 +71,13 @@ def parse_settings(given: Mapping[str, Any], source: str = "the settings") -> Se
     lines = [fault if fault.endswith("?") else f"{fault}." for fault in faults]
     listed = f" {lines[0]}" if len(lines) == 1 else indented(lines, len(lines))
     raise UsageError(f"Cannot use {source}:{listed}")
+
+
+def given_settings(settings: Settings | None) -> Settings:
+    """Check what a Python caller gave as `settings`. None stands for the defaults."""
+    if not isinstance(settings, Settings | None):
+        raise UsageError("`settings` must be a Settings object, such as load_settings(PATH) gives.")
+    return settings or _DEFAULTS
 
 
 def _syntax_fault(message: str, text: str) -> str:

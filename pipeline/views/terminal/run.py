@@ -90,7 +90,7 @@ def _notes(record: RunRecord) -> list[str]:
     no_confidence = [m for m in record.models if m["precision"] is not None and m["ece"] is None]
     if names := [model_title(*Model.of(model)) for model in no_confidence[:_LINES_SHOWN]]:
         notes.append(
-            f"No confidence was found for {', '.join(names)}, "
+            f"No confidence was found for model {', '.join(names)}, "
             "so nothing is automated. If it has another name, `docscore init` maps it."
         )
     if record.updated_days:

@@ -126,4 +126,4 @@ def test_the_summary_counts_unmatched_labels_and_names_models_without_confidence
     nights.write(labels(5), [prediction(0, header={"total": "10.5", "po": "A"})])
     summary = nights.run().stdout
     assert "are not counted: 4 of 5." in summary
-    assert "No confidence was found for v1" in summary
+    assert "No confidence was found for model v1" in summary

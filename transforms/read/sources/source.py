@@ -39,7 +39,7 @@ class Split(NamedTuple):
     """Rows of one file that can be read without the others, such as a Parquet row group."""
 
     number: int
-    rows: int  # an estimate will do
+    rows: int  # an estimate will do, but never 0
     size: int  # roughly the bytes that they take in memory
     kept: Kept = "all"
     dictionaries: tuple[int, ...] = ()  # the leaves whose texts repeat
