@@ -21,17 +21,26 @@ from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.schema.tables import SUMS
 from docscore.transforms.score.scorer import score
 from docscore.transforms.settings.models import Settings
+from tests.transforms.score.reference import TABLES
 
 DAY = date(2026, 3, 2)
+
+
+def rows_within(group, section="", number=0):
+    for table in TABLES:
+        inner = f"{section}[].{table}" if section else table
+        for position, row in enumerate(group.get(table) or []):
+            yield inner, number * 1000 + position, row
+            yield from rows_within(row, inner, number * 1000 + position)
 
 
 def values_of(document):
     """Yield (field, line item, text, confidence) for every value."""
     groups = [("header", -1, document.get("header") or {})]
-    groups += [("line_items", n, row) for n, row in enumerate(document.get("line_items") or [])]
+    groups += rows_within(document)
     for section, line_item, group in groups:
         for name, cells in group.items():
-            for cell in cells if isinstance(cells, list) else [cells]:
+            for cell in () if name in TABLES else cells if isinstance(cells, list) else [cells]:
                 if isinstance(cell, dict):
                     cell = (cell["value"], cell.get("confidence"))
                 text, confidence = cell if isinstance(cell, tuple) else (cell, None)
@@ -55,7 +64,7 @@ def batch(documents, side, settings=None):
         first.append(len(cells))
         first_byte.append(first_byte[-1] + size)
         record = {"document_id": str(number), "shadow": False, "whole": True, "file": 0}
-        record["sections"] = 0b111
+        record["sections"] = 0b1111
         if side == "predictions":
             record |= {"day": DAY, "model_version": "default"}
         record |= document | {slice_column(s): document.get(s) for s in settings.slice_columns}

@@ -12,7 +12,7 @@ from docscore.transforms.core.days import EVERY_DAY, today
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.join.joined import join
-from docscore.transforms.read.arrow_types import naming
+from docscore.transforms.read.arrow_types import count_leaves, naming
 from docscore.transforms.read.convert import Converter
 from docscore.transforms.read.layout import DOCUMENT_ROLES, Layout, Shape, lay_out_all
 from docscore.transforms.read.names import fold
@@ -30,7 +30,7 @@ _NAMES: dict[Side, str] = {"ground_truth": "the ground truth", "predictions": "t
 def score_document(
     ground_truth: Document, prediction: Document, settings: Settings | None = None
 ) -> DocumentScore:
-    """Score one prediction. Both sides hold `header`, `line_items` or `entities`.
+    """Score one prediction. Each side is a tree of dictionaries and lists.
 
     A cell is a scalar, `{"value": ..., "confidence": ...}` or a list of either. A section that
     the ground truth has no key for is not scored.
@@ -47,14 +47,23 @@ def score_document(
     converter = Converter(settings, Dating(settings.timezone, today(settings.timezone)))
     batches = []
     for side, [layout] in _layouts(schemas, settings.model_dump_json()).items():
-        if not layout.sections and (documents[side] or side == "ground_truth"):
-            raise UsageError("Give each side a `header`, `line_items` or `entities` key.")
+        if not layout.holds_fields and (documents[side] or side == "ground_truth"):
+            raise UsageError(
+                f"No key of {_NAMES[side]} is a field. Give both sides the same keys, or each a "
+                "`header`, `line_items` or `entities`."
+            )
+        if side == "ground_truth":
+            unscored = [
+                f.name
+                for (top, *inner), f in layout.unused.items()
+                if count_leaves(rows[side][top], tuple(inner))
+            ]
         with naming(_NAMES[side]):
             batches.append([converter.to_batch(rows[side], np.zeros(1, np.int32), layout)])
     joined = join(batches[0], batches[1], settings, EVERY_DAY, ())
     for reject in joined.rejects.to_pylist():
         raise UsageError(f"In {_NAMES[reject['side']]}, {reject['reason']}.")
-    return replace(explain(joined, settings)[0], document_id="")
+    return replace(explain(joined, settings)[0], document_id="", unscored=tuple(unscored))
 
 
 @functools.lru_cache(maxsize=256)
@@ -64,7 +73,7 @@ def _layouts(schemas: tuple[bytes, ...], settings: str) -> dict[Side, list[Layou
         side: [Shape(pa.ipc.read_schema(pa.py_buffer(schema)), (), _NAMES[side])]
         for side, schema in zip(SIDES, schemas, strict=True)
     }
-    return lay_out_all(shapes, Settings.model_validate_json(settings))
+    return lay_out_all(shapes, Settings.model_validate_json(settings), whole_labels=True)
 
 
 def _as_row(document: Document, side: Side, settings: Settings) -> pa.RecordBatch:

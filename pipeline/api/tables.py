@@ -1,7 +1,7 @@
 """Scoring two tables that fit in memory."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import Any
 
@@ -12,7 +12,7 @@ from docscore.transforms.aggregate.merge import merge_day
 from docscore.transforms.aggregate.tables import day_tables
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
-from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.core.fields import SIDES, Field, Side
 from docscore.transforms.core.text import printable
 from docscore.transforms.join.joined import join
 from docscore.transforms.read.plan import plan_reading
@@ -57,7 +57,7 @@ def score_tables(
     for name, rows in document_tables(scored, settings):
         parts[name].append(rows)
     for when, sums in sum_up(scored, settings).items():
-        for name, rows in summary_tables(when, [sums], settings) if when else ():
+        for name, rows in summary_tables(when, [sums], settings, plan.unscored) if when else ():
             parts[name].append(rows)
     return {name: pa.concat_tables(tables) for name, tables in parts.items()}
 
@@ -78,9 +78,9 @@ def as_table(frame: Any, side: Side) -> pa.Table:
 
 
 def summary_tables(
-    day: date, parts: Iterable[Sums], settings: Settings
+    day: date, parts: Iterable[Sums], settings: Settings, unscored: Mapping[Field, int]
 ) -> Iterator[tuple[str, pa.Table]]:
-    for name, rows in day_tables(merge_day(parts), settings).items():
+    for name, rows in day_tables(merge_day(parts), settings, unscored=unscored).items():
         yield name, _dated(rows, day)
 
 

@@ -1,5 +1,6 @@
 """Scoring inside someone else's Beam pipeline."""
 
+from collections import Counter
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
@@ -9,8 +10,8 @@ import pyarrow as pa
 
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.core.days import Days
-from docscore.transforms.core.fields import SIDES, Side
-from docscore.transforms.read.plan import plan_reading
+from docscore.transforms.core.fields import SIDES, Field, Side
+from docscore.transforms.read.plan import InputPlan, plan_reading
 from docscore.transforms.read.sources.memory import table_input
 from docscore.transforms.read.tasks import read_tasks
 from docscore.transforms.score.tables import document_tables
@@ -45,6 +46,8 @@ class ScoreDocuments(beam.PTransform):
         # How one side is read depends on the other's columns.
         schemas = beam.pvalue.AsList(tables | "Schemas" >> beam.Map(_schema) | beam.Distinct())
         read = beam.FlatMap(_read, settings, days, self._buckets, schemas)
+        count = beam.FlatMap(_count_unscored, settings, days, schemas)
+        unscored = beam.pvalue.AsList(tables | "Count what is not scored" >> count)
         scored = (
             tables
             | "Read" >> read.with_output_types(KEYED_BLOCK)
@@ -56,7 +59,7 @@ class ScoreDocuments(beam.PTransform):
         summaries = (
             scored["sums"]
             | "Key by day" >> beam.GroupByKey()
-            | "Summarise" >> beam.FlatMap(_summarise, settings).with_outputs(*PER_DAY)
+            | "Summarise" >> beam.FlatMap(_summarise, settings, unscored).with_outputs(*PER_DAY)
         )
         return {name: (summaries if name in PER_DAY else scored)[name] for name in TABLE_NAMES}
 
@@ -66,15 +69,24 @@ def _schema(marked: Any) -> tuple[str, bytes]:
     return side, table.schema.serialize().to_pybytes()
 
 
-def _read(marked: Any, settings: Settings, days: Days, buckets: int, known: Any) -> Iterator[Any]:
+def _plan(marked: Any, settings: Settings, days: Days, known: Any) -> InputPlan:
     side, table = marked
     tables: dict[Side, list[pa.Table]] = {each: [] for each in SIDES}
     for owner, schema in sorted(known):
         tables[owner].append(pa.ipc.read_schema(pa.py_buffer(schema)).empty_table())
     tables[side].append(as_table(table, side))
-    plan = plan_reading({each: table_input(each, tables[each]) for each in SIDES}, settings, days)
+    return plan_reading({each: table_input(each, tables[each]) for each in SIDES}, settings, days)
+
+
+def _count_unscored(marked: Any, settings: Settings, days: Days, known: Any) -> Iterator[Any]:
+    if marked[0] == "ground_truth" and (unscored := _plan(marked, settings, days, known).unscored):
+        yield unscored
+
+
+def _read(marked: Any, settings: Settings, days: Days, buckets: int, known: Any) -> Iterator[Any]:
+    plan = _plan(marked, settings, days, known)
     batches = read_tasks(plan.label_tasks + plan.prediction_tasks, settings, days)
-    yield from keyed_blocks(batches, side, buckets, settings, BlockStore())
+    yield from keyed_blocks(batches, marked[0], buckets, settings, BlockStore())
 
 
 def _tabulate(scored: Any, settings: Settings) -> Iterator[Any]:
@@ -85,7 +97,8 @@ def _tabulate(scored: Any, settings: Settings) -> Iterator[Any]:
             yield day.isoformat(), sums
 
 
-def _summarise(group: Any, settings: Settings) -> Iterator[Any]:
+def _summarise(group: Any, settings: Settings, counts: Any) -> Iterator[Any]:
     day, parts = group
-    for name, rows in summary_tables(date.fromisoformat(day), parts, settings):
+    unscored: Counter[Field] = sum(map(Counter, counts), Counter())
+    for name, rows in summary_tables(date.fromisoformat(day), parts, settings, unscored):
         yield beam.pvalue.TaggedOutput(name, rows)

@@ -1,5 +1,6 @@
 """The sentences that explain one document's score, in the terminal and on its page."""
 
+from docscore.transforms.core.fields import INNER_ROWS
 from docscore.transforms.score.explanation import DocumentScore, GroupScore, ValueScore
 from docscore.transforms.settings.models import Settings
 
@@ -17,12 +18,30 @@ def field_title(value: ValueScore) -> str:
 
 
 def group_title(group: GroupScore) -> str:
-    true, predicted = group.true_line_item, group.predicted_line_item
-    if group.section != "line_items":
+    if not group.depth:
         return group.section.capitalize()
-    if true is None:
-        return f"Predicted row {predicted}"
-    return f"True row {true}" if predicted is None else f"Row {true} ↔ {predicted}"
+    true, predicted = (
+        _row(n, group.depth) for n in (group.true_line_item, group.predicted_line_item)
+    )
+    title = f"Row {true} ↔ {predicted}"
+    if not (true and predicted):
+        title = f"True row {true}" if true else f"Predicted row {predicted}"
+    return title + _of_table(group.section)
+
+
+def _row(number: int | None, depth: int) -> str:
+    """Write a row within rows as its positions from the outermost on, such as `2/0`."""
+    if number is None:
+        return ""
+    return (
+        f"{_row(number // INNER_ROWS, depth - 1)}/{number % INNER_ROWS}"
+        if depth > 1
+        else str(number)
+    )
+
+
+def _of_table(section: str) -> str:
+    return "" if section == "line_items" else f" of {section}"
 
 
 def how_q_adds_up(score: DocumentScore, settings: Settings) -> list[str]:
@@ -38,10 +57,11 @@ def how_q_adds_up(score: DocumentScore, settings: Settings) -> list[str]:
             f"Q_line_items = {total:.4f} ÷ {score.q_rows} = {score.q_line_items:.4f}, "
             "the total of the paired rows over the larger count of rows"
         )
-        shown = sum(g.score or 0 for g in score.groups if g.section == "line_items")
+        shown = sum(g.score or 0 for g in score.groups if g.depth == 1)
         if total > shown + 1e-9:
             pairs = (
-                f"{pair.true_line_item} ↔ {pair.predicted_line_item} ({pair.score:.4f})"
+                f"{pair.true_line_item} ↔ {pair.predicted_line_item}{_of_table(pair.section)} "
+                f"({pair.score:.4f})"
                 for pair in score.q_pairs
             )
             lines.append(f"  Q pairs rows for score, not for equal values: {', '.join(pairs)}")

@@ -7,7 +7,7 @@ from docscore.transforms.core.fields import ALL
 from docscore.transforms.schema.metrics import Metric
 
 NOTHING = "–"
-SECTION_TITLES = {"header": "Header", "line_items": "Line items", "entities": "Entities"}
+_SECTION_TITLES = {"header": "Header", "line_items": "Line items", "entities": "Entities"}
 
 
 def day_name(day: date, year: bool = False) -> str:
@@ -20,6 +20,10 @@ def short_span(days: Collection[date]) -> str:
         return f"{first.day}–{day_name(last)}"
     ends = (day_name(day, first.year != last.year) for day in (first, last))
     return " – ".join(dict.fromkeys(ends))
+
+
+def section_title(section: str) -> str:
+    return _SECTION_TITLES.get(section, section)
 
 
 def slice_title(name: str, value: str) -> str:

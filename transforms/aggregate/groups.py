@@ -66,7 +66,7 @@ def slicings(scored: Scored, settings: Settings) -> list[Grouping]:
 
 def field_columns(fields: Sequence[Field], index: Array) -> dict[str, pa.Array]:
     """Return the `section` and `field` columns for positions in `fields`."""
-    columns = {"section": [f.section for f in fields], "field": [f.name for f in fields]}
+    columns = {"section": [f.shown.section for f in fields], "field": [f.name for f in fields]}
     return {
         name: pa.array(texts, pa.string()).dictionary_encode().take(index)
         for name, texts in columns.items()

@@ -30,7 +30,10 @@ HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS)
 
 
 def day_tables(
-    sums: Sums, settings: Settings, training: Mapping[Field, int] | None = None
+    sums: Sums,
+    settings: Settings,
+    training: Mapping[Field, int] | None = None,
+    unscored: Mapping[Field, int] | None = None,
 ) -> dict[str, pa.Table]:
     """Return the summary tables of one day's merged sums, or of several days' together.
 
@@ -43,7 +46,7 @@ def day_tables(
         "confusion": confusion_table(sums),
         "calibration": calibration_table(sums),
         "automation": automation.table(sums),
-        "guidance": guidance_table(sums, settings, training),
+        "guidance": guidance_table(sums, settings, training, unscored),
     }
 
 

@@ -7,18 +7,20 @@ columns, so that taking, joining and shipping records moves whole documents and 
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from .arrays import Array, allocate, from_buffers, read_only
-from .fields import Field
+from .fields import SECTIONS, Field, first_step
 
 MICROS = 1_000_000  # confidences are whole millionths
 NO_CONFIDENCE = -1
 NO_LINE_ITEM = -1
+NO_SPAN = -1  # both ends of a predicted entity that has none
+ANY_TABLE = 1 << len(SECTIONS)  # a bit of `sections`: the names of the file's tables are data
 _END_OF_STREAM = 8  # bytes
 
 CELL = np.dtype(
@@ -41,11 +43,23 @@ RECORD = pa.schema(
         ("sample_weight", pa.float64()),  # null where none is given
         ("labeled_fields", pa.string()),  # a sorted JSON list; null where all were checked
         ("sections", pa.uint8()),  # bit i is set if the file has a column for SECTIONS[i]
+        (
+            "tables",
+            pa.string(),
+        ),  # a JSON list of the `first_step` of a label's other tables, if any
         ("whole", pa.bool_()),  # a document row; value rows may go on in other records
         ("file", pa.int32()),  # index into the run's list of files
         ("reason", pa.string()),  # why the reader rejects the record, without its values
     ]
 )
+
+
+def is_covered(field: Field, sections: int, tables: Collection[str]) -> bool:
+    """Tell from a label's `sections` and `tables` whether its file has a column for the field."""
+    outermost = (field.tables or [field.section])[0]
+    if outermost in SECTIONS:
+        return bool(sections >> SECTIONS.index(outermost) & 1)
+    return bool(sections & ANY_TABLE) or first_step(outermost) in tables
 
 
 def slice_column(name: str) -> str:

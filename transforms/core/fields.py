@@ -2,9 +2,15 @@
 
 from typing import Any, Literal, NamedTuple
 
-Section = Literal["header", "line_items", "entities"]
-SECTIONS: tuple[Section, ...] = ("header", "line_items", "entities")
-HEADER, LINE_ITEMS, ENTITIES = range(3)  # positions in SECTIONS
+# Every document may have these. Any other section is a table, as `line_items` is.
+SECTIONS = ("header", "line_items", "entities")
+HEADER, TABLE, ENTITIES = range(3)  # the kinds of section, in that order
+
+# A table within a row has the section `line_items[].taxes`, which users see without the brackets.
+# Its rows are numbered parent × INNER_ROWS + position.
+WITHIN_ROW = "[]."
+INNER_ROWS = 1_000
+DEEPEST_TABLE = 3
 
 Side = Literal["ground_truth", "predictions"]
 SIDES: tuple[Side, Side] = ("ground_truth", "predictions")
@@ -16,8 +22,27 @@ Row = dict[str, Any]  # a row of a table, by column name
 
 
 class Field(NamedTuple):
-    section: Section
+    section: str
     name: str
+
+    @property
+    def kind(self) -> int:
+        return SECTIONS.index(self.section) if self.section in SECTIONS else TABLE
+
+    @property
+    def tables(self) -> list[str]:
+        """The sections of the tables that hold the field, from the outermost to its own."""
+        steps = self.section.split(WITHIN_ROW) if self.kind == TABLE else []
+        return [WITHIN_ROW.join(steps[: n + 1]) for n in range(len(steps))]
+
+    @property
+    def shown(self) -> "Field":
+        """The field as the output tables name it."""
+        return Field(self.section.replace(WITHIN_ROW, "."), self.name)
+
+    @property
+    def path(self) -> str:
+        return ".".join(self.shown)
 
 
 class Model(NamedTuple):
@@ -35,3 +60,8 @@ class Model(NamedTuple):
 def side_name(side: Side) -> str:
     """Return the side as it is written in a sentence."""
     return side.replace("_", " ")
+
+
+def first_step(name: str) -> str:
+    """Return what stands before the first dot of a name or a section, in lower case."""
+    return name.replace(WITHIN_ROW, ".").partition(".")[0].casefold()

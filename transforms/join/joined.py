@@ -1,5 +1,7 @@
 """Giving each prediction its label, and each unanswered label an empty prediction."""
 
+import functools
+import itertools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, filled
-from ..core.batch import Batch, Cells, slice_column
+from ..core.batch import ANY_TABLE, Batch, Cells, is_covered, slice_column
 from ..core.days import Days
-from ..core.fields import NONE, SECTIONS, Field
+from ..core.fields import NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
 from .match import EPOCH, Matching, Tally
@@ -91,21 +93,36 @@ def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[
 
     An extra last label has an extra last row that checks nothing, so index -1 stands for no label.
     """
-    lists = pc.dictionary_encode(labels["labeled_fields"], null_encoding="encode")
-    list_bits = lists.indices.to_numpy().astype(np.int64) << len(SECTIONS)
-    kinds, row = np.unique(list_bits + labels["sections"].to_numpy(), return_inverse=True)
+    lists, tables = (
+        pc.dictionary_encode(labels[name], null_encoding="encode")
+        for name in ("labeled_fields", "tables")
+    )
+    shape = (len(lists.dictionary) or 1, len(tables.dictionary) or 1, 2 * ANY_TABLE)
+    parts = [column.to_numpy() for column in (lists.indices, tables.indices, labels["sections"])]
+    kinds, row = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
     columns_named: dict[str, list[int]] = {}
-    for column, (section, name) in enumerate(fields):
-        for alias in (section, name, f"{section}.{name}"):
-            columns_named.setdefault(alias.casefold(), []).append(column)
-    section_bits = np.array([1 << SECTIONS.index(field.section) for field in fields], np.int64)
+    for column, field in enumerate(
+        fields if lists.dictionary.null_count < len(lists.dictionary) else ()
+    ):
+        # A name stands for all that is within it, as `supplier` does for `supplier.city`.
+        for steps in (field.name.casefold().split("."), field.path.casefold().split(".")):
+            for alias in itertools.accumulate(steps, "{}.{}".format):
+                columns_named.setdefault(alias, []).append(column)
+
+    @functools.cache
+    def in_file(held: int, sections: int) -> list[bool]:
+        names = json.loads(tables.dictionary[held].as_py() or "[]")
+        return [is_covered(field, sections, names) for field in fields]
 
     covered = np.zeros((len(kinds) + 1, len(fields)), bool)
-    texts = lists.dictionary.to_pylist()
-    for position, number in enumerate(kinds.tolist()):
-        text = texts[number >> len(SECTIONS)]
-        names = SECTIONS if text is None else json.loads(text)
-        columns = [c for name in names for c in columns_named.get(name.casefold(), ())]
-        covered[position, columns] = True
-        covered[position] &= (number & section_bits) > 0
+    for position, (listed, held, sections) in enumerate(
+        np.transpose(np.unravel_index(kinds, shape)).tolist()
+    ):
+        covered[position] = in_file(held, sections)
+        if (text := lists.dictionary[listed].as_py()) is not None:
+            named = np.zeros(len(fields), bool)
+            named[
+                [c for name in json.loads(text) for c in columns_named.get(name.casefold(), ())]
+            ] = True
+            covered[position] &= named
     return covered, np.append(row, len(kinds))

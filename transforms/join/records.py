@@ -16,11 +16,9 @@ from ..settings.models import Settings
 
 def shared_fields(batches: Sequence[Batch], settings: Settings) -> tuple[Field, ...]:
     """Return the batches' fields and any required or critical ones, by section and name."""
-    named = settings.named_fields.items()
-    fields = {
-        field for field, rule in named if (rule.required or rule.critical) and not rule.ignore
-    }
-    fields.update(*{batch.fields for batch in batches})
+    fields = {field for known in {batch.fields for batch in batches} for field in known}
+    named = settings.named_among(fields)
+    fields.update(field for field, given in named.items() if given.required or given.critical)
     check_field_count(len(fields))
     return tuple(sorted(fields))
 

@@ -11,7 +11,7 @@ from ..core import limits
 from ..core.arrays import Array, flags
 from ..core.batch import Cells
 from ..core.days import Days
-from ..core.fields import SIDES, Field, Row, Side
+from ..core.fields import SIDES, TABLE, Field, Row, Side
 from ..schema.tables import REJECTS
 from ..settings.models import Settings
 from .match import NO_DAY
@@ -88,8 +88,10 @@ def _oversized(labels: Versions, predictions: Versions, settings: Settings) -> F
 def _too_long(cells: Cells, fields: tuple[Field, ...]) -> str | None:
     if len(cells.cells) > limits.MAX_VALUES:
         return f"it has more than {limits.MAX_VALUES:,} values"
-    in_rows = np.array([field.section == "line_items" for field in fields])[cells.cells["field"]]
-    if len(np.unique(cells.cells["line_item"][in_rows])) > limits.MAX_LINE_ITEMS:
+    sections = np.unique([field.section for field in fields], return_inverse=True)[1]
+    in_rows = cells.cells[np.array([field.kind == TABLE for field in fields])[cells.cells["field"]]]
+    rows = in_rows["line_item"].astype(np.int64) * len(fields) + sections[in_rows["field"]]
+    if len(np.unique(rows)) > limits.MAX_LINE_ITEMS:
         return f"it has more than {limits.MAX_LINE_ITEMS:,} line items"
     return None
 

@@ -228,6 +228,8 @@ def _reference(finding: Drift) -> str:
 
 
 def _field(field: Field) -> str:
+    if field.section not in _SECTIONS:
+        return f"field {field.name!r} of table {field.section!r}"
     return f"{_SECTIONS[field.section]} {field.name!r}"
 
 

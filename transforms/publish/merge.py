@@ -46,7 +46,7 @@ def merge_pieces(task: MergeTask, job: Job) -> list[StagedFile]:
 def _stage_summaries(sums: Sums, day: date, job: Job) -> list[StagedFile]:
     with _new_file(SUMS.name, day, job) as (staged, file):
         write_sums(sums, job.settings.hash, file)
-    tables = day_tables(sums, job.settings, job.training)
+    tables = day_tables(sums, job.settings, job.training, job.inputs.unscored)
     return [staged, *(stage_rows(name, day, [rows], job) for name, rows in tables.items())]
 
 

@@ -114,7 +114,7 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
         headline={name: live[name] for name in _FIGURES},
         models=models.select([*MODEL_KEYS, *_FIGURES]).to_pylist(),
         notes=[*job.notes, *survey.notes],
-        guidance=guidance_table(sums, job.settings, job.training).to_pylist(),
+        guidance=guidance_table(sums, job.settings, job.training, job.inputs.unscored).to_pylist(),
         alerts=alerts,
         new_alerts=new_alerts,
         notices=notices,

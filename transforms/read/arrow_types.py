@@ -1,6 +1,6 @@
 """Treating Arrow's many types of text, list and map as one type of each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -45,6 +45,10 @@ def is_text(kind: pa.DataType) -> bool:
     return kind.id in _TEXTS
 
 
+def is_bytes(kind: pa.DataType) -> bool:
+    return kind in (pa.binary(), pa.large_binary())
+
+
 def plain_schema(schema: pa.Schema) -> pa.Schema:
     """Return the same columns in types that Arrow can filter, flatten and concatenate."""
     return pa.schema([field.with_type(_plain(field.type)) for field in schema])
@@ -70,7 +74,7 @@ def _plain(kind: pa.DataType) -> pa.DataType:
         make = pa.list_ if isinstance(kind, pa.ListType) else pa.large_list
         return make(kind.value_field.with_type(_plain(kind.value_type)))
     if pa.types.is_string_view(kind) or pa.types.is_binary_view(kind):
-        return pa.large_binary()
+        return pa.large_string() if pa.types.is_string_view(kind) else pa.large_binary()
     return kind
 
 
@@ -133,3 +137,25 @@ def take_rows(batches: Iterator[pa.RecordBatch], wanted: Array) -> Iterator[pa.R
         if count:
             yield rows if count == len(rows) else as_plain([rows])[0].take(wanted[:count])
         wanted = wanted[count:] - len(rows)
+
+
+def leaf_paths(members: Iterable[pa.Field]) -> Iterator[tuple[str, ...]]:
+    """Yield the names that lead to each leaf of a plain schema, depth first, through any lists."""
+    for member in members:
+        kind = member.type
+        while (item := item_type(kind)) is not None:
+            kind = item
+        inner = leaf_paths(kind) if isinstance(kind, pa.StructType) and kind.num_fields else [()]
+        yield from ((member.name, *path) for path in inner)
+
+
+def count_leaves(array: pa.Array, path: tuple[str, ...] = ()) -> int:
+    """Count the scalars that are not null, within the members that `path` leads to."""
+    if item_type(array.type) is not None:
+        return count_leaves(flatten(array)[0], path)
+    if not isinstance(array.type, pa.StructType):
+        return int(len(array) - array.null_count)
+    members = zip(array.type.names, array.flatten(), strict=True)
+    return sum(
+        count_leaves(member, path[1:]) for name, member in members if path[:1] in ((), (name,))
+    )

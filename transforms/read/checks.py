@@ -3,15 +3,16 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from ..core.batch import slice_column
+from ..core.batch import ANY_TABLE, slice_column
 from ..core.days import Days, today
 from ..core.errors import UsageError
-from ..core.fields import SECTIONS, Side, side_name
+from ..core.fields import SECTIONS, Field, Side, side_name
 from ..core.text import listed
 from ..settings.models import Settings
 from .arrow_types import ShapeError
 from .layout import DOCUMENT_ROLES, VALUE_ROLES, Layout
 from .records import Dating
+from .tree import Table, walk
 
 
 def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days) -> Dating:
@@ -31,7 +32,7 @@ def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days)
 
 def check_fields_found(layouts: Sequence[Layout]) -> None:
     """Refuse a side whose columns were all passed over; it would score as empty documents."""
-    if not any(layout.sections for layout in layouts) and (unused := _unused(layouts)):
+    if not any(layout.holds_fields for layout in layouts) and (unused := _unused(layouts)):
         raise ShapeError(
             "no column holds fields: there is no `header`, `line_items` or `entities`, nor `field` "
             f"with `value`. To score any of {listed(unused)} as a header field, name it in the "
@@ -44,7 +45,14 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
     """Refuse settings that name a column which no file has; that is nearly always a typing slip."""
     for side, of_side in layouts.items():
         found = {role for layout in of_side for role in layout.columns}
-        checked = {*DOCUMENT_ROLES[side], "field", "line_item", *SECTIONS, *settings.slice_columns}
+        checked = {
+            *DOCUMENT_ROLES[side],
+            "field",
+            "line_item",
+            "table",
+            *SECTIONS,
+            *settings.slice_columns,
+        }
         # In document rows, the roles of value rows may be members of structs.
         if all(layout.value_rows for layout in of_side):
             checked |= {*VALUE_ROLES} - ({"confidence"} if side == "ground_truth" else set())
@@ -74,7 +82,7 @@ def notes_on(
     ]
     if absent := _absent_fields([*labels, *predictions], settings):
         notes.append(f"The settings name fields that no file has: {listed(absent)}.")
-    if fieldless := _unused([one for one in predictions if not one.sections]):
+    if fieldless := _unused([one for one in predictions if not one.holds_fields]):
         notes.append(
             f"In the prediction files that have {listed(fieldless)}, no column holds fields, so "
             "their documents count as empty predictions."
@@ -88,6 +96,16 @@ def notes_on(
             notes.append(f"{which} no column for `{section}`, so that section is left out{where}.")
             if section == "entities" and has_spans_and_values:
                 notes[-1] += " A value row with `start` and `end` is an entity, whatever its value."
+    predicted = {
+        node.row.field for one in predictions for node in walk(one.nodes) if isinstance(node, Table)
+    }
+    others = (row for row in predicted if len(row.tables) == 1 and row.section not in SECTIONS)
+    if lacking := sorted(
+        row.section for row in others if not all(one.covers(row) for one in labels)
+    ):
+        notes.append(
+            f"Tables that are left out where a label's file lacks them: {listed(lacking)}."
+        )
     if dating.fixed_day:
         notes.append(f"The predictions carry no date, so every row counts for {dating.fixed_day}.")
     elif labels and not any(layout.dated for layout in labels):
@@ -100,21 +118,16 @@ def notes_on(
 
 def _absent_fields(layouts: Sequence[Layout], settings: Settings) -> list[str]:
     """Return the settings' fields that no schema has. Sections with names as data are skipped."""
-    open_ended = {
-        section
-        for layout in layouts
-        for bit, section in enumerate(SECTIONS)
-        if layout.sections >> bit & 1 and section not in layout.members
-    }
-    groups = [members for layout in layouts for members in layout.members.values()]
-    found = {member.field for members in groups for member in members}
+    found = {cell.field.path for layout in layouts for cell in layout.cells}
+    any_name = tuple(Field(s, "").path for layout in layouts for s in layout.open_sections)
+    any_table = any(layout.sections & ANY_TABLE for layout in layouts)
     return [
-        f"{field.section}.{field.name}"
+        field.path
         for field, given in settings.named_fields.items()
-        if not (field in found or field.section in open_ended or given.ignore)
+        if not (field.path in found or field.path.startswith(any_name) or given.ignore)
+        and not (any_table and field.section not in SECTIONS)
     ]
 
 
 def _unused(layouts: Sequence[Layout]) -> list[str]:
-    names = dict.fromkeys(name for layout in layouts for name in layout.unused)
-    return [name for name in names if not name.startswith("__index_level_")]  # added by pandas
+    return list(dict.fromkeys(".".join(path) for layout in layouts for path in layout.unused))

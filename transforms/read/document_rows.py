@@ -1,4 +1,6 @@
-"""The values of document rows: flat columns, structs, maps and lists of entities."""
+"""The values of document rows: a walk through the columns of each tree, and lists of entities."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -6,13 +8,15 @@ import pyarrow as pa
 from ..core import segments
 from ..core.arrays import Array, flags
 from ..core.batch import NO_LINE_ITEM
-from ..core.fields import ENTITIES, SECTIONS, Field, Section
-from .arrow_types import ShapeError, flatten, is_map, item_type
+from ..core.fields import INNER_ROWS, SECTIONS, Field
+from ..stats.group_by import indices_by_code
+from .arrow_types import ShapeError, flatten, item_type
 from .kernels import Values
-from .layout import ENTITY_ROLES, is_confidence, wrong_section
+from .layout import ENTITY_ROLES, wrong_section
 from .names import CONFIDENCE_SUFFIX
 from .packing import DROPPED, CellPacker
 from .scalars import as_names, as_numbers
+from .tree import Cell, Map, Node, Object, Table, TreeBuilder, is_confidence
 
 _NO_FIELD = np.array([DROPPED], np.int32)
 
@@ -21,53 +25,103 @@ def add_document_rows(packer: CellPacker, rows: pa.RecordBatch) -> None:
     layout = packer.layout
     records = np.arange(rows.num_rows, dtype=np.int32)
     headers = Values(records, np.full_like(records, NO_LINE_ITEM), _NO_FIELD)
-    if "header" in layout.members and "header" not in layout.columns:
-        _add_members(packer, "header", headers, rows.schema.names, rows.columns)
+    columns = dict(zip(rows.schema.names, rows.columns, strict=True))
+    _add_members(packer, layout.nodes, headers, columns)
     for section in SECTIONS:
-        column = layout.columns.get(section)
-        if column is None or layout.members.get(section) == ():
+        column = layout.columns.get(section, "")
+        if column not in columns or any(node.name == column for node in layout.nodes):
             continue
-        groups, values = rows.column(column), headers
+        groups, values = columns[column], headers
         if section != "header" and item_type(groups.type) is not None:
             groups, lengths = flatten(groups)
-            positions = segments.spread(np.zeros_like(lengths), lengths).astype(np.int32)
-            values = Values(np.repeat(records, lengths), positions, _NO_FIELD)
-        if section in layout.members:
-            _add_members(packer, section, values, groups.type.names, groups.flatten())
-        elif section == "entities" and isinstance(groups.type, pa.StructType):
+            values = headers.repeat(lengths)
+        if section == "entities" and isinstance(groups.type, pa.StructType):
             _add_entities(packer, values, groups)
-        elif section != "entities" and is_map(groups.type):
-            _add_maps(packer, section, values, groups)
-        elif not flags(groups.is_null(nan_is_null=True)).all():
-            raise ShapeError(wrong_section(section, column, rows.column(column).type))
+        elif not (pa.types.is_nested(groups.type) or flags(groups.is_null(nan_is_null=True)).all()):
+            raise ShapeError(wrong_section(section, column, columns[column].type))
 
 
 def _add_members(
-    packer: CellPacker, section: Section, groups: Values, names: list[str], arrays: list[pa.Array]
+    packer: CellPacker, nodes: Sequence[Node], values: Values, members: Mapping[str, pa.Array]
 ) -> None:
-    members = dict(zip(names, arrays, strict=True))
-    for field, name, confidence in packer.layout.members[section]:
-        values = Values(groups.record, groups.line_item, np.array([packer.code(field)], np.int32))
-        packer.add_cells(name, values, members[name], members[confidence] if confidence else None)
+    for node in nodes:
+        confidences = members[node.confidence] if node.confidence else None
+        _add(packer, node, values, members[node.name], confidences)
 
 
-def _add_maps(packer: CellPacker, section: Section, groups: Values, maps: pa.Array) -> None:
-    layout, column = packer.layout, packer.layout.columns[section]
+def _add(
+    packer: CellPacker, node: Node, values: Values, array: pa.Array, confidences: pa.Array | None
+) -> None:
+    """Add all that lies within a node. `values` says where each of the array's entries belongs."""
+    if isinstance(node, Cell):
+        values = values._replace(field=np.array([packer.code(node.field)], np.int32))
+        packer.add_cells(node.name, values, array, confidences)
+        return
+    if confidences is not None:
+        values = values.rated(as_numbers(confidences, f"{node.name} confidence"))
+    if isinstance(node, Object):
+        members = dict(zip(array.type.names, array.flatten(), strict=True))
+        if node.own_confidence:
+            values = values.rated(
+                as_numbers(members[node.own_confidence], f"{node.name} confidence")
+            )
+        _add_members(packer, node.members, values, members)
+    elif isinstance(node, Table):
+        rows, lengths = flatten(array)
+        _add(packer, node.row, _number_rows(packer, node, values, lengths), rows, None)
+    else:
+        _add_map(packer, node, values, array)
+
+
+def _number_rows(packer: CellPacker, table: Table, parents: Values, lengths: Array) -> Values:
+    rows, numbers = parents.repeat(lengths), _positions(lengths)
+    if table.field.tables:
+        too_many = numbers >= INNER_ROWS
+        numbers += rows.line_item.astype(np.int64) * INNER_ROWS
+        packer.reasons.add(
+            rows.record[too_many | (numbers >= 2**31)],
+            f"it has too many rows for a table within a row, such as over {INNER_ROWS:,} in one",
+        )
+    return rows._replace(line_item=numbers.astype(np.int32))
+
+
+def _positions(lengths: Array) -> Array:
+    return segments.spread(np.zeros_like(lengths), lengths)
+
+
+def _add_map(packer: CellPacker, node: Map, groups: Values, maps: pa.Array) -> None:
+    layout, section = packer.layout, node.field.section
     entries, lengths = flatten(maps)
-    keys, cells = entries.flatten()
-    record, line_item = groups.record.repeat(lengths), groups.line_item.repeat(lengths)
-    names, indices = packer.read_names(keys, column, record)
+    values, confidences = groups.repeat(lengths), None
+    if node.key and node.value:
+        members = dict(zip(entries.type.names, entries.flatten(), strict=True))
+        keys, cells, confidences = (
+            members[node.key],
+            members[node.value],
+            members.get(node.own_confidence),
+        )
+    else:
+        keys, cells = pa.array(_positions(lengths)), entries
+    names, indices = packer.read_names(keys, node.name, values.record, within=node.field.name)
+    if not node.holds_cells:
+        builder = TreeBuilder(layout.side, layout.names, packer.settings, layout.labeled)
+        for name, rows in zip(names, indices_by_code(indices, len(names)), strict=False):
+            if len(rows) and (
+                inner := builder.node((node.name,), cells.type, Field(section, name))
+            ):
+                rated = None if confidences is None else confidences.take(rows)
+                _add(packer, inner, values.take(rows), cells.take(rows), rated)
+        return
     siblings = [is_confidence(Field(section, name), packer.settings) for name in names]
     fields = [None if sibling else name for name, sibling in zip(names, siblings, strict=True)]
-    values = Values(record, line_item, packer.codes(fields, indices, SECTIONS.index(section)))
-    confidences = None
-    if any(siblings) and layout.side == "predictions":
+    values = values._replace(field=packer.codes(fields, indices, [section]))
+    if any(siblings) and layout.side == "predictions" and confidences is None:
         stems = [
             layout.names.field(name[: -len(CONFIDENCE_SUFFIX)]) if sibling else name
             for name, sibling in zip(names, siblings, strict=True)
         ]
         confidences = cells.take(_sibling_entries(stems, siblings, indices, lengths))
-    packer.add_cells(column, values, cells, confidences)
+    packer.add_cells(node.name, values, cells, confidences)
 
 
 def _sibling_entries(
@@ -99,7 +153,7 @@ def _add_entities(packer: CellPacker, values: Values, entities: pa.Array) -> Non
     untyped = (indices < 0) & ~(np.isnan(starts) & np.isnan(ends))
     packer.reasons.add(values.record[untyped], "an entity has no readable `type`")
     types = [layout.names.field(name) for name in types]
-    values = values._replace(field=packer.codes(types, indices, ENTITIES))
+    values = values._replace(field=packer.codes(types, indices, ["entities"]))
     if confidence and layout.side == "predictions":
         given = as_numbers(members[confidence], f"{column}.{confidence}")
         values = values._replace(confidence=given)

@@ -33,6 +33,18 @@ class Values(NamedTuple):
             self.keep_absent,
         )
 
+    def repeat(self, counts: Array) -> "Values":
+        """Repeat each place, for the items of a list. The fields are left as they are."""
+        confidence = self.confidence.repeat(counts) if len(self.confidence) else self.confidence
+        record, line_item = self.record.repeat(counts), self.line_item.repeat(counts)
+        return Values(record, line_item, self.field, confidence, self.keep_absent)
+
+    def rated(self, given: Array) -> "Values":
+        """Set the confidences. Where none is given, that of the object or row stays."""
+        if len(self.confidence):
+            given = np.where(np.isnan(given), self.confidence, given)
+        return self._replace(confidence=given)
+
 
 class Texts(NamedTuple):
     """The texts of a column's values, as the buffers of a string array."""

@@ -1,26 +1,46 @@
 """What each column of a file is for, worked out from its schema alone."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..core.batch import slice_column
-from ..core.fields import SECTIONS, SIDES, Field, Section, Side
+from ..core.batch import ANY_TABLE, is_covered, slice_column
+from ..core.fields import HEADER, SECTIONS, SIDES, Field, Side, first_step
 from ..core.text import listed
 from ..settings.models import ONE_SIDED_COLUMNS, Settings
-from .arrow_types import ShapeError, is_map, item_type, naming
+from .arrow_types import ShapeError, is_bytes, is_map, is_mixed, item_type, leaf_paths, naming
 from .names import CONFIDENCE_SUFFIX, Names, canonical_names, find, fold
+from .tree import (
+    ANY_NAME,
+    NAMING_MEMBERS,
+    Cell,
+    Map,
+    Node,
+    Path,
+    Table,
+    TreeBuilder,
+    dotted,
+    is_object,
+    walk,
+)
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
 DATE_ROLES = ("processed_at", FOLDER_DATE)
 KEY_ROLES = ("document_id", *DATE_ROLES)
 DOCUMENT_ROLES = {side: ("document_id", "processed_at", *ONE_SIDED_COLUMNS[side]) for side in SIDES}
-VALUE_ROLES = ("field", "value", "line_item", "confidence", "start", "end")
+VALUE_ROLES = ("field", "value", "line_item", "table", "confidence", "start", "end")
 ENTITY_ROLES = ("type", "start", "end", "confidence")
-_NAMING_MEMBERS = {"name", "field", "field_name", "key", "label", "type"}
+
+# These are no fields on either side. The last two come from `docscore shift`.
+_OWN_COLUMNS = {*chain(*DOCUMENT_ROLES.values()), *SECTIONS, "shift", "source_document_id"}
+_PANDAS_INDEX = "__index_level_"
+_TOP = Field("header", "")
+_TABLE_BY_NAME = "*[]"  # among the labels' paths: their value rows name tables
 
 
 def key_column(key: str) -> str:
@@ -36,21 +56,15 @@ class Shape(NamedTuple):
     path: str  # of the first file of this shape, for messages
 
 
-class Member(NamedTuple):
-    """A field that is stored in a column of its own, or in one member of a struct."""
-
-    field: Field
-    name: str
-    confidence: str | None
-
-
 @dataclass(frozen=True)
 class Layout:
     side: Side
     names: Names
     columns: dict[str, str]  # the column that plays each role, or holds each `slice_column`
-    members: dict[Section, tuple[Member, ...]]  # for a flat header and for structs
-    unused: tuple[str, ...]
+    nodes: tuple[Node, ...]  # of the columns that hold a document row's header and tables
+    unused: dict[Path, Field]  # each with the name that it would have as a field
+    labeled: frozenset[str]  # as `TreeBuilder` takes it
+    tables: tuple[str, ...] = ()  # the first step in the name of each table that a label covers
 
     @property
     def value_rows(self) -> bool:
@@ -60,45 +74,143 @@ class Layout:
     def dated(self) -> bool:
         return any(role in self.columns for role in DATE_ROLES)
 
+    @property
+    def holds_fields(self) -> bool:
+        return bool(self.sections or self.nodes)
+
+    @functools.cached_property
+    def cells(self) -> list[Cell]:
+        return [node for node in walk(self.nodes) if isinstance(node, Cell)]
+
+    @functools.cached_property
+    def open_sections(self) -> set[str]:
+        """The sections in which the names of fields are data, so that no schema lists them."""
+        found = {node.field.section for node in walk(self.nodes) if isinstance(node, Map)}
+        if self.value_rows:
+            return {name for bit, name in enumerate(SECTIONS) if self.sections >> bit & 1}
+        return found | self.columns.keys() & {"entities"}
+
     @functools.cached_property
     def sections(self) -> int:
-        """Bit i is set if the file has a column for SECTIONS[i]."""
+        """Bit i is set if the file has a column for SECTIONS[i], and ANY_TABLE may be."""
         if self.value_rows:
             values = "value" in self.columns
             found = [values, values and "line_item" in self.columns, "start" in self.columns]
+            any_table = "table" in self.columns
         else:
-            found = [section in self.columns or section in self.members for section in SECTIONS]
-        return sum(has << bit for bit, has in enumerate(found))
+            nodes = [node for node in walk(self.nodes) if isinstance(node, Cell | Map)]
+            held = {*self.columns, *((node.field.tables or ["header"])[0] for node in nodes)}
+            found = [section in held for section in SECTIONS]
+            maps = (node for node in nodes if isinstance(node, Map) and not node.field.tables)
+            any_table = not all(node.holds_cells for node in maps)
+        return sum(has << bit for bit, has in enumerate(found)) | any_table * ANY_TABLE
+
+    def covers(self, field: Field) -> bool:
+        return is_covered(field, self.sections, self.tables)
+
+
+class _Seen(NamedTuple):
+    """What both sides have. The names are folded."""
+
+    header: set[str]  # the names that make a plain top-level column a header field
+    columns: dict[Side, set[str]]  # the first step in the name of each top-level column
+    labeled: frozenset[str] = frozenset()
+    labeled_columns: frozenset[str] = frozenset()  # top-level objects and tables in use
 
 
 def lay_out_all(
-    shapes: Mapping[Side, Sequence[Shape]], settings: Settings
+    shapes: Mapping[Side, Sequence[Shape]], settings: Settings, whole_labels: bool = False
 ) -> dict[Side, list[Layout]]:
-    """Work out the layout of each shape. The names on one side affect how the other is read."""
-    canonical, header_fields = _collect_fields(shapes, settings)
-    layouts: dict[Side, list[Layout]] = {side: [] for side in SIDES}
-    for side in SIDES:
+    """Work out the layout of each shape. The names on one side affect how the other is read.
+
+    With `whole_labels`, the predictions are taken to have every column that the labels have.
+    """
+    groups, seen = _collect_fields(shapes, settings, whole_labels)
+    # Only the trees show the names within objects, of which each must get one spelling.
+    trial = _lay_out_sides(shapes, settings, canonical_names(groups), seen)
+    for layout in chain(*trial.values()):
+        by_section = defaultdict(list)
+        for node in walk(layout.nodes):
+            by_section[node.field.section].append(node.field.name)
+        groups += by_section.values()
+    return _lay_out_sides(shapes, settings, canonical_names(groups), seen)
+
+
+def _lay_out_sides(
+    shapes: Mapping[Side, Sequence[Shape]],
+    settings: Settings,
+    canonical: dict[str, str],
+    seen: _Seen,
+) -> dict[Side, list[Layout]]:
+    def lay_out(side: Side, seen: _Seen) -> Iterator[Layout]:
         names = Names.of(settings.side(side), canonical)
         for shape in shapes[side]:
             with naming(shape.path):
-                layouts[side].append(_lay_out(shape, side, settings, names, header_fields))
-    return layouts
+                yield _lay_out(shape, TreeBuilder(side, names, settings, seen.labeled), seen)
+
+    labels = list(lay_out("ground_truth", seen))
+    trees = (node for layout in labels for node in layout.nodes if not isinstance(node, Cell))
+    seen = seen._replace(
+        labeled=frozenset(chain(*map(_paths_of, labels, shapes["ground_truth"]))),
+        labeled_columns=frozenset(dotted(node.field) for node in trees),
+    )
+    predictions = list(lay_out("predictions", seen))
+    nodes = walk([node for layout in (*labels, *predictions) for node in layout.nodes])
+    tables = {first_step(node.row.field.section) for node in nodes if isinstance(node, Table)}
+    for index, layout in enumerate(labels):
+        # A column that is empty in every row has no type by which to know it for a table.
+        fields = [*(node.field for node in walk(layout.nodes)), *layout.unused.values()]
+        held = {
+            first_step(field.name if field.kind == HEADER else field.section) for field in fields
+        }
+        labels[index] = replace(layout, tables=tuple(sorted((held & tables) - {"line_items"})))
+    return {"ground_truth": labels, "predictions": predictions}
+
+
+def _paths_of(layout: Layout, shape: Shape) -> Iterator[str]:
+    """Yield the dotted paths that a label has, for the `TreeBuilder` of the predictions."""
+    yield from (dotted(node.field) for node in walk(layout.nodes))
+    if layout.sections & ANY_TABLE:
+        yield _TABLE_BY_NAME
+    if layout.open_sections - {"entities"}:
+        yield ANY_NAME
+    if any(isinstance(node, Map) and not node.holds_cells for node in walk(layout.nodes)):
+        members = {name for path in leaf_paths(shape.schema) for name in path[2:]}
+        yield from (f"{ANY_NAME}.{fold(name)}" for name in members)
 
 
 def _collect_fields(
-    shapes: Mapping[Side, Sequence[Shape]], settings: Settings
-) -> tuple[dict[str, str], set[str]]:
-    """Return the canonical field names of both sides, and the folded names of header fields."""
+    shapes: Mapping[Side, Sequence[Shape]], settings: Settings, whole_labels: bool
+) -> tuple[list[list[str]], _Seen]:
+    """Return groups of names that are surely fields, and what the two sides have."""
     groups: list[list[str]] = [[field.name for field in settings.named_fields]]
     header = {*settings.header}
+    columns: dict[Side, set[str]] = {side: set() for side in SIDES}
+    flat: dict[Side, set[str]] = {side: set() for side in SIDES}
     for side in SIDES:
         names = Names.of(settings.side(side), {})
         header |= {*names.renamed.values()} - {*settings.line_items, *settings.entities}
         for shape in shapes[side]:
+            with naming(shape.path):
+                roles = _find_columns(shape, side, settings, names)
             for section, found in _field_names(shape.schema, side, names):
                 groups.append([names.field(name) for name in found])
                 header.update(groups[-1] if section == "header" else ())
-    return canonical_names(groups), {*map(fold, header)}
+            if "field" not in roles:
+                # Bytes are a scan or a thumbnail, and no extracted value.
+                readable = (column.name for column in shape.schema if not is_bytes(column.type))
+                spare = (name for name in readable if name not in roles.values())
+                given = {fold(names.field(name)) for name in spare if not _is_own(name)}
+                columns[side] |= {*map(first_step, given)}
+                flat[side] |= set() if "header" in roles else given
+    if whole_labels:
+        columns["predictions"], flat["predictions"] = columns["ground_truth"], flat["ground_truth"]
+    shared = (flat["ground_truth"] & flat["predictions"]) - {*map(fold, settings.slice_columns)}
+    return groups, _Seen({*map(fold, header)} | shared, columns)
+
+
+def _is_own(column: str) -> bool:
+    return fold(column) in _OWN_COLUMNS or column.startswith(_PANDAS_INDEX)
 
 
 def _field_names(schema: pa.Schema, side: Side, names: Names) -> Iterator[tuple[str, list[str]]]:
@@ -132,44 +244,90 @@ def _is_cell_struct(kind: pa.DataType, names: Names) -> bool:
     cell = item_type(kind) or kind
     if not isinstance(cell, pa.StructType):
         return False
-    if cell is not kind and _NAMING_MEMBERS.intersection(map(fold, cell.names)):
+    if cell is not kind and {*NAMING_MEMBERS} & {*map(fold, cell.names)}:
         return False  # such a list holds many fields, and is not one repeated field
     return all(names.column(role, cell.names) for role in ("value", "confidence"))
 
 
-def _lay_out(
-    shape: Shape, side: Side, settings: Settings, names: Names, header_fields: set[str]
-) -> Layout:
-    schema = shape.schema
-    columns = _find_columns(shape, side, settings, names)
+def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
+    schema, side = shape.schema, builder.side
+    columns = _find_columns(shape, side, builder.settings, builder.names)
     _check_scalars(schema, columns)
-    members: dict[Section, tuple[Member, ...]] = {}
-    slices = {columns.get(slice_column(name)) for name in settings.slice_columns}
+    slices = {columns.get(slice_column(name)) for name in builder.settings.slice_columns}
     roles = {name for role, name in columns.items() if not role.startswith(slice_column(""))}
-    spare = [name for name in schema.names if name not in roles]
-    if "field" not in columns and "header" not in columns:
-        flat = [name for name in spare if fold(names.field(name)) in header_fields]
-        found, spare = _members("header", flat, spare, names, settings)
-        if found:
-            members["header"] = found
-    unused = [name for name in spare if name not in slices]
+    spare = [column for column in schema if column.name not in roles]
+    chosen = (
+        []
+        if "field" in columns
+        else [c for c in spare if _is_read(c, "header" in columns, builder, seen)]
+    )
+    nodes = builder.members(_TOP, (), chosen, spare)
     for section in SECTIONS:
-        if section not in columns:
-            continue
-        kind = schema.field(columns[section]).type
-        _check_section(section, columns[section], kind)
-        if section != "entities" and (struct := _group_struct(section, kind)) is not None:
-            members[section], spare = _members(section, struct.names, struct.names, names, settings)
-            unused += [f"{columns[section]}.{name}" for name in spare]
-    for section, found in members.items():
-        members[section] = tuple(
-            member if side == "predictions" else member._replace(confidence=None)
-            for member in found
-            if not settings.rule(member.field).ignore
-        )
+        if section in columns:
+            column = schema.field(columns[section])
+            nodes += tuple(filter(None, [_section_node(section, column, builder)]))
     if side == "ground_truth":
         columns.pop("confidence", None)
-    return Layout(side, names, columns, members, tuple(unused))
+        kind = (
+            schema.field(name).type if (name := columns.get("value", "")) in schema.names else None
+        )
+        if kind is not None and is_object(cell := item_type(kind) or kind):
+            builder.unused |= {
+                (name, one): builder.child(_TOP, one) for one in builder.extras(cell, None)
+            }
+    passed_over = {*slices, *(name for name in schema.names if name.startswith(_PANDAS_INDEX))}
+    passed_over |= {*filter(_is_own, schema.names)} if side == "ground_truth" else set()
+    unused = {
+        path: field
+        for path, field in builder.unused.items()
+        if (len(path) > 1 or path[0] not in passed_over) and not builder.is_ignored(field)
+    }
+    return Layout(side, builder.names, columns, nodes, unused, seen.labeled)
+
+
+def _is_read(column: pa.Field, beside_header: bool, builder: TreeBuilder, seen: _Seen) -> bool:
+    """Tell whether a top-level column of a document row is part of the document."""
+    field, kind = builder.child(_TOP, column.name), column.type
+    name, is_label = fold(field.name), builder.side == "ground_truth"
+    if name in seen.header and not beside_header:
+        return True
+    if _is_own(column.name) or name in map(fold, builder.settings.slice_columns):
+        return False
+    if not is_label and name in (seen.labeled_columns if beside_header else seen.labeled):
+        return True
+    shared = all(first_step(name) in columns for columns in seen.columns.values())
+    is_list = is_object(item_type(kind)) and not is_map(kind)
+    if builder.holds_cells(kind, field) and (is_label or not is_list):
+        # `supplier.name`, as pandas flattens it, is a part of the other side's `supplier`.
+        return shared and "." in name and not beside_header
+    named = (*builder.settings.header, *builder.settings.tables)
+    if shared or any(fold(path).startswith(f"{name}.") for path in named):
+        return True
+    if is_label:
+        return is_list
+    # A model's other output, such as the words of its OCR, has no confidence for each field.
+    rated = any(
+        fold(path[-1]).endswith(CONFIDENCE_SUFFIX)
+        or (len(path) > 2 and builder.names.column("confidence", path[-1:]))
+        for path in leaf_paths(pa.schema([column]))
+    )
+    return _TABLE_BY_NAME in seen.labeled or (rated and (is_list or ANY_NAME in seen.labeled))
+
+
+def _section_node(section: str, column: pa.Field, builder: TreeBuilder) -> Node | None:
+    kind, path = column.type, (column.name,)
+    group = kind if section == "header" else item_type(kind)
+    if not pa.types.is_nested(kind if group is None else group):
+        return None  # a column, or a list, that is empty in every row may have any plain type
+    if section == "header" and is_object(kind):
+        return builder.object(path, kind, _TOP)
+    if section == "header" and (entries := builder.map(path, kind, _TOP)):
+        return entries
+    if section == "line_items" and group is not None and not is_mixed(group):
+        return builder.table(path, group, Field("header", section), section)
+    if section == "entities" and is_object(group):
+        return None
+    raise ShapeError(wrong_section(section, column.name, kind))
 
 
 def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) -> dict[str, str]:
@@ -205,38 +363,6 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
     return columns | values
 
 
-def _members(
-    section: Section, candidates: list[str], siblings: list[str], names: Names, settings: Settings
-) -> tuple[tuple[Member, ...], list[str]]:
-    """Return the fields among `candidates`, and the siblings that are no field or confidence."""
-    by_name = {fold(names.field(name)): name for name in siblings} | {fold(n): n for n in siblings}
-    members: dict[str, Member] = {}
-    # A renamed column comes first: it displaces one that already bears its new name.
-    for name in sorted(candidates, key=lambda name: fold(name) not in names.renamed):
-        field = Field(section, names.field(name))
-        if is_confidence(field, settings):
-            continue
-        if other := members.get(field.name):
-            if fold(other.name) in names.renamed and fold(name) not in names.renamed:
-                continue
-            raise ShapeError(
-                f"columns `{other.name}` and `{name}` are both the field `{field.name}`. "
-                "Rename or drop one."
-            )
-        sibling = name + CONFIDENCE_SUFFIX if name + CONFIDENCE_SUFFIX in siblings else None
-        for stem in (name, field.name):
-            sibling = sibling or by_name.get(fold(stem) + CONFIDENCE_SUFFIX)
-        members[field.name] = Member(field, name, sibling)
-    used = {name for member in members.values() for name in (member.name, member.confidence)}
-    return tuple(members.values()), [name for name in siblings if name not in used]
-
-
-def is_confidence(field: Field, settings: Settings) -> bool:
-    """Tell whether a name is an `x_confidence` that the settings do not name as a field."""
-    named = getattr(settings, field.section)
-    return fold(field.name).endswith(CONFIDENCE_SUFFIX) and field.name not in named
-
-
 def _check_scalars(schema: pa.Schema, columns: dict[str, str]) -> None:
     may_nest = (*SECTIONS, "value", "confidence", "labeled_fields")
     for role, name in columns.items():
@@ -245,16 +371,7 @@ def _check_scalars(schema: pa.Schema, columns: dict[str, str]) -> None:
             raise ShapeError(f"column `{name}` holds {kind}. Write one plain value in each row.")
 
 
-def _check_section(section: Section, column: str, kind: pa.DataType) -> None:
-    group = kind if section == "header" else item_type(kind)
-    if group is not None and (is_map(group) or _group_struct(section, kind) is not None):
-        return
-    # A column, or a list, that is empty in every row may have any plain type.
-    if pa.types.is_nested(kind if group is None else group):
-        raise ShapeError(wrong_section(section, column, kind))
-
-
-def wrong_section(section: Section, column: str, kind: pa.DataType) -> str:
+def wrong_section(section: str, column: str, kind: pa.DataType) -> str:
     wanted = {
         "header": "a struct or a map from field to value",
         "line_items": "a list of structs or maps",

@@ -68,9 +68,14 @@ class Names:
         taken = found and any(fold(theirs) == fold(found) for theirs in self.columns.values())
         return None if taken else found
 
-    def field(self, name: str) -> str:
+    def field(self, name: str, within: str = "") -> str:
+        """Return docscore's name for a field, which may be a member of the object `within`."""
+        name = f"{within}.{tidy(name)}" if within else name
         name = self.renamed.get(fold(name), name)
         return self.canonical.get(fold(name)) or tidy(name)
+
+    def is_renamed(self, name: str) -> bool:
+        return fold(name) in self.renamed
 
     def labeled(self, name: str) -> str:
         """Rename an entry of `labeled_fields`, which is a section, a field or `section.field`."""

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from ..core import segments
 from ..core.arrays import Array, allocate, filled, read_only, text_buffers
-from ..core.batch import CELL, NO_LINE_ITEM, Cells
-from ..core.fields import SECTIONS, Field
+from ..core.batch import CELL, NO_LINE_ITEM, NO_SPAN, Cells
+from ..core.fields import Field
 from ..core.limits import MAX_VALUE_CHARACTERS, check_field_count
 from ..normalize.values import normalize
 from ..settings.models import Settings, ValueType
@@ -22,6 +22,7 @@ from .layout import Layout
 from .records import Reasons
 from .scalars import as_names, as_numbers, utf8
 
+NO_NAME = "(no name)"  # the field of a value whose name is null or blank
 DROPPED = -1  # the code of an ignored field
 _NO_DICTIONARY = read_only(np.zeros(0, np.int32))
 _LARGEST_OFFSET = 2**53
@@ -58,21 +59,31 @@ class CellPacker:
             check_field_count(len(self.fields))
         return self._codes[field]
 
-    def read_names(self, array: pa.Array, column: str, record: Array) -> tuple[list[str], Array]:
+    def read_names(
+        self, array: pa.Array, column: str, record: Array, within: str = ""
+    ) -> tuple[list[str], Array]:
         """Return the distinct field names in a column, renamed, and each row's index into them."""
         names, indices, broken = as_names(array, column)
         if broken is not None:
             self.reasons.add(record[broken], "a field's name is not UTF-8 text")
-        return [self.layout.names.field(name) for name in names], indices
+        if indices.min(initial=0) < 0:
+            names, indices = [*names, NO_NAME], np.where(indices < 0, np.int32(len(names)), indices)
+        return [self.layout.names.field(name, within) for name in names], indices
 
-    def codes(self, names: Sequence[str | None], indices: Array, section: Array | int) -> Array:
-        """Return the codes of the fields `names[indices]`. No name, or -1, drops the value."""
+    def codes(
+        self,
+        names: Sequence[str | None],
+        indices: Array,
+        sections: Sequence[str],
+        section: Array | int = 0,
+    ) -> Array:
+        """Return codes for `names[indices]` in `sections[section]`. None or -1 drops a value."""
         width = len(names) + 1
         keys = np.add(indices + 1, np.multiply(section, width, dtype=np.int32), dtype=np.intp)
-        codes = np.full(len(SECTIONS) * width, DROPPED, np.int32)
+        codes = np.full(len(sections) * width, DROPPED, np.int32)
         for key in np.flatnonzero(np.bincount(keys)).tolist():
             if key % width and (name := names[key % width - 1]):
-                codes[key] = self.code(Field(SECTIONS[key // width], name))
+                codes[key] = self.code(Field(sections[key // width], name))
         return np.asarray(codes.take(keys))
 
     def add_cells(
@@ -82,7 +93,7 @@ class CellPacker:
         kind, names, side = cells.type, self.layout.names, self.layout.side
         repeated = item_type(kind) is not None
         if confidences is not None and not (repeated and item_type(confidences.type) is not None):
-            values = values._replace(confidence=as_numbers(confidences, f"{column} confidence"))
+            values = values.rated(as_numbers(confidences, f"{column} confidence"))
             confidences = None
         if not pa.types.is_nested(kind):
             self._add_scalars(values, cells)
@@ -124,7 +135,12 @@ class CellPacker:
         """Add spans, given as floats, as the text `start:end`."""
         whole = (start == np.floor(start)) & (end == np.floor(end))
         good = whole & (start >= 0) & (start <= end) & (end < _LARGEST_OFFSET)
-        absent = np.isnan(start) & np.isnan(end) & values.keep_absent
+        spanless = np.isnan(start) & np.isnan(end)
+        nameless = values.field == self._codes.get(Field("entities", NO_NAME), DROPPED)
+        absent = spanless & (nameless | values.keep_absent)
+        if self.layout.side == "predictions":  # it is spurious, since no label has this span
+            start, end = (np.where(spanless, NO_SPAN, bound) for bound in (start, end))
+            good |= spanless & ~absent
         self.reasons.add(
             values.record[~(good | absent) & (values.field != DROPPED)],
             "an entity's `start` and `end` are not whole numbers with 0 <= start <= end",

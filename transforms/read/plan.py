@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..core.days import Days
-from ..core.fields import SIDES, Side
+from ..core.fields import SIDES, Field, Side
 from ..settings.models import Settings
 from . import times
 from .arrow_types import naming, plain_schema
@@ -40,6 +41,7 @@ class InputPlan:
     buckets: int
     labels_dated: bool
     filter_labels: bool  # labels far outnumber the run's predictions
+    unscored: dict[Field, int]  # the values in the labels' files that are not read
     notes: tuple[str, ...]
 
 
@@ -68,6 +70,7 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
     dating = choose_dating(layouts["predictions"], settings, days)
 
     paths: list[str] = []
+    unscored: Counter[Field] = Counter()
     parts: dict[Side, list[Part]] = {side: [] for side in SIDES}
     for side in SIDES:
         readings = {
@@ -76,6 +79,9 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
         }
         for source in inputs[side].sources:
             layout, projection = readings[_shape_key(source)]
+            for path, field in layout.unused.items() if side == "ground_truth" else ():
+                with reading(source.file.path):
+                    unscored[field.shown] += source.count_values(path)
             if splits := _splits(source, layout, projection, DayFilter(days, settings.timezone)):
                 parts[side].append(Part(source, len(paths), layout, projection, splits))
                 paths.append(source.file.path)
@@ -96,6 +102,7 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
         buckets=_even_count(labels + predicted, BUCKET_BYTES),
         labels_dated=labels_dated,
         filter_labels=filter_labels,
+        unscored=dict(+unscored),
         notes=(*_notes_on_files(inputs, settings), *notes_on(layouts, settings, dating)),
     )
 

@@ -1,88 +1,95 @@
 """Which of a file's leaf columns a layout needs."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal
 
 import pyarrow as pa
 
-from ..core.fields import SECTIONS
-from .arrow_types import item_type, plain_schema
+from ..core.fields import SECTIONS, Field
+from .arrow_types import item_type, leaf_paths, plain_schema
 from .layout import ENTITY_ROLES, KEY_ROLES, Layout
 from .sources.source import Projection
+from .tree import Cell, Map, Node, Table, is_object
 
-Path = tuple[str, ...]  # the names of a column and of the struct members below it
 Use = Literal["value", "detail", "none"]  # a detail, such as a confidence, adds no cell
+
+Uses = dict[str | None, Node | Use]  # by the name of a column or member
 
 _DOCUMENT_BYTES, _VALUE_ROW_BYTES = 100, 8
 
 
 def project(schema: pa.Schema, layout: Layout) -> Projection:
     """Return the leaves that a layout needs. `schema` is the file's plain schema."""
-    columns, uses = layout.columns, _uses(layout)
-    leaves = [leaf for column in schema for leaf in _leaves((column.name,), column.type, layout)]
-    needed, values = [], []
-    for index, (path, inner) in enumerate(leaves):
-        outer = uses.get(path[:1]) or uses.get(path[:2], "none")
-        if "none" not in (outer, inner):
-            needed.append(index)
-        if outer == inner == "value":
-            values.append(index)
-    position = {path[0]: index for index, (path, _) in enumerate(leaves)}
+    columns = layout.columns
+    by_role: Uses = dict.fromkeys(columns.values(), "detail")
+    for section in SECTIONS:
+        if section in columns:
+            kind = schema.field(columns[section]).type
+            # A plain column is read so that its values can be refused.
+            by_role[columns[section]] = "none" if (item_type(kind) or kind).num_fields else "value"
+    if layout.value_rows:
+        name = columns.get("value") or columns["start"]
+        by_role[name] = Cell(name, Field("header", ""))
+    uses = list(_member_uses(schema, by_role | _by_name(layout.nodes), layout))
+    paths = list(leaf_paths(schema))
+    if "entities" in columns and is_object(
+        entity := item_type(schema.field(columns["entities"]).type)
+    ):
+        first = next(n for n, path in enumerate(paths) if path[0] == columns["entities"])
+        inner = list(_member_uses(entity, _by_role(ENTITY_ROLES, entity, layout), layout))
+        uses[first : first + len(inner)] = inner
+    needed = tuple(index for index, use in enumerate(uses) if use != "none")
+    values = tuple(index for index, use in enumerate(uses) if use == "value")
+    position = {path[0]: index for index, path in enumerate(paths)}
     keys = {role: position[columns[role]] for role in KEY_ROLES if columns.get(role) in position}
     row_bytes = _VALUE_ROW_BYTES if layout.value_rows else _DOCUMENT_BYTES
-    time = keys.get("processed_at")
-    return Projection(tuple(needed), tuple(keys.values()), tuple(values), time, row_bytes)
+    return Projection(needed, tuple(keys.values()), values, keys.get("processed_at"), row_bytes)
 
 
 def whole_columns(schema: pa.Schema, names: Collection[str]) -> Projection:
     """Return the projection that reads the named columns of a source's schema as they are."""
-    owners = [c.name for c in plain_schema(schema) for _ in range(_count_leaves(c.type))]
-    return Projection(tuple(leaf for leaf, name in enumerate(owners) if name in names))
+    paths = leaf_paths(plain_schema(schema))
+    return Projection(tuple(leaf for leaf, path in enumerate(paths) if path[0] in names))
 
 
-def _count_leaves(kind: pa.DataType) -> int:
-    return sum(_count_leaves(kind.field(n).type) for n in range(kind.num_fields)) or 1
+def _by_name(nodes: Sequence[Node]) -> Uses:
+    uses: Uses = dict.fromkeys((node.confidence for node in nodes), "detail")
+    return uses | {node.name: node for node in nodes}
 
 
-def _uses(layout: Layout) -> dict[Path, Use]:
-    """Return the use of each column, or member of a section's struct, that the layout reads."""
-    columns = layout.columns
-    holds_values = (*SECTIONS, "value" if "value" in columns else "start")
-    uses: dict[Path, Use] = {
-        (name,): "value" if role in holds_values else "detail"
-        for role, name in columns.items()
-        if role not in layout.members
-    }
-    for section, members in layout.members.items():
-        parent = (columns[section],) if section in columns else ()
-        for member in members:
-            uses[*parent, member.name] = "value"
-            if member.confidence:
-                uses[*parent, member.confidence] = "detail"
-    return uses
-
-
-def _leaves(path: Path, kind: pa.DataType, layout: Layout) -> Iterator[tuple[Path, Use]]:
-    """Yield the path of each leaf, and its use within a cell or an entity."""
-    while (item := item_type(kind)) is not None:
-        kind = item
-    if not isinstance(kind, pa.StructType):
-        yield path, "value"
-        return
-    uses = _member_uses(path, kind.names, layout)
-    for member in kind:
-        for leaf, use in _leaves((*path, member.name), member.type, layout):
-            yield leaf, uses.get(member.name, "none") if uses and use == "value" else use
-
-
-def _member_uses(path: Path, names: list[str], layout: Layout) -> dict[str | None, Use]:
-    """Return the uses of the members of a map's entry, a cell or an entity, or else nothing."""
-    section = next((one for one in SECTIONS if (layout.columns.get(one),) == path), None)
-    if section and section in layout.members:
-        return {}
-    if section and section != "entities":
-        return dict(zip(names, ("detail", "value"), strict=False))
-    roles = ENTITY_ROLES if section else ("value", "confidence")
+def _by_role(roles: tuple[str, ...], struct: pa.StructType, layout: Layout) -> Uses:
+    """Return the uses of a cell's or an entity's members, of which the last is the confidence."""
     wanted = roles if layout.side == "predictions" else roles[:-1]
-    first, *details = (layout.names.column(role, names) for role in wanted)
-    return {**dict.fromkeys(details, "detail"), first: "value"} if first else {}
+    first, *details = (layout.names.column(role, struct.names) for role in wanted)
+    if first is None:  # all is read, for the message that says what is wrong
+        return dict.fromkeys(struct.names, "value")
+    return {**dict.fromkeys(details, "detail"), first: Cell(first, Field("header", ""))}
+
+
+def _member_uses(members: pa.Schema | pa.StructType, uses: Uses, layout: Layout) -> Iterator[Use]:
+    for member in members:
+        yield from _leaf_uses(member.type, uses.get(member.name, "none"), layout)
+
+
+def _leaf_uses(kind: pa.DataType, node: Node | Use, layout: Layout) -> Iterator[Use]:
+    """Yield the use of each leaf of a type, given its node or the one use of them all."""
+    item = item_type(kind)
+    uses: Uses
+    if isinstance(node, str):
+        yield from (node for _ in leaf_paths([pa.field("", kind)]))
+    elif isinstance(node, Table):
+        yield from _leaf_uses(item, node.row, layout)
+    elif isinstance(node, Map):
+        value: Node | Use = Cell("", node.field) if node.holds_cells else "value"
+        uses = {node.key: "detail", node.own_confidence: "detail", node.value: value}
+        yield from _member_uses(item, uses, layout) if node.key else _leaf_uses(item, value, layout)
+    elif not isinstance(node, Cell):
+        yield from _member_uses(
+            kind, _by_name(node.members) | {node.own_confidence: "detail"}, layout
+        )
+    elif item is not None:
+        yield from _leaf_uses(item, node, layout)
+    elif is_object(kind) and kind.num_fields:
+        yield from _member_uses(kind, _by_role(("value", "confidence"), kind, layout), layout)
+    else:
+        yield from _leaf_uses(kind, "value", layout)

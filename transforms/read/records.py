@@ -104,6 +104,9 @@ def read_records(
         "sample_weight": _read_weights(columns.get("sample_weight"), layout, reasons),
         "labeled_fields": _read_labeled(columns.get("labeled_fields"), layout.names, reasons),
         "sections": pa.array(np.full(rows, layout.sections, np.uint8)),
+        "tables": pa.repeat(
+            pa.scalar(json.dumps(layout.tables) if layout.tables else None, pa.string()), rows
+        ),
         "whole": pa.array(np.full(rows, not layout.value_rows)),
         **{name: text(name) for name in map(slice_column, settings.slice_columns)},
     }

@@ -1,5 +1,6 @@
 """Value rows: gathering each document's rows into a record, and reading their values."""
 
+import functools
 from collections import defaultdict
 
 import numpy as np
@@ -8,16 +9,18 @@ import pyarrow.compute as pc
 
 from ..core.arrays import Array, filled, flags
 from ..core.batch import NO_LINE_ITEM
-from ..core.fields import ENTITIES
+from ..core.fields import DEEPEST_TABLE, ENTITIES, INNER_ROWS, SECTIONS
 from ..core.hashing import hash_texts
 from .arrow_types import changed_rows
 from .kernels import Values
 from .layout import Layout
-from .packing import DROPPED, CellPacker
+from .packing import DROPPED, NO_NAME, CellPacker
 from .scalars import as_distinct, as_numbers, as_text
+from .tree import table_section
 
 _SMALL_INTEGER = r"^(0|-?[1-9]\d{0,8})$"
 _SMALL = 10**9
+_ROW_WITHIN_ROWS = r"^(?P<outer>\d{1,4})/(?P<inner>\d{1,3})(?:/(?P<innermost>\d{1,3}))?$"
 
 
 def find_records(rows: pa.RecordBatch, keys: list[pa.Array], layout: Layout) -> tuple[Array, Array]:
@@ -29,7 +32,7 @@ def find_records(rows: pa.RecordBatch, keys: list[pa.Array], layout: Layout) -> 
     # Among rows with no id, a new document begins each time that their first field recurs.
     nameless = flags(ids.is_null())[record]
     begins = nameless.copy()
-    for role in layout.columns.keys() & {"field", "line_item"}:
+    for role in layout.columns.keys() & {"field", "line_item", "table"}:
         codes = as_distinct(rows.column(layout.columns[role]), layout.columns[role])[1]
         begins &= codes == codes[nameless.argmax()]
     return _group([*keys, pa.array(np.cumsum(begins) * nameless)])
@@ -64,7 +67,9 @@ def add_value_rows(packer: CellPacker, rows: pa.RecordBatch, record: Array) -> N
     if "line_item" in columns:
         column = columns["line_item"]
         line_item = _line_items(packer, rows.column(column), column, record)
-    section = (line_item != NO_LINE_ITEM).view(np.int8)
+    sections, section = [*SECTIONS], (line_item != NO_LINE_ITEM).view(np.int8)
+    if "table" in columns:
+        sections, section, line_item = _tables(packer, rows, record, line_item)
     if "start" in columns:
         start, end = (as_numbers(rows.column(columns[r]), columns[r]) for r in ("start", "end"))
         spans = ~(np.isnan(start) & np.isnan(end)) | ("value" not in columns)
@@ -72,7 +77,9 @@ def add_value_rows(packer: CellPacker, rows: pa.RecordBatch, record: Array) -> N
 
     names, indices = packer.read_names(rows.column(columns["field"]), columns["field"], record)
     deletes = packer.settings.side(packer.layout.side).revisions == "value"
-    values = Values(record, line_item, packer.codes(names, indices, section), keep_absent=deletes)
+    values = Values(
+        record, line_item, packer.codes(names, indices, sections, section), keep_absent=deletes
+    )
     confidences = rows.column(columns["confidence"]) if "confidence" in columns else None
 
     if "start" in columns and len(entities := np.flatnonzero(spans)):
@@ -84,6 +91,39 @@ def add_value_rows(packer: CellPacker, rows: pa.RecordBatch, record: Array) -> N
         values = values._replace(field=np.where(spans, np.int32(DROPPED), values.field))
     if "value" in columns:
         packer.add_cells(columns["value"], values, rows.column(columns["value"]), confidences)
+
+
+def _tables(
+    packer: CellPacker, rows: pa.RecordBatch, record: Array, line_item: Array
+) -> tuple[list[str], Array, Array]:
+    """Return the sections, and each row's section and row, from a column that names tables."""
+    columns, is_row = packer.layout.columns, line_item != NO_LINE_ITEM
+    names, indices = packer.read_names(rows.column(columns["table"]), columns["table"], record)
+    inner = np.zeros(len(record), np.int32)  # how many rows hold each row
+    if "line_item" in columns:
+        texts, codes, _ = as_distinct(rows.column(columns["line_item"]), columns["line_item"])
+        paths = pc.extract_regex(texts, _ROW_WITHIN_ROWS).to_pylist()
+        steps = [[int(step) for step in path.values() if step] if path else [0] for path in paths]
+        dots = np.array([name.count(".") for name in names])[indices]
+        inner = np.array([*(len(each) - 1 for each in steps), 0])[codes]
+        inner[inner > dots] = 0
+        numbers = [
+            functools.reduce(lambda row, step: row * INNER_ROWS + step, each) for each in steps
+        ]
+        packed = np.array([*numbers, 0])[codes]
+        packer.reasons.add(record[(inner > 0) & (packed >= 2**31)], "a `line_item` is too large")
+        line_item = np.where(inner > 0, packed, line_item).astype(np.int32)
+    unnamed = np.array([name == NO_NAME or name.casefold() == "header" for name in names])[indices]
+    packer.reasons.add(record[~unnamed & ~is_row], "a value row has a `table` but no `line_item`")
+    sections = [
+        *SECTIONS,
+        *(table_section(name, n) for name in names for n in range(DEEPEST_TABLE)),
+    ]
+    return (
+        sections,
+        np.where(unnamed, is_row, len(SECTIONS) + indices * DEEPEST_TABLE + inner),
+        line_item,
+    )
 
 
 def _line_items(packer: CellPacker, labels: pa.Array, column: str, record: Array) -> Array:

@@ -74,7 +74,7 @@ SLICE = (
     Column("slice_value", TEXT, "Its value; `(none)` for null and `all` for the whole."),
 )
 FIELD = (
-    Column("section", TEXT, "`header`, `line_items` or `entities`."),
+    Column("section", TEXT, "`header`, `entities`, or the name of a table, such as `line_items`."),
     Column("field", TEXT, "The field's name, or the entity's type."),
 )
 GROUP = (*MODEL, *SLICE)

@@ -43,8 +43,8 @@ DOCUMENTS = Table(
         Column("wrong", COUNT, "Predicted values that differ from the true one."),
         Column("missing", COUNT, "True values that were not predicted."),
         Column("spurious", COUNT, "Predicted values with no true one."),
-        Column("true_line_items", COUNT, "Labelled line items that were scored."),
-        Column("predicted_line_items", COUNT, "Predicted line items."),
+        Column("true_line_items", COUNT, "Labelled rows that were scored, in all tables."),
+        Column("predicted_line_items", COUNT, "Predicted rows, in all tables."),
         Column("min_confidence", NUMBER, "The lowest confidence among the critical values."),
         Column("complete", FLAG, "Every required field was predicted."),
         Column("automated", FLAG, "Complete, and `min_confidence` meets the threshold."),
@@ -68,7 +68,9 @@ ERRORS = Table(
         _DOCUMENT_ID,
         *MODEL,
         *FIELD,
-        Column("line_item", COUNT, "The true row, or the predicted one for a spurious value."),
+        Column(
+            "line_item", COUNT, "The true row, or if spurious the predicted; 2001 is 1 within 2."
+        ),
         Column("predicted_line_item", COUNT, "The predicted row that holds the value."),
         Column("span_start", COUNT, "Where the entity starts."),
         Column("span_end", COUNT, "Where the entity ends."),

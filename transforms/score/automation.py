@@ -5,8 +5,7 @@ import numpy as np
 from ..core.arrays import Array, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import kernel
-from ..core.fields import LINE_ITEMS
-from .groups import FIRST_ROW
+from .groups import FIRST_ROW, Numbering
 from .scored import CORRECT, UNCHECKED
 
 _NO_FIELD, _SEVERAL_FIELDS = -1, -2
@@ -14,7 +13,7 @@ _NO_FIELD, _SEVERAL_FIELDS = -1, -2
 
 def sum_confidences(
     predicted: Cells,
-    group_of_cell: Array,
+    numbering: Numbering,
     outcomes: Array,
     rules: Array,
     threshold: float,
@@ -28,9 +27,11 @@ def sum_confidences(
     units["complete"], units["blocker"] = True, _NO_FIELD
     required = rules["required"].nonzero()[0]
     if len(required):
-        seen = np.zeros((len(required), units["predicted_line_items"].max() + FIRST_ROW), np.int64)
+        seen = np.zeros(
+            (len(required), units["predicted_line_items"].max(initial=0) + FIRST_ROW), np.int64
+        )
         slot_of_field = np.where(rules["required"], rules["required"].cumsum() - 1, -1)
-        _find_required(first, cells, group_of_cell, rules, required, slot_of_field, seen, units)
+        _find_required(first, cells, numbering, rules, required, slot_of_field, seen, units)
     return _sum_confidences(first, cells, outcomes, rules, round(threshold * MICROS), units)
 
 
@@ -38,13 +39,14 @@ def sum_confidences(
 def _find_required(
     first: Array,
     cells: Array,
-    group_of_cell: Array,
+    numbering: Numbering,
     rules: Array,
     required: Array,
     slot_of_field: Array,
     seen: Array,
     units: Array,
 ) -> None:
+    group_of_cell, first_row, rows = numbering
     groups_with = np.empty(len(required), np.int64)
     for index in range(len(units)):
         unit = units[index]
@@ -56,8 +58,10 @@ def _find_required(
                 seen[slot, group_of_cell[cell]] = index + 1
                 groups_with[slot] += 1
         for slot in range(len(required)):
-            in_rows = rules[required[slot]]["section"] == LINE_ITEMS
-            if groups_with[slot] < max(1, unit["predicted_line_items"] if in_rows else 0):
+            rule, rows_of_table = rules[required[slot]], 0
+            for row in range(first_row[index], first_row[index + 1] if rule["depth"] else 0):
+                rows_of_table += rows[row]["table"] == rule["tables"][rule["depth"] - 1]
+            if groups_with[slot] < max(1, rows_of_table):
                 unit["blocker"] = required[slot] if unit["complete"] else _SEVERAL_FIELDS
                 unit["complete"] = False
 

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..core.arrays import Array
 from ..core.batch import MICROS
-from ..core.fields import SECTIONS, Section
+from ..core.fields import TABLE, Field
 from ..join.joined import Joined
 from ..schema.tables import STATUSES
 from ..settings.models import Settings
-from .groups import Groups
-from .line_items import RowPairs
+from .groups import Groups, table_names
+from .line_items import Assigned, RowPairs
 from .scored import OUTCOMES, Scored
 from .scorer import Assignment, score
 
@@ -37,9 +36,10 @@ class ValueScore:
 
 @dataclass(frozen=True)
 class GroupScore:
-    """The two headers, the entities, a pair of line items, or a line item without a partner."""
+    """The two headers, the entities, a pair of rows, or a row without a partner."""
 
-    section: Section
+    section: str
+    depth: int  # 1 for the rows of a table, and more for those within rows
     true_line_item: int | None
     predicted_line_item: int | None
     score: float | None
@@ -48,6 +48,7 @@ class GroupScore:
 
 @dataclass(frozen=True)
 class RowPair:
+    section: str
     true_line_item: int
     predicted_line_item: int
     score: float
@@ -72,6 +73,7 @@ class DocumentScore:
     perfect: bool | None
     blocking_field: str | None  # the field that alone keeps the document from automation
     _details: "_Details" = field(repr=False, compare=False)
+    unscored: tuple[str, ...] = ()  # what the label holds besides the values that were compared
 
     @functools.cached_property
     def groups(self) -> tuple[GroupScore, ...]:
@@ -81,13 +83,13 @@ class DocumentScore:
     @functools.cached_property
     def q_pairs(self) -> tuple[RowPair, ...]:
         """The line items as Q pairs them. Low confidences can make this differ from `groups`."""
-        return self._details.row_pairs(self._details.for_q)
+        return self._details.row_pairs(self._details.tables.for_q)
 
     @property
     def q_rows(self) -> int:
-        """What the total of `q_pairs` is divided by: the larger count of line items."""
-        details = self._details
-        return int(max(details.truth.rows[details.local], details.predicted.rows[details.local]))
+        """What the total of `q_pairs` is divided by: the larger count of rows in each table."""
+        tables = self._details.tables
+        return int(tables.rows[tables.parent == self._details.local].sum())
 
     def as_dict(self) -> dict[str, Any]:
         figures = {f.name: getattr(self, f.name) for f in fields(self) if f.compare}
@@ -134,27 +136,34 @@ class _Details:
     local: int  # the unit's place among those of `truth` and `predicted`
     truth: Groups
     predicted: Groups
-    for_q: RowPairs
+    tables: Assigned
     for_outcomes: RowPairs
 
     def row_pairs(self, pairs: RowPairs) -> tuple[RowPair, ...]:
-        chosen = pairs.unit == self.local
-        true = _line_items(self.truth, pairs.true_group[chosen])
-        predicted = _line_items(self.predicted, pairs.predicted_group[chosen])
-        rows = sorted(zip(true, predicted, pairs.score[chosen].tolist(), strict=True))
+        first, end = self.truth.first_group[self.local : self.local + 2]
+        chosen = (pairs.true_group >= first) & (pairs.true_group < end)
+        true = self.truth.links[pairs.true_group[chosen]]
+        predicted = self.predicted.links[pairs.predicted_group[chosen]]
+        names = [Field(table, "").shown.section for table in table_names(self.scored.fields)]
+        columns = (
+            true["label"].tolist(),
+            predicted["label"].tolist(),
+            pairs.score[chosen].tolist(),
+        )
+        rows = sorted(zip(map(names.__getitem__, true["table"]), *columns, strict=True))
         return tuple(RowPair(*row) for row in rows)
 
     def groups(self) -> tuple[GroupScore, ...]:
         pairs = self.row_pairs(self.for_outcomes)
-        by_true = {pair.true_line_item: pair for pair in pairs}
-        by_predicted = {pair.predicted_line_item: pair for pair in pairs}
+        by_true = {(pair.section, pair.true_line_item): pair for pair in pairs}
+        by_predicted = {(pair.section, pair.predicted_line_item): pair for pair in pairs}
         header_score = _number(float(self.scored.units["q_header"][self.unit]))
-        members: dict[tuple[Section, _Place], list[ValueScore]] = defaultdict(list)
-        for section, line_item, value in self._values():
-            missing = value.outcome == "missing"
-            pair = (by_true if missing else by_predicted).get(line_item)
+        members: dict[tuple[str, int, _Place], list[ValueScore]] = defaultdict(list)
+        for owner, line_item, value in self._values():
+            section, missing = owner.shown.section, value.outcome == "missing"
+            pair = (by_true if missing else by_predicted).get((section, line_item))
             place: _Place
-            if section != "line_items":
+            if owner.kind != TABLE:
                 place = None, None, header_score if section == "header" else None
             elif pair:
                 place = pair.true_line_item, pair.predicted_line_item, pair.score
@@ -164,15 +173,15 @@ class _Details:
                     value = replace(value, score=0.0)  # Q gives a row without a partner nothing
             if section == "entities":
                 value = replace(value, score=None)
-            members[section, place].append(value)
+            members[section, len(owner.tables), place].append(value)
         groups = [
-            GroupScore(section, *place, tuple(sorted(values, key=lambda value: value.field)))
-            for (section, place), values in members.items()
+            GroupScore(section, depth, *place, tuple(sorted(values, key=lambda value: value.field)))
+            for (section, depth, place), values in members.items()
         ]
         return tuple(sorted(groups, key=_reading_order))
 
-    def _values(self) -> Iterator[tuple[Section, int, ValueScore]]:
-        """Yield the predicted values and then the missing ones, with section and line item."""
+    def _values(self) -> Iterator[tuple[Field, int, ValueScore]]:
+        """Yield the predicted values and then the missing ones, with field and line item."""
         scored, arranged = self.scored, self.predicted.values
         errors = scored.errors[scored.errors["unit"] == self.unit]
         error_of = {int(error["predicted_cell"]): error for error in errors}
@@ -180,8 +189,8 @@ class _Details:
         credit = dict(zip(cells.tolist(), arranged, strict=True))
         for cell in range(*scored.predicted.first[self.unit : self.unit + 2]):
             number, line_item, micros, _ = scored.predicted.cells[cell].tolist()
-            section, name = scored.fields[number]
-            weight = self.settings.rule(scored.fields[number]).weight
+            owner = scored.fields[number]
+            weight = self.settings.rule(owner).weight
             text, outcome = scored.predicted.texts[cell].as_py(), OUTCOMES[scored.outcomes[cell]]
             true, points = None, None
             if outcome == "correct":
@@ -191,24 +200,20 @@ class _Details:
                 if error["true_cell"] >= 0:
                     true = scored.truth.texts[error["true_cell"]].as_py()
                 points = float(error["similarity"] if credit[cell]["levenshtein"] else miss)
-            value = ValueScore(name, true, text, _confidence(micros), outcome, points, weight)
-            yield section, line_item, value
+            value = ValueScore(owner.name, true, text, _confidence(micros), outcome, points, weight)
+            yield owner, line_item, value
         for cell in errors["true_cell"][errors["predicted_cell"] < 0]:
             number, line_item, _, _ = scored.truth.cells[cell].tolist()
-            section, name = scored.fields[number]
-            weight = self.settings.rule(scored.fields[number]).weight
+            owner = scored.fields[number]
+            weight = self.settings.rule(owner).weight
             true = scored.truth.texts[cell].as_py()
-            yield section, line_item, ValueScore(name, true, None, None, "missing", 0.0, weight)
+            yield owner, line_item, ValueScore(owner.name, true, None, None, "missing", 0.0, weight)
 
 
-def _line_items(side: Groups, groups: Array) -> list[int]:
-    first_cells = side.values["cell"][side.first_value[groups]]
-    return list(side.cells["line_item"][first_cells].tolist())
-
-
-def _reading_order(group: GroupScore) -> tuple[int, bool, int]:
+def _reading_order(group: GroupScore) -> tuple[int, str, bool, int]:
     true, predicted = group.true_line_item, group.predicted_line_item
-    return SECTIONS.index(group.section), true is None, (predicted or 0) if true is None else true
+    row = (predicted or 0) if true is None else true
+    return Field(group.section, "").kind, group.section, true is None, row
 
 
 def _number(value: float) -> float | None:

@@ -13,16 +13,16 @@ from ..core.arrays import Array
 from ..core.compiled import helper, kernel
 from ..stats.ratio import divide
 from .assignment import BLOCK, pair_values
-from .groups import FIRST_ROW, Groups
+from .groups import Groups
 from .similarity import similarities
 
 _MOST_SIMILAR = 1 - 1e-6  # unequal values within the length limit are less alike than this
 
 
-def score_groups(
+def compare_groups(
     truth: Groups, true_groups: Array, predicted: Groups, predicted_groups: Array
-) -> tuple[Array, Array]:
-    """Return each pair's exact score (NaN if both groups are empty) and count of equal values.
+) -> tuple[Array, Array, Array]:
+    """Return each pair's total score, total weight and count of equal values, without inner rows.
 
     Given a column and a row of consecutive groups, it scores each with each, row after row.
     """
@@ -56,8 +56,12 @@ def score_groups(
         if len(chosen):
             pairs = pair_values(blocks.take(chosen), gain)
             total += np.bincount(pair_of_block[chosen[pairs.block]], pairs.gain, len(total))
+    return total, weight, equal
+
+
+def mean_score(total: Array, weight: Array) -> Array:
     # Gains are added in another order than weights, so a perfect pair could round past 1.
-    return divide(total, weight).clip(0, 1), equal
+    return divide(total, weight).clip(0, 1)
 
 
 def _similarity_grid(truth: Groups, rows: Array, predicted: Groups, columns: Array) -> Array:
@@ -139,26 +143,32 @@ def _compare(
 
 @kernel
 def bound_rows(
-    truth: Groups, predicted: Groups, units: slice, scores: Array, agreements: Array, exact: Array
+    truth: Groups, predicted: Groups, tables: Array, scores: Array, agreements: Array, exact: Array
 ) -> None:
-    """Compare each true row with each predicted row, one unit after another.
+    """Compare each true row with each predicted row, in one pair of tables after another.
 
     Fills in upper bounds of the score and of the `agreement`, and whether they are exact.
     """
-    first_true, true_values = truth.first_value, truth.values
+    first_true, true_values, true_links = truth.first_value, truth.values, truth.links
     first_predicted, predicted_values = predicted.first_value, predicted.values
+    links = predicted.links
     entry = 0
-    for unit in range(units.start, units.stop):
-        top, bottom = truth.first_group[unit] + FIRST_ROW, truth.first_group[unit + 1]
-        left, right = predicted.first_group[unit] + FIRST_ROW, predicted.first_group[unit + 1]
-        pairs = min(bottom - top, right - left)
-        for row in range(top, bottom):
-            true, true_end = first_true[row], first_true[row + 1]
-            for column in range(left, right):
+    for table in tables:
+        top, left = table["true"], table["predicted"]
+        pairs = min(table["true_count"], table["predicted_count"])
+        for row in range(top, top + table["true_count"]):
+            true, true_end, link = first_true[row], first_true[row + 1], true_links[row]
+            for column in range(left, left + table["predicted_count"]):
                 predicted_at, predicted_end = first_predicted[column], first_predicted[column + 1]
                 known, slack, weight, equal = _compare(
                     true_values, true, true_end, predicted_values, predicted_at, predicted_end
                 )
+                other = links[np.uint64(column)]
+                if link["inner_tables"] or other["inner_tables"]:
+                    # At best, the two rows hold the same tables, and those are perfect.
+                    slack += min(link["inner_tables"], other["inner_tables"])
+                    weight += max(link["inner_tables"], other["inner_tables"])
+                    equal += min(link["inner_values"], other["inner_values"])
                 score = min((known + slack) / weight, 1.0)
                 scores[entry], agreements[entry] = score, agreement(score, equal, pairs)
                 exact[entry] = slack == 0

@@ -1,7 +1,8 @@
 """One side's values, sorted into groups in an order that depends on their content alone.
 
-A unit's groups are its header, its entities, then its line items. Within a group, values are in
-order of field name, hash and falling confidence, so two groups are compared in one walk.
+A unit's groups are its header, its entities, then its rows. The rows within one parent, which is
+the header or another row, stand together, table by table. Within a group, values are in order of
+field name, hash and falling confidence, so two groups are compared in one walk.
 """
 
 import functools
@@ -13,13 +14,15 @@ import numpy as np
 from ..core.arrays import Array, allocate, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import helper, kernel
-from ..core.fields import ENTITIES, HEADER, SECTIONS, Field
+from ..core.fields import DEEPEST_TABLE, ENTITIES, INNER_ROWS, Field
 from ..core.hashing import hash_cells, mix
 from ..settings.models import QualitySettings, Settings
 
 RULE = np.dtype(
     [
-        ("section", "i4"),
+        ("kind", "i4"),
+        ("depth", "i4"),  # how many tables hold the field
+        ("tables", "i4", (DEEPEST_TABLE,)),  # those, the outermost first, as in `table_names`
         ("rank", "i4"),  # in order of name, so that no result depends on the order of columns
         ("salt", "u8"),  # a hash of the name
         ("weight", "f8"),
@@ -46,19 +49,40 @@ VALUE = np.dtype(
     align=True,
 )
 
-# An entry of the open-addressing table that numbers the line items of one record.
-_SLOT = np.dtype([("record", "i8"), ("label", "i8"), ("row", "i8")])
+# A row as it was read. Its parent is a group of the same record.
+ROW = np.dtype([("label", "i4"), ("table", "i2"), ("parent", "i2"), ("level", "i2")], align=True)
+
+# A sorted group's place in its document's tree.
+LINK = np.dtype(
+    [
+        ("label", "i4"),  # the `line_item` of its cells
+        ("table", "i4"),
+        ("first_child", "i4"),  # the rows directly within it
+        ("end_child", "i4"),
+        ("inner_tables", "i4"),  # how many tables those belong to
+        ("inner_values", "i4"),  # of the rows within a row, at any depth
+    ]
+)
+
+# An entry of the open-addressing table that numbers the rows of one record.
+_SLOT = np.dtype([("record", "i8"), ("key", "i8"), ("group", "i8")])
 _INDEX_BITS = np.uint64(24)  # holds the position of a cell within its document
+
+
+def table_names(fields: tuple[Field, ...]) -> list[str]:
+    return sorted({table for field in fields for table in field.tables})
 
 
 def field_rules(fields: tuple[Field, ...], settings: Settings) -> Array:
     ranks = {field: rank for rank, field in enumerate(sorted(fields))}
+    numbers = {table: number for number, table in enumerate(table_names(fields))}
     rows = []
     for field in fields:
-        rule = settings.rule(field)
-        identity = (SECTIONS.index(field.section), ranks[field], _salt(field))
+        rule, tables = settings.rule(field), [numbers[table] for table in field.tables]
+        place = field.kind, len(tables), tables + [-1] * (DEEPEST_TABLE - len(tables))
         levenshtein = rule.compare == "levenshtein"
-        rows.append((*identity, rule.weight, levenshtein, rule.required, rule.critical))
+        scoring = rule.weight, levenshtein, rule.required, rule.critical
+        rows.append((*place, ranks[field], _salt(field), *scoring))
     return np.array(rows, RULE)
 
 
@@ -77,23 +101,35 @@ class Groups(NamedTuple):
     first_group: Array  # by unit
     first_value: Array  # by group
     values: Array  # VALUE
+    links: Array  # LINK, by group
 
     @property
     def rows(self) -> Array:
-        """The number of line items in each unit."""
+        """The number of rows in each unit, over all its tables."""
         return np.asarray(self.first_group[1:] - self.first_group[:-1] - FIRST_ROW)
 
 
-def number_groups(cells: Cells, rules: Array) -> tuple[Array, Array]:
-    """Return each cell's group within its record, and each record's number of line items."""
-    longest = int((cells.first[1:] - cells.first[:-1]).max(initial=0))
+class Numbering(NamedTuple):
+    """The groups of each record, in the order in which its cells mention them."""
+
+    group_of_cell: Array  # within the record
+    first_row: Array  # record i has rows[first_row[i] : first_row[i + 1]]
+    rows: Array  # ROW
+
+
+def number_groups(cells: Cells, rules: Array) -> Numbering:
+    depth = int(rules["depth"].max(initial=1))
+    longest = depth * int((cells.first[1:] - cells.first[:-1]).max(initial=0))
     slots = np.full(2 << longest.bit_length(), -1, _SLOT)
-    return _number_groups(read_only(cells.first), read_only(cells.cells), rules, slots)
+    count, first_row = len(cells.cells), np.empty(len(cells.first), np.int64)
+    result = Numbering(np.empty(count, np.uint16), first_row, np.empty(depth * count, ROW))
+    _number_groups(read_only(cells.first), read_only(cells.cells), rules, slots, result)
+    return result
 
 
 def arrange(
     cells: Cells,
-    group_of_cell: Array,
+    numbering: Numbering,
     units: slice,
     covered: Array,
     coverage: Array,
@@ -107,50 +143,57 @@ def arrange(
     text = read_only(cells.text[cells.first_byte[units.start] : cells.first_byte[units.stop]])
     hashes, first_byte = hash_cells(chunk, text)
     first_group = np.empty(len(first), np.int64)
-    first_value = np.empty(len(chunk) + FIRST_ROW * len(first), np.int64)
-    values = allocate(len(chunk), VALUE)
-    result = Groups(chunk, int(first[0]), text, first_byte, first_group, first_value, values)
+    first_row = numbering.first_row[units.start : units.stop + 1]
+    first_value = np.empty(first_row[-1] - first_row[0] + FIRST_ROW * len(first), np.int64)
+    values, links = allocate(len(chunk), VALUE), allocate(len(first_value), LINK)
+    longest = max(np.diff(first).max(), np.diff(first_row).max())
+    result = Groups(chunk, int(first[0]), text, first_byte, first_group, first_value, values, links)
     _arrange(
         result,
         first - first[0],
         hashes,
-        group_of_cell[span],
+        Numbering(numbering.group_of_cell[span], first_row, numbering.rows),
         covered,
         coverage[units],
         rules,
         float(quality.alpha),
         float(quality.gamma),
-        np.empty((5, int(np.diff(first).max()) + FIRST_ROW), np.uint64),
+        np.empty((7, longest + FIRST_ROW), np.uint64),
     )
     first_value = first_value[: first_group[-1] + 1]
     return result._replace(first_value=first_value, values=values[: first_value[-1]])
 
 
 @kernel
-def _number_groups(first: Array, cells: Array, rules: Array, slots: Array) -> tuple[Array, Array]:
-    groups = np.empty(len(cells), np.uint16)
-    rows = np.empty(len(first) - 1, np.int32)
+def _number_groups(
+    first: Array, cells: Array, rules: Array, slots: Array, result: Numbering
+) -> None:
+    groups, first_row, rows = result
     mask = len(slots) - 1
-    for record in range(len(rows)):
-        count = 0
+    count = 0
+    for record in range(len(first) - 1):
+        first_row[record] = count
         for cell in range(first[record], first[record + 1]):
-            section = rules[cells[cell]["field"]]["section"]
-            if section == HEADER:
-                groups[cell] = HEADER_GROUP
-            elif section == ENTITIES:
-                groups[cell] = ENTITY_GROUP
-            else:
-                label = cells[cell]["line_item"]
-                slot = (label + (label >> 10) * 7919) & mask
-                while slots[slot]["record"] == record and slots[slot]["label"] != label:
+            rule = rules[cells[cell]["field"]]
+            group = ENTITY_GROUP if rule["kind"] == ENTITIES else HEADER_GROUP
+            for level in range(rule["depth"]):
+                table, label = rule["tables"][level], np.int64(cells[cell]["line_item"])
+                for _ in range(level + 1, rule["depth"]):
+                    label //= INNER_ROWS
+                key, slot = label << 16 | table, (label + (label >> 10) * 7919 + table * 61) & mask
+                while slots[slot]["record"] == record and slots[slot]["key"] != key:
                     slot = (slot + 1) & mask
-                if slots[slot]["record"] != record:
-                    slots[slot]["record"], slots[slot]["label"] = record, label
-                    slots[slot]["row"] = count
+                found = slots[slot]
+                if found["record"] != record:
+                    found["record"], found["key"] = record, key
+                    found["group"] = FIRST_ROW + count - first_row[record]
+                    row = rows[count]
+                    row["label"], row["table"] = label, table
+                    row["parent"], row["level"] = group, level
                     count += 1
-                groups[cell] = FIRST_ROW + slots[slot]["row"]
-        rows[record] = count
-    return groups, rows
+                group = found["group"]
+            groups[cell] = group
+    first_row[len(first) - 1] = count
 
 
 @kernel
@@ -158,7 +201,7 @@ def _arrange(
     result: Groups,
     first: Array,
     hashes: Array,
-    group_of_cell: Array,
+    numbering: Numbering,
     covered: Array,
     coverage: Array,
     rules: Array,
@@ -166,21 +209,23 @@ def _arrange(
     gamma: float,
     scratch: Array,
 ) -> None:
-    """Fill in `first_group`, `first_value` and `values` of the result."""
-    cells, values = result.cells, result.values
+    """Fill in `first_group`, `first_value`, `values` and `links` of the result."""
+    cells, values, links = result.cells, result.values, result.links
+    group_of_cell, first_row, rows = numbering
     first_group, first_value = result.first_group, result.first_value
     major, minor, content, order, place = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    inner, number = scratch[5], scratch[6]
     one, index_mask = np.uint64(1), (np.uint64(1) << _INDEX_BITS) - np.uint64(1)
     group_count = value_count = 0
     for unit in range(len(first) - 1):
         start, end = np.uint64(first[unit]), np.uint64(first[unit + 1])
         checked = np.uint64(coverage[unit])
         first_group[unit] = group_count
-        groups = FIRST_ROW
-        for cell in range(start, end):
-            groups = max(groups, group_of_cell[cell] + 1)
+        base = first_row[unit] - FIRST_ROW  # group g is rows[base + g]
+        groups = first_row[unit + 1] - base
         for group in range(groups):
-            content[group], order[group], place[group] = 0, group, 0
+            content[group] = place[group] = inner[group] = number[group] = 0
+            order[group] = group
 
         for cell in range(start, end):
             field, group = cells[cell]["field"], group_of_cell[cell]
@@ -188,16 +233,28 @@ def _arrange(
                 salted = rules[field]["salt"] + np.uint64(cells[cell]["confidence"] + 1)
                 content[group] += mix(hashes[cell] ^ salted)
                 place[group] += one
-        _sort(content, order, FIRST_ROW, groups)
+        _sort_rows(rows, base, groups, major, minor, content, order, place, inner, number)
 
         first_of_unit, placed = group_count, 0
         for position in range(groups):
             row = order[position]
             size: Any = np.int64(place[row])
-            if size or position < FIRST_ROW:
+            if size or inner[row] or position < FIRST_ROW:
                 first_value[group_count] = value_count + placed
+                link = links[group_count]
+                link["first_child"] = link["end_child"] = link["inner_tables"] = 0
+                link["inner_values"] = inner[row]
+                if position >= FIRST_ROW:
+                    read = rows[base + np.int64(row)]
+                    link["label"], link["table"] = read["label"], read["table"]
+                    parent = links[number[read["parent"]]]
+                    if not parent["end_child"]:
+                        parent["first_child"], parent["inner_tables"] = group_count, 1
+                    elif links[group_count - 1]["table"] != link["table"]:
+                        parent["inner_tables"] += 1
+                    parent["end_child"] = group_count + 1
+                number[row], place[row] = group_count, placed
                 group_count += 1
-                place[row] = placed
                 placed += size
         first_value[group_count] = value_count + placed
 
@@ -236,6 +293,39 @@ def _arrange(
                     value["miss"] = rule["weight"] * alpha * credit
         value_count += placed
     first_group[len(first) - 1] = group_count
+
+
+@helper
+def _sort_rows(
+    rows: Array,
+    base: int,
+    groups: int,
+    major: Array,
+    minor: Array,
+    content: Array,
+    order: Array,
+    sizes: Array,
+    inner: Array,
+    position_of: Array,
+) -> None:
+    """Fill in `order`, by level, parent, table and content, and `inner` with values within."""
+    levels, half = 1, np.uint64(32)
+    for group in range(groups - 1, FIRST_ROW - 1, -1):  # a row comes after its parent
+        row = rows[base + group]
+        if row["level"] and (sizes[group] or inner[group]):
+            content[row["parent"]] += mix(content[group])
+            inner[row["parent"]] += sizes[group] + inner[group]
+            levels = max(levels, row["level"] + 1)
+    for _ in range(levels):  # each round settles one more level
+        for group in range(FIRST_ROW, groups):
+            row = rows[base + group]
+            place = row["level"] << 30 | np.int64(position_of[row["parent"]]) << 15 | row["table"]
+            major[group] = np.uint64(place) << half | content[group] >> half
+            minor[group] = content[group] << half | np.uint64(group)
+        _sort(major, minor, FIRST_ROW, groups)
+        for position in range(FIRST_ROW, groups):
+            order[position] = minor[position] << half >> half
+            position_of[order[position]] = position
 
 
 @helper

@@ -11,15 +11,16 @@ from ..schema.tables import UNLABELED
 from ..settings.models import Settings
 from ..stats.ratio import divide
 from .automation import sum_confidences
-from .group_scores import score_groups
+from .group_scores import compare_groups, mean_score
 from .groups import HEADER_GROUP, Groups, arrange, field_rules, number_groups
-from .line_items import RowPairs, assign_rows
+from .line_items import Assigned, RowPairs, assign_rows, with_inner_rows
 from .outcomes import find_outcomes
 from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache
 
-Assignment = tuple[Groups, Groups, RowPairs, RowPairs]  # both sides, and what `assign_rows` gives
+# Both sides, the tables within their headers, and the pairs of rows at every depth.
+Assignment = tuple[Groups, Groups, Assigned, RowPairs]
 
 
 def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = None) -> Scored:
@@ -28,8 +29,10 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
     units = np.zeros(len(joined.status), UNIT)
     units["status"], units["sample_weight"] = joined.status, joined.sample_weight
     units["auto_processed"] = joined.auto_processed
-    true_groups, _ = number_groups(joined.truth, rules)
-    predicted_groups, units["predicted_line_items"] = number_groups(joined.predicted, rules)
+    true_groups, predicted_groups = (
+        number_groups(s, rules) for s in (joined.truth, joined.predicted)
+    )
+    units["predicted_line_items"] = np.diff(predicted_groups.first_row)
     outcomes = np.full(len(joined.predicted.cells), UNCHECKED, np.uint8)
 
     parts = []
@@ -37,16 +40,19 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
         checked = chunk, joined.covered, joined.coverage, rules, settings.quality
         truth = arrange(joined.truth, true_groups, *checked)
         predicted = arrange(joined.predicted, predicted_groups, *checked)
-        for_q, for_outcomes = assign_rows(truth, predicted)
+        headers = [side.first_group[:-1] + HEADER_GROUP for side in (truth, predicted)]
+        tables = assign_rows(truth, headers[0], predicted, headers[1])
+        header = mean_score(*compare_groups(truth, headers[0], predicted, headers[1])[:2])
+        for_outcomes = with_inner_rows(truth, predicted, tables.for_outcomes)
         results = units[chunk]
         results["q"], results["q_header"], results["q_line_items"] = quality(
-            truth, predicted, for_q, settings.quality.beta
+            header, tables, settings.quality.beta
         )
         results["true_line_items"] = truth.rows
         parts.append(find_outcomes(truth, predicted, for_outcomes, outcomes))
         parts[-1]["unit"] += chunk.start
         if trace is not None:
-            trace.append((truth, predicted, for_q, for_outcomes))
+            trace.append((truth, predicted, tables, for_outcomes))
     errors = _concatenate(parts)
 
     unchecked = sum_confidences(
@@ -68,12 +74,7 @@ def _concatenate(errors: list[Array]) -> Array:
 
 def _named_field_unchecked(joined: Joined, settings: Settings) -> Array:
     """Return whether each unit's label leaves out a field that the settings call critical."""
-    named = settings.named_fields
-    critical = [
-        index
-        for index, field in enumerate(joined.fields)
-        if field in named and named[field].critical and not named[field].ignore
-    ]
+    critical = [n for n, field in enumerate(joined.fields) if settings.given(field).critical]
     return np.asarray(np.logical_not(joined.covered[:, critical].all(axis=1))[joined.coverage])
 
 
@@ -88,17 +89,14 @@ def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -
     units["perfect"][errors["unit"][rules["critical"][errors["field"]]]] = 0
 
 
-def quality(truth: Groups, predicted: Groups, rows: RowPairs, beta: float) -> tuple[Array, ...]:
+def quality(header: Array, tables: Assigned, beta: float) -> tuple[Array, ...]:
     """Return Q = β·Q_header + (1−β)·Q_line_items and those two parts, each from 0 to 1.
 
-    Q_line_items is the total score of the assigned rows over the larger count of rows: 4 exact
-    rows out of 6 give 4/6. A part that is empty on both sides is NaN, and the other takes all
-    the weight.
+    Q_line_items is the total score of the assigned rows over the larger count of rows, both added
+    up over the tables: 4 exact rows out of 6 give 4/6. A part that is empty on both sides is NaN,
+    and the other takes all the weight.
     """
-    headers = truth.first_group[:-1] + HEADER_GROUP, predicted.first_group[:-1] + HEADER_GROUP
-    header, _ = score_groups(truth, headers[0], predicted, headers[1])
-    count = np.maximum(truth.rows, predicted.rows)
-    total = np.bincount(rows.unit, rows.score, len(count))
-    line_items = divide(total, count)
+    total = np.bincount(tables.parent[tables.for_q.table], tables.for_q.score, len(header))
+    line_items = divide(total, np.bincount(tables.parent, tables.rows, len(header)))
     both = beta * header + (1 - beta) * line_items
     return np.where(np.isnan(both), np.fmax(header, line_items), both), header, line_items

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, nullable
-from ..core.batch import MICROS, Cells, slice_column
+from ..core.batch import MICROS, NO_SPAN, Cells, slice_column
+from ..core.fields import ENTITIES, TABLE
 from ..schema.metrics import OUTCOME_COUNTS
 from ..schema.tables import DOCUMENTS, ERRORS, REJECTS, STATUSES, UNLABELED
 from ..settings.models import Settings
@@ -51,12 +52,12 @@ def error_rows(scored: Scored, settings: Settings) -> pa.Table:
     errors = scored.errors
     unit, field = np.ascontiguousarray(errors["unit"]), np.ascontiguousarray(errors["field"])
     true, predicted = errors["true_cell"], errors["predicted_cell"]
-    sections = np.array([section for section, _ in scored.fields], str)
-    outside_rows, entity = (sections != "line_items")[field], (sections == "entities")[field]
+    kinds = np.array([one.kind for one in scored.fields], int)[field]
+    outside_rows, entity = kinds != TABLE, kinds == ENTITIES
     true_row = _of_cells(scored.truth, "line_item", true)
     predicted_row = _of_cells(scored.predicted, "line_item", predicted)
     columns: dict[str, Any] = {name: scored.keys[name].take(unit) for name in _KEYS} | {
-        "section": pa.array(sections, pa.string()).take(field),
+        "section": pa.array([one.shown.section for one in scored.fields], pa.string()).take(field),
         "field": pa.array([name for _, name in scored.fields], pa.string()).take(field),
         "line_item": nullable(np.where(true < 0, predicted_row, true_row), outside_rows),
         "predicted_line_item": nullable(predicted_row, outside_rows | (predicted < 0)),
@@ -70,7 +71,9 @@ def error_rows(scored: Scored, settings: Settings) -> pa.Table:
             _texts(scored.truth, true, entity), _texts(scored.predicted, predicted, entity)
         )
         bounds = pc.split_pattern(spans, ":")
-        columns["span_start"], columns["span_end"] = (pc.list_element(bounds, n) for n in (0, 1))
+        for position, name in enumerate(("span_start", "span_end")):
+            bound = pc.list_element(bounds, position).cast(pa.int64())
+            columns[name] = pc.if_else(pc.equal(bound, NO_SPAN), None, bound)
     columns["true_value"] = columns["predicted_value"] = pa.nulls(len(errors))
     if settings.store_values:
         columns["true_value"] = _texts(scored.truth, true, ~entity)

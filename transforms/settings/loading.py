@@ -11,9 +11,8 @@ from pydantic_core import ErrorDetails
 
 from .. import storage
 from ..core.errors import UsageError
-from ..core.fields import SECTIONS
 from ..core.text import closest, indented, shortened
-from .models import Settings
+from .models import FIELD_TABLES, Settings
 from .toml import toml_key, toml_value
 
 Path = tuple[str, ...]
@@ -102,7 +101,7 @@ def _fault(details: ErrorDetails) -> str:
         return f"{subject}{':' * is_table} {context['error']}" if path else str(context["error"])
     if kind == "extra_forbidden":
         return f"{subject} is not a setting. {_remedy_for_unknown(path)}"
-    if kind == "model_type" and len(path) == 2 and path[0] in SECTIONS:
+    if kind == "model_type" and len(path) == 2 and path[0] in FIELD_TABLES:
         return f'{subject} must stand under a field, as in [{path[0]}.total] with type = "number"'
     if kind == "literal_error":
         return f"{subject} must be {context['expected']}".replace("'", '"')
@@ -119,7 +118,7 @@ def _fault(details: ErrorDetails) -> str:
 
 def _remedy_for_unknown(path: Path) -> str:
     table, name = path[:-1], path[-1]
-    if len(table) == 2 and table[0] in SECTIONS:
+    if len(table) == 2 and table[0] in FIELD_TABLES:
         table = (table[0], _ANY_FIELD)
     known = list(_keys(Settings))
     siblings = [key[-1] for key in known if key[:-1] == table]

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import zoneinfo
+from collections.abc import Iterable
 from datetime import date
 from typing import Annotated, Any, Literal
 
 import pydantic
 
-from ..core.fields import ALL, SECTIONS, Field, Side
+from ..core.fields import ALL, HEADER, SECTIONS, TABLE, Field, Side
 from ..core.text import closest
 from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
 
@@ -16,8 +17,9 @@ ValueType = Literal["auto", "text", "number", "date"]
 Comparison = Literal["levenshtein", "exact"]
 
 LONGEST_REFERENCE = 92  # days; the reference is held in memory
+FIELD_TABLES = (*SECTIONS, "tables")  # the settings that hold a table for each field
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
-_VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type")
+_VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type", "table")
 ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
     "ground_truth": ("labeled_at", "sample_weight", "labeled_fields"),
     "predictions": ("model_version", "shadow", "auto_processed"),
@@ -163,6 +165,7 @@ class Settings(_Table):
     header: dict[str, FieldSettings] = {}
     line_items: dict[str, FieldSettings] = {}
     entities: dict[str, FieldSettings] = {}
+    tables: dict[str, FieldSettings] = {}  # by the dotted path of table and field
 
     @pydantic.field_validator("timezone")
     @classmethod
@@ -211,10 +214,23 @@ class Settings(_Table):
                 )
         return [columns[0] if len(columns) == 1 else columns for columns in entries]
 
-    @pydantic.field_validator(*SECTIONS, mode="before")
+    @pydantic.field_validator(*FIELD_TABLES, mode="before")
     @classmethod
     def _join_dotted_fields(cls, given: Any) -> Any:
         return once_each(dotted_tables(given)) if isinstance(given, dict) else given
+
+    @pydantic.model_validator(mode="after")
+    def _each_field_once(self) -> "Settings":
+        for path, given in self.tables.items():
+            section, dot, name = path.partition(".")
+            if not dot and given != FieldSettings(ignore=given.ignore):
+                raise ValueError(
+                    f"[{toml_key('tables', path)}] is a whole table, which takes only `ignore`. "
+                    f"Set its fields one by one, as in [{toml_key('tables', path, 'amount')}]"
+                )
+            if section in SECTIONS and name in getattr(self, section):
+                raise ValueError(f"[{toml_key(section, name)}] stands under [tables] too. Keep one")
+        return self
 
     @pydantic.model_validator(mode="after")
     def _known_columns(self) -> "Settings":
@@ -239,24 +255,49 @@ class Settings(_Table):
 
     @property
     def named_fields(self) -> dict[Field, FieldSettings]:
-        return {
-            Field(section, name): given
-            for section in SECTIONS
-            for name, given in getattr(self, section).items()
+        """The fields that have settings. Under `tables`, the last dot is taken to end the table."""
+        named = {
+            Field(s, name): given for s in SECTIONS for name, given in getattr(self, s).items()
         }
+        in_tables = (path.rpartition(".")[::2] for path in self.tables if "." in path)
+        return named | {Field(*path): self.tables[".".join(path)] for path in in_tables}
+
+    def named_among(self, known: Iterable[Field]) -> dict[Field, FieldSettings]:
+        """Return `named_fields`, each under the known field that has its path if there is one."""
+        named = self.named_fields
+        by_path = {field.path: field for field in sorted(known)} if named else {}
+        return {by_path.get(field.path, field): given for field, given in named.items()}
+
+    def given(self, field: Field) -> FieldSettings:
+        """Return what the settings say of a field, or of the ignored table that holds it."""
+        if not (self.header or self.line_items or self.entities or self.tables):
+            return _DEFAULT_FIELD
+        for table in field.tables:
+            whole = self._at(Field(table, "").shown.section)
+            if whole is not None and whole.ignore:
+                return whole
+        return self._at(field.path) or _DEFAULT_FIELD
+
+    def names(self, field: Field) -> bool:
+        return self._at(field.path) is not None
+
+    def _at(self, path: str) -> FieldSettings | None:
+        section, _, name = path.partition(".")
+        in_section = getattr(self, section).get(name) if section in SECTIONS else None
+        return in_section or self.tables.get(path)
 
     def side(self, side: Side) -> InputSettings:
         return self.predictions if side == "predictions" else self.ground_truth
 
     def rule(self, field: Field) -> FieldRule:
         """Return how a field is treated. All are critical unless some have `critical = true`."""
-        given: FieldSettings = getattr(self, field.section).get(field.name, _DEFAULT_FIELD)
-        free_text = field.section == "header" or (
-            field.section == "line_items" and "description" in field.name.lower()
+        given = self.given(field)
+        free_text = field.kind == HEADER or (
+            field.kind == TABLE and "description" in field.name.lower()
         )
         critical = given.critical
         if critical is None:
-            sections = (self.header, self.line_items, self.entities)
+            sections = (self.header, self.line_items, self.entities, self.tables)
             critical = not any(other.critical for named in sections for other in named.values())
         defaults = {
             "type": given.type or self.default_type,
@@ -273,6 +314,12 @@ class Settings(_Table):
         scoring = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         given = {key: value for key, value in scoring.items() if value != {}}
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def settings_key(field: Field) -> tuple[str, ...]:
+    """Return the parts of the name of the TOML table that sets a field."""
+    section, name = field.shown
+    return (section, name) if section in SECTIONS else ("tables", *section.split("."), name)
 
 
 def _unknown_column(name: str, in_files: str, known: tuple[str, ...]) -> str:

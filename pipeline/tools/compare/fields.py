@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.aggregate.rates import field_f1
 from docscore.transforms.core.arrays import Array, filled
-from docscore.transforms.core.fields import ALL, SECTIONS, Field
+from docscore.transforms.core.fields import ALL, Field
 from docscore.transforms.schema.declaration import FIELD_KEYS, SLICE_KEYS
 from docscore.transforms.schema.metrics import ERROR_COUNTS, F1, OUTCOME_COUNTS, true_values
 from docscore.transforms.schema.tables import ERRORS, FIELDS
@@ -58,10 +58,10 @@ def field_differences(sample: Sample) -> tuple[dict[Field, Difference], list[str
     return differences, [] if tally.exact else [_ESTIMATED]
 
 
-def _sizes(columns: Columns) -> dict[str, Array]:
-    """Estimate for each section how many values of one field each document can hold."""
+def _sizes(columns: Columns) -> dict[int, Array]:
+    """Estimate for each kind of section how many values of one field each document can hold."""
     sizes = np.ones(len(columns["day"]), np.int32), columns["true_line_items"], true_values(columns)
-    return dict(zip(SECTIONS, sizes, strict=True))
+    return dict(enumerate(sizes))
 
 
 class _Side:
@@ -85,7 +85,7 @@ class _Side:
 
     def correct_in(self, field: Field, size: float) -> float:
         """Estimate the field's weighted correct values in documents of this weighted size."""
-        whole = self.size[field.section]
+        whole = self.size[field.kind]
         return self.correct.get(field, 0) * size / whole if whole else 0
 
 
@@ -148,10 +148,10 @@ class _Tally:
         index, chosen = distinct_codes(np.concatenate([places, self.unanswered]), len(self.weight))
         counts = np.bincount(kinds * len(chosen) + index[: len(places)], None, 6 * len(chosen))
         errors = counts.reshape(2, len(ERROR_COUNTS), len(chosen))
-        weight, size = self.weight[chosen], self.sizes[field.section][chosen]
+        weight, size = self.weight[chosen], self.sizes[field.kind][chosen]
         answered = [flags[chosen] for flags in self.answered]
-        rest_size = self.total_size[field.section] - weight @ size
-        rest_squares = self.squares[field.section] - np.square(weight * size).sum()
+        rest_size = self.total_size[field.kind] - weight @ size
+        rest_squares = self.squares[field.kind] - np.square(weight * size).sum()
         listed = _Listed(answered, weight, size, rest_size)
         true, per_size = self._true_values(field, errors, listed)
 

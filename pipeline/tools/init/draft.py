@@ -4,16 +4,15 @@ import textwrap
 from collections import defaultdict
 from typing import Any, NamedTuple
 
-from docscore.transforms.core.fields import SECTIONS
 from docscore.transforms.core.text import printable
 from docscore.transforms.settings.loading import parse_settings
-from docscore.transforms.settings.models import Settings
+from docscore.transforms.settings.models import FIELD_TABLES, Settings
 from docscore.transforms.settings.toml import toml_key, toml_value
 
 Table = tuple[str, ...]
 
 _BULLET = textwrap.TextWrapper(100, "# - ", "#   ", break_long_words=False, break_on_hyphens=False)
-_ORDER = ("ground_truth", "predictions", *SECTIONS)
+_ORDER = ("ground_truth", "predictions", *FIELD_TABLES)
 
 
 class _Entry(NamedTuple):

@@ -25,7 +25,7 @@ _MOST_VALUES = 400
 
 
 def inspect_members(roles: Roles, draft: Draft) -> None:
-    """Pair `total_conf` with `total`, and leave out the members that cannot be scored."""
+    """Pair `total_conf` with `total`."""
     groups = [[column.name for column in roles.spare()]] if roles.flat else []
     for section in SECTIONS[:2]:
         if section not in roles.names:
@@ -34,11 +34,7 @@ def inspect_members(roles: Roles, draft: Draft) -> None:
         if is_map(kind) or is_map(item_type(kind) or kind):
             continue
         groups.append([member.name for member in members(kind)])
-        for member in members(kind):
-            struct = item_type(member.type) or member.type
-            if not is_cell(member.type) and "value" not in map(fold, getattr(struct, "names", ())):
-                draft.set((section, tidy(member.name)), "ignore", True, "nested too deeply")
-                draft.doubts.append(f"To score {quoted(member.name)}, flatten it into fields.")
+
     for names in groups:
         by_words = {tuple(words(name)): name for name in names}
         for parts, name in by_words.items():
@@ -136,10 +132,10 @@ def choose_flat_fields(
 ) -> set[str]:
     """Add the flat columns that are fields to the draft, and return their folded names."""
     with_confidence = {
-        member.field
+        cell.field
         for layout in seen.predictions.layouts
-        for member in layout.members.get("header", ())
-        if member.confidence
+        for cell in layout.cells
+        if cell.confidence
     }
     renamed = {theirs: ours for ours, theirs in draft.settings().ground_truth.fields.items()}
     chosen: set[str] = set()
@@ -153,6 +149,16 @@ def choose_flat_fields(
             draft.describe(("header", renamed.get(true.name, true.name)), "")
             chosen |= {fold(field.name), fold(true.name)}
     return chosen
+
+
+def ignore_metadata(roles: Mapping[Side, Roles], fields: set[str], draft: Draft) -> None:
+    """Leave out the plain columns of both sides that are no fields, which the run would score."""
+    labels, predictions = roles.values()
+    slices = {*map(fold, draft.settings().slice_columns)}
+    shared = {fold(column.name) for column in labels.spare()} - fields - slices
+    for column in predictions.spare(_can_be_field) if labels.flat and predictions.flat else ():
+        if fold(column.name) in shared and not fold(column.name).endswith(CONFIDENCE_SUFFIX):
+            draft.set(("header", tidy(column.name)), "ignore", True, "no model seems to extract it")
 
 
 def _is_metadata(field: Field, roles: Mapping[Side, Roles], seen: Both) -> bool:

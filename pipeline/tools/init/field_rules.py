@@ -9,10 +9,11 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.core.fields import SECTIONS, Field
+from docscore.transforms.core.batch import ANY_TABLE
+from docscore.transforms.core.fields import Field
 from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
 from docscore.transforms.normalize.values import normalize
-from docscore.transforms.settings.models import Settings, ValueType
+from docscore.transforms.settings.models import Settings, ValueType, settings_key
 
 from .draft import Draft, quoted
 from .observed import Both, Observed
@@ -61,9 +62,9 @@ def classify(seen: Both) -> dict[Field, Kind]:
     }
 
 
-def _place(field: Field) -> tuple[int, str]:
+def _place(field: Field) -> tuple[int, str, str]:
     """Return a sort key that keeps the files' order but puts `total.cash` by `total.change`."""
-    return SECTIONS.index(field.section), field.name.rpartition(".")[0]
+    return field.kind, field.section, field.name.rpartition(".")[0]
 
 
 def _kind(field: Field, texts: list[str]) -> Kind:
@@ -98,15 +99,16 @@ def _parsed(texts: list[str], type: ValueType, pattern: str) -> float:
 def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Draft) -> None:
     """Set each field's rules. `typed` is the sample read with VALUE_TYPES; `plain` is without."""
     shared, defaults = typed.shared_documents, Settings()
-    labelled = 0
-    for layout in typed.labels.layouts:
-        labelled |= layout.sections
+
     only_entities = {*kinds.values()} == {"entity"}
     for field, kind in kinds.items():
-        if not labelled >> SECTIONS.index(field.section) & 1:
+        if not any(layout.covers(field) for layout in typed.labels.layouts):
             continue  # the run leaves the section out
         true, predicted = (len({*side.of(field).documents}) for side in typed)
-        draft.describe(field, f"{kind}; in {true:,} labelled and {predicted:,} predicted documents")
+        draft.describe(
+            settings_key(field),
+            f"{kind}; in {true:,} labelled and {predicted:,} predicted documents",
+        )
         if not true and _never_labelled(field, typed, shared, draft):
             continue
         if true and not predicted:
@@ -115,16 +117,18 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
                 "If the predictions name it otherwise, map it under [predictions.fields]."
             )
         if (type := VALUE_TYPES.get(kind)) and typed.agreement(field) >= plain.agreement(field):
-            draft.set(field, "type", type)
+            draft.set(settings_key(field), "type", type)
         compare = "exact" if type else "levenshtein" if kind == "prose" else None
         if compare and compare != defaults.rule(field).compare:
-            draft.set(field, "compare", compare)
+            draft.set(settings_key(field), "compare", compare)
         if type and predicted and _always_there(field, typed.labels):
-            draft.set(field, "required", True, "every label has it")
+            draft.set(settings_key(field), "required", True, "every label has it")
         if kind != "prose" and not only_entities:
-            draft.set(field, "critical", True)
+            draft.set(settings_key(field), "critical", True)
         if kind != "entity" and (count := _differing_in_case(field, typed)):
-            draft.suggest(field, "ignore_case", True, f"{count:,} values differ in case alone")
+            draft.suggest(
+                settings_key(field), "ignore_case", True, f"{count:,} values differ in case alone"
+            )
     if any(given.critical for given in draft.settings().named_fields.values()):
         draft.doubts.append(
             "Only fields with `critical = true` decide whether a document is automated and "
@@ -136,16 +140,23 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
 def _never_labelled(field: Field, seen: Both, shared: set[str], draft: Draft) -> bool:
     """Ignore a field that labellers evidently skip. A rare one may just be the model's mistake."""
     count = len(shared.intersection(seen.predictions.of(field).documents))
-    known = [layout.members.get(field.section) for layout in seen.labels.layouts]
-    has_no_column = all(one is not None and field not in (m.field for m in one) for one in known)
+    has_no_column = not any(
+        field.section in layout.open_sections
+        or layout.sections & ANY_TABLE
+        or any(cell.field == field for cell in layout.cells)
+        or not layout.covers(field)
+        for layout in seen.labels.layouts
+    )
     common = count >= max(_ENOUGH_DOCUMENTS, len(shared) / 4)
     if has_no_column or common:
-        draft.set(field, "ignore", True, "never labelled, so every value would be spurious")
+        draft.set(
+            settings_key(field), "ignore", True, "never labelled, so every value would be spurious"
+        )
         doubt = f"{quoted(field.name)} is predicted but never labelled, and is ignored."
         draft.doubts.append(doubt)
     else:
         why = "not in the sample's labels; set it if nobody labels it"
-        draft.suggest(field, "ignore", True, why)
+        draft.suggest(settings_key(field), "ignore", True, why)
     return has_no_column or common
 
 
@@ -157,7 +168,7 @@ def _always_there(field: Field, labels: Observed) -> bool:
     return all(
         rows.issuperset(zip(values.documents, values.line_items, strict=True))
         for other, values in labels.values.items()
-        if other.section == field.section == "line_items"
+        if other.section == field.section and field.tables
     )
 
 

@@ -4,9 +4,10 @@ import functools
 from collections.abc import Mapping
 
 from docscore.transforms.core.days import EVERY_DAY
-from docscore.transforms.core.fields import SECTIONS, SIDES, Field, Side, side_name
+from docscore.transforms.core.fields import SIDES, Field, Side, side_name
+from docscore.transforms.core.text import listed
 from docscore.transforms.read.checks import choose_dating, notes_on
-from docscore.transforms.settings.models import FieldSettings, Settings
+from docscore.transforms.settings.models import FIELD_TABLES, FieldSettings, Settings, settings_key
 
 from . import documents, field_names, field_rules
 from .columns import Roles, columns_of
@@ -36,7 +37,9 @@ def propose_settings(ground_truth: str, predictions: str) -> Draft:
 def _propose_columns(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
     for side, side_roles in roles.items():
         side_roles.columns = {**side_roles.columns, **columns_of(sample[side])}
-        find_layout(side_roles)
+    shared = roles["ground_truth"].columns.keys() & roles["predictions"].columns.keys()
+    for side_roles in roles.values():
+        find_layout(side_roles, shared)
         find_document_columns(side_roles)
         field_names.inspect_members(side_roles, draft)
     date_labels(roles["ground_truth"], roles["predictions"])
@@ -57,6 +60,7 @@ def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) ->
     paired = field_names.pair_fields(seen, draft)
     flat_fields = field_names.choose_flat_fields(roles, seen, paired, draft)
     documents.propose_slices(roles, flat_fields, draft)
+    field_names.ignore_metadata(roles, flat_fields, draft)
 
 
 def _propose_fields(sample: Sample, draft: Draft) -> None:
@@ -75,10 +79,11 @@ def _propose_fields(sample: Sample, draft: Draft) -> None:
 
 
 def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:
-    sections: dict[str, dict[str, FieldSettings]] = {s: {**getattr(settings, s)} for s in SECTIONS}
+    tables = {name: {**getattr(settings, name)} for name in FIELD_TABLES}
     for field, kind in kinds.items():
-        sections[field.section][field.name] = FieldSettings(type=field_rules.VALUE_TYPES.get(kind))
-    return settings.model_copy(update=sections)
+        table, *steps = settings_key(field)
+        tables[table][".".join(steps)] = FieldSettings(type=field_rules.VALUE_TYPES.get(kind))
+    return settings.model_copy(update=tables)
 
 
 def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> None:
@@ -113,7 +118,25 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
             "No sampled document is on both sides, so fields could not be paired by their values. "
             "Check that `document_id` is the right column, and spelled alike, on each side.",
         )
+    draft.doubts[:0] = _unscored(seen)
     settings = draft.settings()
     layouts_by_side = {side: one.layouts for side, one in zip(sources, seen, strict=True)}
     dating = choose_dating(seen.predictions.layouts, settings, EVERY_DAY)
     draft.seen[:0] = [*lines, *notes_on(layouts_by_side, settings, dating)]
+
+
+def _unscored(seen: Both) -> list[str]:
+    """Say which labelled fields these settings leave out, and which they never match."""
+    doubts = []
+    if unused := {field.name for layout in seen.labels.layouts for field in layout.unused.values()}:
+        doubts.append(
+            f"The labels' {listed(sorted(unused))} would not be scored. Make each a field, or "
+            "give it a table such as [header.NAME] with `ignore = true`."
+        )
+    shared = seen.shared_documents
+    labeled = (
+        f for f, values in seen.labels.values.items() if shared.intersection(values.documents)
+    )
+    if unmatched := [field.path for field in labeled if not seen.agreement(field)]:
+        doubts.append(f"No sampled value of {listed(unmatched)} equals a predicted one.")
+    return doubts

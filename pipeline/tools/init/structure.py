@@ -1,37 +1,46 @@
 """Finding the columns that hold sections or value rows, and the members of their cells."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import pyarrow as pa
 
 from docscore.transforms.core.fields import SECTIONS
 from docscore.transforms.read.arrow_types import is_map, is_text, item_type
-from docscore.transforms.read.layout import ENTITY_ROLES, VALUE_ROLES
+from docscore.transforms.read.layout import DOCUMENT_ROLES, ENTITY_ROLES, VALUE_ROLES
 from docscore.transforms.read.names import fold
 
 from .columns import Roles, SampledColumn
-from .draft import quoted
 from .words import SURE, best_named, fit
 
 _ROWS_PER_DOCUMENT = 1.5  # from here on, rows may be values and not documents
 
 
-def find_layout(roles: Roles) -> None:
-    """Give roles to the sections and their cells' members, or to the columns of value rows."""
+def find_layout(roles: Roles, shared: Collection[str]) -> None:
+    """Give roles to the sections and their cells' members, or to the columns of value rows.
+
+    An object or a table whose folded name is among `shared` is on both sides, and needs no role.
+    """
     for section in ("entities", "line_items", "header"):
         fitting = [column for column in roles.spare() if _section_of(column) == section]
-        unnamed = [column for column in fitting if not fit(column.name, "bookkeeping")]
-        if not roles.by_name(section, fitting.__contains__) and unnamed:
+        alone = [c for c in fitting if section == "entities" or fold(c.name) not in shared]
+        named = alone if section == "line_items" else fitting
+        unnamed = [column for column in alone if not fit(column.name, "bookkeeping")]
+        if (
+            not roles.by_name(section, named.__contains__)
+            and unnamed
+            and _stands_out(section, unnamed, roles)
+        ):
             roles.guess(section, unnamed[0].name, "it has the shape of one")
-    for column in roles.spare(lambda column: _lists_fields(column.values.type)):
-        roles.draft.set(("header", column.name), "ignore", True, "not a field")
-        roles.draft.doubts.append(
-            f"{quoted(column.name)} lists fields by name, which docscore does not read. Explode "
-            "it into value rows, with the columns `field`, `value` and `confidence`."
-        )
-    if not roles.names.keys() & {*SECTIONS}:
+    if not roles.names.keys() & {*SECTIONS} and not roles.spare(lambda c: bool(_section_of(c))):
         _find_value_rows(roles)
-    cells = [cell for column in roles.columns.values() for cell in _cells(column, roles)]
+    cells: list[tuple[pa.StructType, tuple[str, ...]]] = [
+        (struct, ("value", "confidence"))
+        for column in roles.columns.values()
+        if column.name != roles.names.get("entities")
+        for struct in _cell_structs(
+            column.values.type, roles.flat or column.name == roles.names.get("value")
+        )
+    ]
     if "entities" in roles.names:
         entity = item_type(roles["entities"].values.type)
         cells += [(entity, ENTITY_ROLES)] if isinstance(entity, pa.StructType) else []
@@ -40,6 +49,15 @@ def find_layout(roles: Roles) -> None:
             name = best_named(role, struct.names)
             if name and role not in roles.names and role not in map(fold, struct.names):
                 roles.give(role, name, "a member of the structs")
+
+
+def _stands_out(section: str, candidates: list[SampledColumn], roles: Roles) -> bool:
+    """Tell whether the first candidate is the section, and not one object or table among others."""
+    if section == "entities":
+        return True
+    kind = candidates[0].values.type
+    is_large = item_type(kind) is not None or kind.num_fields > len(roles.spare(_may_be_field))
+    return len(candidates) == 1 and (section == "line_items" or is_large)
 
 
 def _find_value_rows(roles: Roles) -> None:
@@ -84,6 +102,7 @@ def _find_value_rows(roles: Roles) -> None:
         floats = roles.spare(_has_fractions)
         if len(floats) == 1:
             roles.guess("confidence", floats[0].name, "it is the only column of fractions")
+    roles.by_name("table", lambda column: column in varying, SURE)
     if not roles.by_name("line_item", lambda column: column in varying):
         gappy = roles.spare(lambda c: c in varying and c.numeric and c.values.null_count > 0)
         if len(gappy) == 1 and not _has_fractions(gappy[0]):
@@ -114,9 +133,15 @@ def _section_of(column: SampledColumn) -> str | None:
         best_named(role, item.names) for role in ENTITY_ROLES[:3]
     ):
         return "entities"
-    if is_cell(kind) or (_lists_fields(kind) and fit(column.name, "line_items") != SURE):
+    if is_cell(kind):
         return None
-    return "header" if item is None or is_map(kind) else "line_items"
+    lists_fields = _lists_fields(kind) and fit(column.name, "line_items") != SURE
+    return "header" if item is None or is_map(kind) or lists_fields else "line_items"
+
+
+def _may_be_field(column: SampledColumn) -> bool:
+    roles = (*DOCUMENT_ROLES["ground_truth"], *DOCUMENT_ROLES["predictions"], "slice")
+    return not column.nested and not any(fit(column.name, role) == SURE for role in roles)
 
 
 def members(kind: pa.DataType) -> list[pa.Field]:
@@ -127,13 +152,16 @@ def members(kind: pa.DataType) -> list[pa.Field]:
     return list(group) if isinstance(group, pa.StructType) else []
 
 
-def _cells(column: SampledColumn, roles: Roles) -> Iterator[tuple[pa.StructType, tuple[str, ...]]]:
-    kinds = [column.values.type] if roles.flat else []
-    if column.name in (roles.names.get("header"), roles.names.get("line_items")):
-        kinds = [member.type for member in members(column.values.type)]
-    for kind in filter(is_cell, kinds):
-        if isinstance(struct := item_type(kind) or kind, pa.StructType):
-            yield struct, ("value", "confidence")
+def _cell_structs(kind: pa.DataType, may_be_cell: bool = True) -> Iterator[pa.StructType]:
+    """Yield the structs of value and confidence within a type, at any depth."""
+    struct = item_type(kind) or kind
+    if not isinstance(struct, pa.StructType):
+        return
+    if is_cell(kind):
+        yield from [struct] if may_be_cell else []
+    else:
+        for member in struct:
+            yield from _cell_structs(member.type)
 
 
 def _lists_fields(kind: pa.DataType) -> bool:

@@ -53,6 +53,7 @@ _ROLES = {
         "lineitem line row pos position zeile item",
         "line row pos position zeile item lineno rownum",
     ),
+    "table": ("table tablename tabelle", ""),
     "confidence": (
         "confidence conf score probability prob certainty konfidenz sicherheit",
         "confidence conf score probability prob proba certainty konfidenz sicherheit",

@@ -73,7 +73,10 @@ def test_an_empty_prediction_scores_nothing():
         ({"number": "1"}, "`header`"),
         (None, "dictionary"),
         ({"header": ["po"]}, "a struct or a map from field to value"),
-        ({"header": {"po": {"text": "1"}}}, "`po` holds struct"),
+        (
+            {"a": [{"b": [{"c": [{"d": [{"e": "1", "e_confidence": 1}]}]}]}]},
+            "`a.b.c.d` .* too deep",
+        ),
         ({"header": {"po": object()}}, "A value must be a text"),
         ({"header": {"po": {"value": "1", "confidence": 95}}}, "confidence_scale"),
         ({"line_items": [{"a": "1"}] * 5001}, "5,000 line items"),

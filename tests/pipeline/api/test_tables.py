@@ -67,8 +67,8 @@ FLAT = {"document_id": [1], "total": [5], "po": ["a"]}
 
 
 def test_columns_that_were_not_scored_are_logged(caplog):
-    score_tables(FLAT, FLAT | {"total_confidence": [0.9]})
-    assert "Columns of the predictions not used: `po`." in caplog.messages
+    score_tables(FLAT, FLAT | {"latency": [0.9]})
+    assert "Columns of the predictions not used: `latency`." in caplog.messages
 
 
 @pytest.mark.parametrize(

@@ -225,7 +225,6 @@ def test_bytes_that_are_not_utf8_reject_their_document(tmp_path, kind, copies):
         (one(header='{"a": 1}'), "`header` holds string.*JSON text"),
         (one(line_items={"a": 1}), "`line_items` holds struct.*list of structs"),
         (one(line_items=["a"]), "`line_items` holds list.*list of structs"),
-        (one(header={"vendor": {"name": "a"}}), "`vendor` holds struct.*Flatten"),
         (one(header={"a": "b", "a_confidence": True}), "`a confidence` holds bool"),
         (one(entities=[{"label": "a", "start": 1, "end": 2}]), "need `type`, `start` and `end`"),
         (one(amount="5"), r"no column holds fields.*\[header.amount\]"),

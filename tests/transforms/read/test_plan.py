@@ -267,6 +267,7 @@ def test_small_files_in_a_bucket_are_read_in_order_and_a_bad_one_is_named(tmp_pa
         storage.write_bytes(f"{bucket}/date={DAY}/{number:02}", path.read_bytes())
     inputs = Inputs(tmp_path, predictions=bucket, days=ONE_DAY)
     assert column(inputs.predictions(), "document_id") == [*map(str, range(70))]
+    inputs.plan = pickle.loads(pickle.dumps(inputs.plan))  # as a worker gets it, without footers
     storage.write_bytes(f"{bucket}/date={DAY}/33", bytes(path.stat().st_size))
     with pytest.raises(DocscoreError, match="/33: it is not a Parquet file"):
         inputs.predictions()

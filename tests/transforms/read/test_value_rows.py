@@ -69,7 +69,7 @@ def test_records_split_where_a_document_column_differs(tmp_path):
 @pytest.mark.parametrize(("revisions", "cells"), [("value", [("po", -1, "", None)]), (None, [])])
 @pytest.mark.parametrize("absent", [None, " ", [], [None]], ids=repr)
 def test_an_absent_value_deletes_only_under_value_revisions(tmp_path, revisions, cells, absent):
-    data = rows("document_id field value", (1, "po", absent), (1, None, None))
+    data = rows("document_id field value", (1, "po", absent))
     [record] = labelled(tmp_path, data, ground_truth={"revisions": revisions})
     assert record["cells"] == cells
 

@@ -1,7 +1,14 @@
-"""The definitions, written plainly: every permutation is tried, and no code is shared."""
+"""The definitions, written plainly: every permutation is tried, and no code is shared.
+
+A group maps each field to a list: of texts if it is true, and of (text, confidence) if predicted.
+Its keys among TABLES hold lists of groups instead. A document has its group under `header`, and
+its tables beside that.
+"""
 
 import functools
-from itertools import permutations
+from itertools import permutations, product
+
+TABLES = ("line_items", "taxes", "parts")
 
 
 def distance(a, b):
@@ -36,11 +43,31 @@ def value_score(true, predicted, compare, settings):
     return confidence if true == text else alpha * (1 - confidence) ** gamma
 
 
+def fields_of(*groups):
+    return {name for group in groups for name in group if name not in (*TABLES, "header")}
+
+
+def has_values(group):
+    return any(group[name] for name in fields_of(group)) or any(rows_of(group, t) for t in TABLES)
+
+
+def rows_of(group, table):
+    return [row for row in group.get(table, []) if has_values(row)]
+
+
+def tables_of(true, predicted, section):
+    """Yield the section of each table that either group holds, and all pairings of its rows."""
+    for table in TABLES:
+        options = pairings(rows_of(true, table), rows_of(predicted, table))
+        if options[0]:
+            yield f"{section}.{table}" if section else table, options
+
+
 def group_score(true, predicted, section, settings):
-    """Groups map a field to a list: of texts if true, of (text, confidence) if predicted."""
     total = weights = 0
-    for field in true.keys() | predicted.keys():
-        given = getattr(settings, section).get(field)
+    for field in fields_of(true, predicted):
+        named = getattr(settings, section, {}) if "." not in section else {}
+        given = named.get(field) or settings.tables.get(f"{section}.{field}")
         free_text = section == "header" or "description" in field.lower()
         compare = (given and given.compare) or ("levenshtein" if free_text else "exact")
         weight = given.weight if given else 1
@@ -49,31 +76,30 @@ def group_score(true, predicted, section, settings):
             sum(value_score(t, p, compare, settings) for t, p in pairs) for pairs in options
         )
         weights += weight * len(options[0])
+    for table, options in tables_of(true, predicted, section):
+        total += max(total_score(pairs, table, settings) for pairs in options) / len(options[0])
+        weights += 1
     return total / weights if weights else None
 
 
-def rows_of(document):
-    return [row for row in document.get("line_items", []) if any(row.values())]
-
-
-def total_score(pairs, settings):
-    return sum(group_score(t, p, "line_items", settings) for t, p in pairs if t and p)
+def total_score(pairs, section, settings):
+    return sum(group_score(t, p, section, settings) for t, p in pairs if t and p)
 
 
 def q(true, predicted, settings):
     header = group_score(true["header"], predicted["header"], "header", settings)
-    options = pairings(rows_of(true), rows_of(predicted))
-    if not options[0]:
+    tables = list(tables_of(true, predicted, ""))
+    if not tables:
         return header, header, None
-    rows = max(total_score(pairs, settings) for pairs in options) / len(options[0])
-    beta = settings.quality.beta
+    total = sum(max(total_score(p, name, settings) for p in options) for name, options in tables)
+    rows, beta = total / sum(len(options[0]) for _, options in tables), settings.quality.beta
     return (rows if header is None else beta * header + (1 - beta) * rows), header, rows
 
 
 def group_outcomes(true, predicted):
     """Correct, wrong, missing and spurious values, and the total similarity of the wrong."""
     counts = [0] * 5
-    for field in true.keys() | predicted.keys():
+    for field in fields_of(true, predicted):
         missed, extra = list(true.get(field, [])), []
         for text, _ in predicted.get(field, []):
             if text in missed:
@@ -91,13 +117,22 @@ def group_outcomes(true, predicted):
     return counts
 
 
-def allowed_outcomes(true, predicted, settings):
+def added(choices):
+    """Every total that comes of taking one of each set of totals."""
+    return {tuple(map(sum, zip(*chosen, strict=True))) for chosen in product(*choices)}
+
+
+def allowed_outcomes(true, predicted, settings, section=""):
     """The totals of each assignment with the most equal values, then the highest score."""
-    ranked = []
-    for pairs in pairings(rows_of(true), rows_of(predicted)):
-        groups = [(true["header"], predicted["header"]), *pairs]
-        counts = [group_outcomes(t or {}, p or {}) for t, p in groups]
-        totals = tuple(map(sum, zip(*counts, strict=True)))
-        ranked.append((totals[0], total_score(pairs, settings), totals))
-    most, best, _ = max(ranked)
-    return [totals for equal, score, totals in ranked if equal == most and score > best - 1e-9]
+    own = (true, predicted) if section else (true["header"], predicted["header"])
+    choices = [{tuple(group_outcomes(*own))}]
+    for table, options in tables_of(true, predicted, section):
+        ranked = []
+        for pairs in options:
+            totals = added(allowed_outcomes(t or {}, p or {}, settings, table) for t, p in pairs)
+            ranked.append((max(totals)[0], total_score(pairs, table, settings), totals))
+        most, best = max(one[:2] for one in ranked)
+        choices.append(
+            {t for n, score, ts in ranked if n == most and score > best - 1e-9 for t in ts}
+        )
+    return added(choices)

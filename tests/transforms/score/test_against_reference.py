@@ -20,6 +20,7 @@ SETTINGS = st.sampled_from(
             quality={"beta": 0.3, "alpha": 1, "gamma": 0.7},
             header={"x": {"compare": "exact", "weight": 3}},
             line_items={"x": {"compare": "levenshtein"}, "y": {"weight": 0.25}},
+            tables={"taxes.y": {"weight": 2}, "line_items.parts.x": {"compare": "levenshtein"}},
         ),
     ]
 )
@@ -31,25 +32,41 @@ def documents(values):
     return st.fixed_dictionaries({"header": group, "line_items": st.lists(group, max_size=4)})
 
 
-PAIRS = st.lists(
-    st.tuples(documents(TEXTS), documents(st.tuples(TEXTS, CONFIDENCES))), min_size=1, max_size=3
-)
+def trees(values):
+    """Documents with tables three deep, and so few names that rows are easily confused."""
+    fields = {name: st.lists(values, max_size=2) for name in ("x", "Description")}
+    row = header = st.fixed_dictionaries({}, optional=fields)
+    for inner in (("taxes",), ("parts", "taxes")):
+        tables = {name: st.lists(row, max_size=3 if len(inner) > 1 else 2) for name in inner}
+        row = st.fixed_dictionaries({}, optional=fields | tables)
+    rows = st.lists(row, max_size=3)
+    return st.fixed_dictionaries({"header": header, "line_items": rows, "taxes": rows})
+
+
+def pairs_of(shape):
+    sides = shape(TEXTS), shape(st.tuples(TEXTS, CONFIDENCES))
+    return st.lists(st.tuples(*sides), min_size=1, max_size=3)
+
+
+SHAPES = pytest.mark.parametrize("shape", [documents, trees])
 
 
 def number(value):
     return pytest.approx(np.nan if value is None else value, abs=1e-9, nan_ok=True)
 
 
+@SHAPES
 @settings(max_examples=200)
-@given(PAIRS, SETTINGS)
-def test_q_and_outcomes_equal_those_of_trying_every_permutation(pairs, chosen):
+@given(st.data(), SETTINGS)
+def test_q_and_outcomes_equal_those_of_trying_every_permutation(shape, data, chosen):
+    pairs = data.draw(pairs_of(shape))
     result = scored(*zip(*pairs, strict=True), chosen)
     for index, (unit, (true, predicted)) in enumerate(zip(result.units, pairs, strict=True)):
         expected = reference.q(true, predicted, chosen)
         assert [unit["q"], unit["q_header"], unit["q_line_items"]] == [*map(number, expected)]
         similarity = result.errors["similarity"][result.errors["unit"] == index].sum()
         totals = (*unit[["correct", "wrong", "missing", "spurious"]].tolist(), number(similarity))
-        assert totals in reference.allowed_outcomes(true, predicted, chosen)
+        assert totals in list(reference.allowed_outcomes(true, predicted, chosen))
 
 
 def shuffled(value, rng):
@@ -60,9 +77,11 @@ def shuffled(value, rng):
     return value
 
 
+@SHAPES
 @settings(max_examples=60)
-@given(PAIRS, SETTINGS, st.integers(0, 99))
-def test_no_order_changes_any_bit_of_the_result(pairs, chosen, seed):
+@given(st.data(), SETTINGS, st.integers(0, 99))
+def test_no_order_changes_any_bit_of_the_result(shape, data, chosen, seed):
+    pairs = data.draw(pairs_of(shape))
     sides = [
         [d | {"document_id": str(n)} for n, d in enumerate(s)] for s in zip(*pairs, strict=True)
     ]
@@ -113,3 +132,44 @@ def test_a_field_repeated_many_times_gets_the_best_pairing(compare):
     )
     unit = scored([{"header": {"x": true}}], [{"header": {"x": predicted}}], chosen).units[0]
     assert unit["q"] == number(matrix[linear_sum_assignment(matrix, maximize=True)].mean())
+
+
+def random_tree(rng, depth):
+    row = {name: [rng.choice("abc")] for name in ("x", "y") if rng.random() < 0.8}
+    tables = rng.sample(["parts", "taxes"], rng.randrange(3)) if depth else []
+    return row | {
+        t: [random_tree(rng, depth - 1) for _ in range(rng.randrange(1, 4))] for t in tables
+    }
+
+
+def nearly(group, rng):
+    """A prediction with a few wrong values, a few rows left out, and the others in any order."""
+    return {
+        name: [nearly(row, rng) for row in rng.sample(items, len(items)) if rng.random() < 0.9]
+        if name in reference.TABLES
+        else [(rng.choice("abc") if rng.random() < 0.2 else items[0], rng.choice([0.2, 0.9, 1]))]
+        for name, items in group.items()
+    }
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_trees_that_are_nearly_right_get_the_results_of_trying_every_permutation(seed):
+    rng, plain = random.Random(seed), Settings()
+    truth = [{"line_items": [random_tree(rng, 2) for _ in range(3)]} for _ in range(8)]
+    pairs = [(t | {"header": {}}, nearly(t, rng) | {"header": {}}) for t in truth]
+    for unit, pair in zip(scored(*zip(*pairs, strict=True)).units, pairs, strict=True):
+        assert unit["q"] == number(reference.q(*pair, plain)[0])
+        totals = unit[["correct", "wrong", "missing", "spurious"]].tolist()
+        assert totals in [allowed[:4] for allowed in reference.allowed_outcomes(*pair, plain)]
+
+
+def test_a_long_table_with_tables_in_its_rows_gets_the_assignment_of_the_full_matrix():
+    rng, plain = random.Random(0), Settings()
+    true = {"line_items": [{"y": ["a"]} | random_tree(rng, 1) for _ in range(55)]}
+    predicted = nearly(true, rng)
+    rows = true["line_items"], predicted["line_items"]
+    matrix = np.array(
+        [[reference.group_score(t, p, "line_items", plain) for p in rows[1]] for t in rows[0]]
+    )
+    best = matrix[linear_sum_assignment(matrix, maximize=True)].sum()
+    assert scored([true], [predicted]).units[0]["q"] == number(best / 55)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...core.fields import Field, Row
+from ...settings.models import settings_key
 from ...settings.toml import toml_key
 
 ENOUGH_VALUES = 15
@@ -33,7 +34,7 @@ class ModelSums:
 
 def named(field: Field) -> str:
     """Return the field as it is written in the settings."""
-    return toml_key(field.section, field.name)
+    return toml_key(*settings_key(field))
 
 
 def rounded_share(part: float, whole: float) -> float:

@@ -1,9 +1,10 @@
 """Findings about the labels themselves: too few, out of balance, or unlike the training set."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from ...core.fields import SECTIONS, Field
+from ...core.fields import Field
 from ...core.text import closest, counted
 from ...settings.models import Settings
 from .findings import ENOUGH_VALUES, Finding, named
@@ -27,6 +28,18 @@ def label_findings(test: Counts, training: Counts, settings: Settings) -> Iterat
         yield from _mixes_differ(test, training)
 
 
+def unscored_findings(unscored: Counts) -> Iterator[Finding]:
+    for field, count in unscored.items():
+        yield Finding(
+            "not_scored",
+            f"The labels' files hold {counted(count, 'value')} of `{field.name}` that the run did "
+            "not compare. To score them, put them in `header` or, in document rows without one, "
+            f"add [{named(field)}] to the settings. To leave them out, set `ignore = true` there.",
+            field,
+            casts_doubt=True,
+        )
+
+
 def _too_few(test: Counts) -> Iterator[Finding]:
     for field, count in test.items():
         if count < ENOUGH_VALUES:
@@ -40,7 +53,7 @@ def _too_few(test: Counts) -> Iterator[Finding]:
 
 def _untested(test: Counts, training: Counts, settings: Settings) -> Iterator[Finding]:
     """Report named fields without labels, since a misspelt name makes its settings do nothing."""
-    in_settings = settings.named_fields
+    in_settings = settings.named_among([*test, *training])
     unset = {field.name: field for field in sorted(test.keys() - in_settings.keys())}
     nothing_critical = not any(settings.rule(field).critical for field in test)
     for field in {*training, *in_settings} - set(test):
@@ -75,7 +88,7 @@ def _too_few_in_training(test: Counts, training: Counts) -> Iterator[Finding]:
 
 
 def _unbalanced(counts: Counts, rule: str, source: str) -> Iterator[Finding]:
-    for section in SECTIONS:
+    for section in {field.section for field in counts}:
         ranked = sorted((n, field) for field, n in counts.items() if field.section == section)
         if ranked and ranked[-1][0] >= max(UNBALANCED * ranked[0][0], 2 * ENOUGH_VALUES):
             (fewest, rare), (most, common) = ranked[0], ranked[-1]
@@ -106,4 +119,7 @@ def _mixes_differ(test: Counts, training: Counts) -> Iterator[Finding]:
 
 
 def _by_section(counts: Counts) -> dict[str, int]:
-    return {name: sum(n for f, n in counts.items() if f.section == name) for name in SECTIONS}
+    sizes: Counter[str] = Counter()
+    for field, count in counts.items():
+        sizes[field.section] += count
+    return sizes

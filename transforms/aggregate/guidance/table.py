@@ -17,7 +17,7 @@ from ...store.sums import Sums
 from ..curves import curves_of, representative
 from ..suggestion_sample import sampled
 from .findings import Finding, ModelSums
-from .label_rules import label_findings
+from .label_rules import label_findings, unscored_findings
 from .model_rules import model_findings
 from .setup_rules import setup_findings
 
@@ -34,16 +34,23 @@ GUIDANCE_KINDS = (
 
 
 def guidance_table(
-    sums: Sums, settings: Settings, training: Mapping[Field, int] | None = None
+    sums: Sums,
+    settings: Settings,
+    training: Mapping[Field, int] | None = None,
+    unscored: Mapping[Field, int] | None = None,
 ) -> pa.Table:
-    """Return the findings, with those that cast doubt first. `training` is from `count_fields`."""
+    """Return the findings, with those that cast doubt first.
+
+    `training` is from `count_fields`, and `unscored` from the plan of the reading.
+    """
     models = list(_models(sums.only(*GUIDANCE_KINDS).without_slices()))
     # Models may share their labels, so these counts are not added up.
     labeled: Counter[Field] = Counter()
     for model in models:
         labeled |= Counter({field: row["labeled_values"] for field, row in model.fields.items()})
 
-    rows = [_row(f, None) for f in label_findings(labeled, +Counter(training), settings)]
+    of_labels = label_findings(labeled, +Counter(training), settings)
+    rows = [_row(finding, None) for finding in (*of_labels, *unscored_findings(unscored or {}))]
     for model in models:
         if model.version != NONE:
             findings = (*setup_findings(model, labeled, settings), *model_findings(model))
@@ -58,7 +65,9 @@ def count_fields(labels: Iterable[Batch]) -> Counter[Field]:
     for batch in labels:
         cells = batch.cells.cells
         values = np.bincount(cells["field"][cells["length"] > 0], minlength=len(batch.fields))
-        counts += Counter(dict(zip(batch.fields, values.tolist(), strict=True)))
+        counts += Counter(
+            dict(zip((field.shown for field in batch.fields), values.tolist(), strict=True))
+        )
     return counts
 
 

@@ -1,6 +1,7 @@
 """A Parquet file as a source. Planning needs only its footer, and a split is a row group."""
 
 import functools
+import itertools
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -16,11 +17,12 @@ from ... import storage
 from ...core.batch import CELL
 from ...core.limits import MAX_VALUE_CHARACTERS
 from .. import times
+from ..arrow_types import leaf_paths, plain_schema
 from ..times import DayFilter
 from .parquet_reader import arrow_schema, check_footer, parse_footer, read_row_group
 from .source import InputFile, Kept, Projection, ReadSplit, Source, Split, reading
 
-_MAGIC = b"PAR1"
+_MAGIC, _ENCRYPTED = b"PAR1", b"PARE"
 _TRAILER = 8  # the footer's length and the magic
 _FOOTER_GUESS = 8 << 10
 _TINY_ROWS, _TINY_BYTES = 200, 64 << 10  # measuring such a file costs as much as reading it
@@ -29,6 +31,7 @@ _CODEC = pa.Codec("snappy")
 _MANY_VALUES = 2_000  # below this, a dictionary saves less than it costs
 _LENGTH_BYTES = 4  # a plain text takes this for its length alone
 _TEXT_BYTES = 8
+_ALWAYS_NULL = ("UNKNOWN", "NULL")  # Parquet's name for that logical type, and Arrow's
 _NANOSECONDS = {"milliseconds": 10**6, "microseconds": 10**3, "nanoseconds": 1}
 
 
@@ -56,6 +59,22 @@ class ParquetSource(Source):
         with storage.open_input(self.file.path, self.file.size) as opened:
             yield functools.partial(read_row_group, opened, self._footer())
 
+    def count_values(self, path: tuple[str, ...]) -> int:
+        """Ask the footer, since a column that is not scored may be large. It may count nulls."""
+        paths = enumerate(leaf_paths(plain_schema(self.schema)))
+        leaves, footer = (
+            [leaf for leaf, found in paths if found[: len(path)] == path],
+            self._footer(),
+        )
+        check_footer(footer, self.file.size)
+        count = 0
+        for group, leaf in itertools.product(range(footer.num_row_groups), leaves):
+            if footer.schema.column(leaf).logical_type.type not in _ALWAYS_NULL:
+                known = _statistics(footer, group, leaf)
+                nulls = known.null_count if known and known.has_null_count else 0
+                count += footer.row_group(group).column(leaf).num_values - nulls
+        return count
+
     def _footer(self) -> pq.FileMetaData:
         if self.packed_footer:
             return _unpack(self.packed_footer, self.footer_length)
@@ -75,13 +94,15 @@ def parquet_sources(files: Sequence[InputFile]) -> Iterator[ParquetSource]:
     for file, raw in zip(files, storage.in_parallel(files[0].path, fetch, files), strict=True):
         with reading(file.path):
             footer = parse_footer(raw)
-            if not (footer.num_rows and footer.num_row_groups):
+            # Some writers leave the footer's own count of rows at 0.
+            rows = sum(footer.row_group(n).num_rows for n in range(footer.num_row_groups))
+            if not rows:
                 continue
             # Comparing the Parquet schemas themselves would overlook the names of groups.
             if (outline := str(footer.schema).partition("\n")[2]) != last_outline:
                 last_outline, schema = outline, arrow_schema(footer)
                 schema = schemas.setdefault(schema.serialize().to_pybytes(), schema)
-            size = footer.num_rows, footer.row_group(0).total_byte_size
+            size = rows, footer.row_group(0).total_byte_size
         tiny = footer.num_row_groups == 1 and size[0] <= _TINY_ROWS and size[1] <= _TINY_BYTES
         packed = _CODEC.compress(raw, asbytes=True)
         yield ParquetSource(file, schema, len(raw), packed, size if tiny else None)
@@ -100,6 +121,8 @@ def _fetch_footer(file: InputFile, length: int = _FOOTER_GUESS) -> bytes:
         return storage.read_bytes(file.path, file.size - count, count) if count else b""
 
     data = tail(length)
+    if data.endswith(_ENCRYPTED):
+        raise OSError("it is encrypted, and docscore takes no keys")
     if not data.endswith(_MAGIC):
         raise OSError("it is not a Parquet file, or it is cut short")
     if (actual := int.from_bytes(data[-_TRAILER:-4], "little") + _TRAILER) > length:
@@ -115,13 +138,17 @@ def _measure_row_groups(
         group = footer.row_group(number)
         kept: Kept | None = "all"
         if days and wanted.time is not None:
-            column = group.column(wanted.time)
-            if column.physical_type != footer.schema.column(wanted.time).physical_type:
-                raise OSError("its footer is damaged")  # asking for statistics would abort
-            kept = _kept_by_statistics(column.statistics, days)
+            kept = _kept_by_statistics(_statistics(footer, number, wanted.time), days)
         if kept and group.num_rows:
             size = _size(group, wanted)
             yield Split(number, group.num_rows, size, kept, _repeating(group, wanted))
+
+
+def _statistics(footer: pq.FileMetaData, group: int, leaf: int) -> pq.Statistics | None:
+    column = footer.row_group(group).column(leaf)
+    if column.physical_type != footer.schema.column(leaf).physical_type:
+        raise OSError("its footer is damaged")  # asking for statistics would abort
+    return column.statistics
 
 
 def _kept_by_statistics(statistics: pq.Statistics | None, days: DayFilter) -> Kept | None:

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 import pyarrow as pa
 
 from ...core.errors import DocscoreError
+from ..arrow_types import as_plain, count_leaves, leaf_paths, plain_schema
 from ..times import DayFilter
 
 Kept = Literal["all", "some", "few"]  # how many of a split's rows likely fall on the run's days
@@ -67,6 +68,15 @@ class Source(ABC):
     @abstractmethod
     def open(self) -> AbstractContextManager[ReadSplit]:
         """Open the file on a worker, and provide the function that reads its splits."""
+
+    def count_values(self, path: tuple[str, ...]) -> int:
+        """Count the values that are not null in a column, or in a member of one, at any depth."""
+        paths = enumerate(leaf_paths(plain_schema(self.schema)))
+        wanted = Projection(tuple(leaf for leaf, found in paths if found[0] == path[0]))
+        with self.open() as read:
+            splits = self.splits(wanted)
+            batches = (rows for split in splits for rows in read(split, wanted.needed, split.rows))
+            return sum(count_leaves(as_plain([rows])[0][path[0]], path[1:]) for rows in batches)
 
 
 class Input(NamedTuple):

@@ -21,7 +21,7 @@ from docscore.transforms.schema.tables import FIELDS
 from docscore.transforms.stats.group_by import add_up, equals, find_rows, numbers, with_columns
 from docscore.transforms.store.tables import Store
 
-from ...formatting import SECTION_TITLES, model_title, slice_title
+from ...formatting import model_title, section_title, slice_title
 from ...listing import Cell, Listing, count, words
 from . import cells, figures
 from .figures import THIN, by_key, change, on_days, pool
@@ -57,7 +57,7 @@ def field_listing(fields: Fields, alerts: list[Row], confident: bool) -> Listing
         return {
             "Field": words(row["field"], alert=key in alerted, thin=thin),
             **_with_change(F1, row, old.get(key)),
-            "Section": words(SECTION_TITLES[row["section"]]),
+            "Section": words(section_title(row["section"])),
             "Predicted": count(row["predicted"]),
             "Labels": of_labels("labeled_documents"),
             **{name.capitalize(): of_labels(name) for name in ERROR_COUNTS},

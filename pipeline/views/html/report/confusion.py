@@ -11,7 +11,7 @@ from docscore.transforms.schema.tables import CONFUSION
 from docscore.transforms.stats.group_by import add_up
 from docscore.transforms.store.tables import Store
 
-from ...formatting import SECTION_TITLES
+from ...formatting import section_title
 from ...listing import Cell, count
 from . import figures
 
@@ -31,7 +31,9 @@ def confusion_matrices(store: Store, days: Sequence[date]) -> list[Matrix]:
     rows = figures.live(store.rows(CONFUSION, days, ["shadow", *_KEYS, "count"]))
     sections: dict[str, dict[tuple[str, str], float]] = {section: {} for section in SECTIONS}
     for row in add_up(rows, _KEYS, ["count"]).to_pylist():
-        sections[row["section"]][row["true_field"], row["predicted_field"]] = row["count"]
+        sections.setdefault(row["section"], {})[row["true_field"], row["predicted_field"]] = row[
+            "count"
+        ]
     return [_matrix(section, counts) for section, counts in sections.items() if counts]
 
 
@@ -56,4 +58,4 @@ def _matrix(section: str, counts: dict[tuple[str, str], float]) -> Matrix:
         return count(total)._replace(style=style)
 
     rows = [[cell(true, predicted) for predicted in names] for true in names]
-    return Matrix(SECTION_TITLES[section], names, rows, len(fields[_MOST_FIELDS:]))
+    return Matrix(section_title(section), names, rows, len(fields[_MOST_FIELDS:]))

@@ -162,7 +162,7 @@ def test_names_stay_text_in_the_file_and_the_terminal(tmp_path):
         ([{"document_id": "other", "header": {"a": "1"}}], "No sampled document is on both sides"),
         ([{"document_id": 9000, "header": {"a": "1"}}], '"total" is labelled but never predicted'),
         ([{"document_id": 9000, "header": {"total": n}} for n in "12"], "that no time orders"),
-        ([{"document_id": 9000, "data": [{"name": "a", "value": "1"}]}], "Explode it into value"),
+        ([{"document_id": 9000, "header": {"total": "x"}}], "equals a predicted one"),
         ([{"document_id": 9000, "ts": 1772000000}], '"ts", write it as a timestamp'),
         ([{"document_id": 9000, "rev": n, "header": {"a": n}} for n in (1, 2)], 'another "rev"'),
         ([{"document_id": 9000}], "No field was found in the predictions"),

@@ -1,0 +1,284 @@
+"""A document's tree, worked out from the types of its columns: cells, objects, tables and maps."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ..core.fields import ALL, DEEPEST_TABLE, HEADER, WITHIN_ROW, Field, Side
+from ..settings.models import Settings
+from .arrow_types import ShapeError, is_map, is_mixed, item_type
+from .names import CONFIDENCE_SUFFIX, Names, fold
+
+Path = tuple[str, ...]  # the names of a column and of the struct members below it
+
+ANY_NAME = "*"  # among the labels' paths, it stands for names that are data
+NAMING_MEMBERS = ("key", "type", "field", "field_name", "name", "label")
+
+# The members of a cell that say where its value came from, without their underscores.
+_PROVENANCE = frozenset(
+    {"box", "boxes", "bbox", "boundingbox", "boundingboxes", "boundingregions", "boundingpoly"}
+    | {"polygon", "geometry", "coordinates", "x0", "y0", "x1", "y1"}
+    | {"page", "pagenumber", "pageindex", "pageanchor", "span", "spans", "offset", "offsets"}
+    | {"source", "sourcetext", "rawtext", "mentiontext", "textanchor"}
+)
+
+
+class Cell(NamedTuple):
+    """A scalar, a `{value, confidence}` struct, or a list of either."""
+
+    name: str  # of its column or member
+    field: Field
+    confidence: str | None = None  # the sibling that holds it
+
+
+class Object(NamedTuple):
+    name: str
+    field: Field  # the section of its members, and the start of their names
+    confidence: str | None
+    members: tuple["Node", ...]
+    own_confidence: str | None  # a member that holds the confidence of the others
+
+
+class Map(NamedTuple):
+    """A list whose entries name their fields. Without a `key`, their positions do."""
+
+    name: str
+    field: Field
+    confidence: str | None
+    key: str | None
+    value: str | None
+    own_confidence: str | None
+    holds_cells: bool  # otherwise each key has a tree of its own
+
+
+class Table(NamedTuple):
+    name: str
+    field: Field  # what it would be called as a value
+    confidence: str | None
+    row: Object | Map
+
+
+Node = Cell | Object | Map | Table
+
+
+def walk(nodes: Sequence[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        if isinstance(node, Object | Table):
+            yield from walk(node.members if isinstance(node, Object) else [node.row])
+
+
+def dotted(field: Field) -> str:
+    """Return a field's folded path from the top of the document, whatever holds it."""
+    return fold(field.name if field.kind == HEADER else field.path.removesuffix("."))
+
+
+def is_confidence(field: Field, settings: Settings) -> bool:
+    """Tell whether a name is an `x_confidence` that the settings do not name as a field."""
+    return fold(field.name).endswith(CONFIDENCE_SUFFIX) and not settings.names(field)
+
+
+def is_object(kind: pa.DataType | None) -> bool:
+    return isinstance(kind, pa.StructType) and not is_mixed(kind) and item_type(kind) is None
+
+
+class TreeBuilder:
+    """Builds the nodes of one side. What it passes over for no good reason goes in `unused`.
+
+    `labeled` holds the dotted paths that the labels have. They decide which of the many members
+    that a model may add to a cell are fields, so that both sides get the same tree.
+    """
+
+    def __init__(
+        self, side: Side, names: Names, settings: Settings, labeled: Collection[str]
+    ) -> None:
+        self.side, self.names, self.settings, self.labeled = side, names, settings, labeled
+        self.unused: dict[Path, Field] = {}
+
+    def child(self, parent: Field, name: str) -> Field:
+        return Field(parent.section, self.names.field(name, within=parent.name))
+
+    def members(
+        self,
+        parent: Field,
+        path: Path,
+        chosen: Sequence[pa.Field],
+        siblings: Sequence[pa.Field],
+        value: str | None = None,
+    ) -> tuple[Node, ...]:
+        """Return the nodes of the chosen members. That named `value` holds the parent's value."""
+        fields = {one.name: self.child(parent, one.name) for one in siblings}
+        if value:
+            fields[value] = parent if parent.name else Field(parent.section, "value")
+        by_name = {fold(field.name): name for name, field in fields.items()}
+        by_name |= {fold(name): name for name in fields}
+        types = {one.name: one.type for one in siblings}
+        owners: dict[Field, str] = {}
+        nodes, used = [], set()
+        # A renamed column comes first: it displaces one that already bears its new name.
+        for name in sorted(
+            (one.name for one in chosen), key=lambda n: not self.names.is_renamed(n)
+        ):
+            if is_confidence(field := fields[name], self.settings):
+                continue
+            if other := owners.get(field):
+                if self.names.is_renamed(other) and not self.names.is_renamed(name):
+                    continue
+                raise ShapeError(
+                    f"columns `{other}` and `{name}` are both the field `{field.name}`. "
+                    "Rename or drop one."
+                )
+            owners[field] = name
+            sibling = name + CONFIDENCE_SUFFIX if name + CONFIDENCE_SUFFIX in fields else None
+            for stem in (name, field.name):
+                sibling = sibling or by_name.get(fold(stem) + CONFIDENCE_SUFFIX)
+            node = self.node((*path, name), types[name], field)
+            if sibling and not isinstance(node, Cell | None) and types[sibling].num_fields:
+                sibling = None  # only one number can stand for a whole object or table
+            used |= {name, sibling}
+            if node:
+                nodes.append(
+                    node._replace(confidence=sibling if self.side == "predictions" else None)
+                )
+        for name in fields:
+            if name not in used:
+                self.unused[*path, name] = fields[name]
+        return tuple(nodes)
+
+    def node(self, path: Path, kind: pa.DataType, field: Field) -> Node | None:
+        """Return the node of a column or member, or None if nothing in it is read."""
+        if self.settings.given(field).ignore:
+            return None
+        item = item_type(kind)
+        if self.holds_cells(kind, field):
+            return Cell(path[-1], field)
+        if item is None:
+            return self.object(path, kind, field)
+        return self.map(path, kind, field) or self.table(path, item, field, _section_within(field))
+
+    def is_ignored(self, field: Field) -> bool:
+        as_table = Field(_section_within(field), "")
+        return self.settings.given(field).ignore or self.settings.given(as_table).ignore
+
+    def holds_cells(self, kind: pa.DataType, field: Field | None) -> bool:
+        """Tell whether a type is that of a cell. Without a field, it must be so for any field."""
+        item = item_type(kind)
+        if not is_object(struct := item or kind):
+            return item is None or item_type(item) is None
+        value = self.names.column("value", struct.names)
+        if value is None or is_map(kind) or self.extras(struct, field):
+            return False
+        if item is not None and (self._key(struct) or self._labeled_as_table(field)):
+            return False
+        return self.holds_cells(struct.field(value).type, field)
+
+    def object(self, path: Path, struct: pa.StructType, field: Field) -> Object | None:
+        # In the header and in line items, `value` is a field like any other.
+        is_cell = field.name or field.section not in ("header", "line_items")
+        value = self.names.column("value", struct.names) if is_cell else None
+        own = self.names.column("confidence", struct.names)
+        if own and not value and not self._rates_its_object(struct.field(own), field):
+            own = None
+        siblings = [one for one in struct if one.name != own]
+        chosen = siblings
+        if value:
+            extras = self.extras(struct, field)
+            siblings = [
+                one for one in siblings if one.name in extras or not _is_provenance(one.name)
+            ]
+            chosen = [one for one in siblings if one.name == value or one.name in extras]
+        elif own and self.side == "ground_truth":
+            self.unused[*path, own] = self.child(field, own)
+        members = self.members(field, path, chosen, siblings, value)
+        own = own if self.side == "predictions" else None
+        return Object(path[-1], field, None, members, own) if members else None
+
+    def map(self, path: Path, kind: pa.DataType, field: Field) -> Map | None:
+        """Return a list of keys and values as a map, or None if it is any other list."""
+        if not is_object(entry := item_type(kind)):
+            return None
+        assert entry is not None
+        if is_map(kind):
+            (key, value), own = entry.names, None
+        else:
+            key, value = self._key(entry), self.names.column("value", entry.names)
+            own = (
+                self.names.column("confidence", entry.names) if self.side == "predictions" else None
+            )
+            if not (key and value) or {*self.extras(entry, field)} - {key}:
+                return None
+        if field.name and self._labeled_as_table(field):
+            return None
+        holds_cells = self.holds_cells(entry.field(value).type, None)
+        return Map(path[-1], field, None, key, value, own, holds_cells)
+
+    def table(self, path: Path, item: pa.DataType, field: Field, section: str) -> Table | None:
+        inside = Field(section, "")
+        if self.settings.given(inside).ignore:
+            return None
+        if len(inside.tables) > DEEPEST_TABLE:
+            raise ShapeError(
+                f"`{'.'.join(path)}` is a table within {DEEPEST_TABLE} others, which is too deep. "
+                f"Set `ignore = true` for it, under [tables.{inside.shown.section}]."
+            )
+        row: Object | Map | None
+        if (cell := item_type(item)) is None:
+            row = self.object(path, item, inside)
+        else:
+            by_position = Map(
+                path[-1], inside, None, None, None, None, self.holds_cells(cell, None)
+            )
+            row = self.map(path, item, inside) or by_position
+        return row and Table(path[-1], field, None, row)
+
+    def _key(self, struct: pa.StructType) -> str | None:
+        found = (self.names.column(role, struct.names) for role in NAMING_MEMBERS)
+        return next(
+            (name for name in found if name and not struct.field(name).type.num_fields), None
+        )
+
+    def extras(self, struct: pa.StructType, field: Field | None) -> list[str]:
+        """Return the members of a struct with a `value` that are fields of their own."""
+        own = {self.names.column(role, struct.names) for role in ("value", "confidence")}
+
+        def is_field(name: str) -> bool:
+            inner = field and self.child(field, name)
+            if inner and self.settings.names(inner):
+                return True
+            if _is_provenance(name) or fold(name).endswith(CONFIDENCE_SUFFIX):
+                return False
+            if inner is None or self.side == "ground_truth":
+                return True
+            return any(path in self.labeled for path in (dotted(inner), f"{ANY_NAME}.{fold(name)}"))
+
+        return [name for name in struct.names if name not in own and is_field(name)]
+
+    def _labeled_as_table(self, field: Field | None) -> bool:
+        return field is not None and f"{dotted(field)}.value" in self.labeled
+
+    def _rates_its_object(self, member: pa.Field, parent: Field) -> bool:
+        """Tell whether a member `confidence` is that of the values beside it, and no field."""
+        numeric = pa.types.is_floating(member.type) or pa.types.is_integer(member.type)
+        return (numeric or pa.types.is_null(member.type)) and not self.settings.names(
+            self.child(parent, member.name)
+        )
+
+
+def _is_provenance(name: str) -> bool:
+    return fold(name).replace("_", "") in _PROVENANCE
+
+
+def _section_within(field: Field) -> str:
+    """Return the section of the table that stands in a field's place."""
+    if field.kind != HEADER:
+        return field.section + WITHIN_ROW + field.name
+    return table_section(field.name)
+
+
+def table_section(path: str, rows_above: int = 0) -> str:
+    """Return the section of a table. Its last steps name tables within rows, if there are any."""
+    outermost, *inner = path.rsplit(".", rows_above)
+    if outermost in ("header", "entities", ALL):  # these mean something else as a section
+        outermost = f"header.{outermost}"
+    return WITHIN_ROW.join([outermost, *inner])
