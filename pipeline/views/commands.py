@@ -24,7 +24,7 @@ class ExplainCommands:
             "--ground-truth": run.ground_truth if run else "GROUND_TRUTH",
             "--predictions": run.predictions if run else "PREDICTIONS",
         }
-        if run and Settings.model_validate(run.settings) != Settings():
+        if run and (run.settings_hash != Settings().hash or run.settings["slices"]):
             flags["--config"] = record_path(self._output, run.number)
         words = [word for flag, text in flags.items() if text is not None for word in (flag, text)]
         words = [*words, "--", document_id] if document_id[:1] == "-" else [document_id, *words]

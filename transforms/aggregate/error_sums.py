@@ -5,18 +5,19 @@ from datetime import date
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ..core.arrays import Array
+from ..core.arrays import Array, flags
 from ..core.batch import Cells
 from ..core.fields import NONE
 from ..core.hashing import hash_texts
-from ..normalize.suggested_settings import SUGGESTIONS, suggest_settings
+from ..normalize.suggested_settings import PLACEHOLDERS, SUGGESTIONS, suggest_settings
 from ..schema.sums import CONFUSION_SUMS, REJECT_SUMS, SUGGESTION_SUMS
 from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
-from ..settings.models import Settings, ValueType
+from ..settings.models import Notation, Settings
 from ..stats.group_by import add_up, coded, distinct_codes, total_by_pair
 from .groups import Grouping, field_columns
-from .suggestion_sample import levels, lowest_level
+from .suggestion_sample import ABSENT, COUNTED_IN_FULL, MERGE_REPEATS, SURPLUS, levels, lowest_level
 
 UNDATED = date.min
 
@@ -51,19 +52,17 @@ def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.T
     owner, _ = distinct_codes(whole.index[unit] * field_count + field, len(whole) * field_count)
     sampled = level >= lowest_level(np.bincount(owner))[owner]
 
-    same_rule: dict[tuple[ValueType, bool], list[int]] = defaultdict(list)
+    same_rule: dict[Notation, list[int]] = defaultdict(list)
     for position in np.flatnonzero(np.bincount(field)).tolist():
-        rule = settings.rule(scored.fields[position])
-        same_rule[rule.type, rule.ignore_case].append(position)
+        same_rule[settings.rule(scored.fields[position]).notation].append(position)
     suggestions = np.zeros(len(wrong), np.int64)
-    for (value_type, ignore_case), positions in same_rule.items():
+    for notation, positions in same_rule.items():
         chosen = np.flatnonzero(sampled & np.isin(field, positions))
         suggestions[chosen] = suggest_settings(
             true.take(chosen),
             _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]]),
-            type=value_type,
-            ignore_case=ignore_case,
-            locale=settings.locale,
+            notation,
+            settings.locale_of("predictions") or settings.locale_of("ground_truth"),
         )
 
     shape = (max(field_count, 1), level.max(initial=0) + 1, len(SUGGESTIONS))
@@ -73,6 +72,24 @@ def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.T
     columns = {"level": level, "mend": coded([*map(str, SUGGESTIONS)], suggestion)}
     columns |= field_columns(scored.fields, field)
     return whole.rows(SUGGESTION_SUMS, group, columns | counts)
+
+
+def surplus_sums(scored: Scored, whole: Grouping) -> pa.Table:
+    """Count the spurious and missing values that `absent` or `repeats` would remove."""
+    errors = scored.errors[scored.errors["outcome"] != WRONG]
+    cause = np.where(errors["repeated"], SURPLUS.index(MERGE_REPEATS), -1)
+    for cells, name in ((scored.truth, "true_cell"), (scored.predicted, "predicted_cell")):
+        if len(own := np.flatnonzero(errors[name] >= 0)):
+            texts = pc.utf8_lower(_texts(cells, errors[name][own]))
+            cause[own[flags(pc.is_in(texts, pa.array(PLACEHOLDERS)))]] = SURPLUS.index(ABSENT)
+    errors, cause = errors[cause >= 0], cause[cause >= 0]
+    keys = errors["field"].astype(np.int64) * len(SURPLUS) + cause
+    group, key, counts = _count(scored, whole, errors["unit"], keys)
+    field, cause = np.divmod(key, len(SURPLUS))
+    columns = {"level": np.full(len(key), COUNTED_IN_FULL), "mend": coded(SURPLUS, cause)}
+    return whole.rows(
+        SUGGESTION_SUMS, group, columns | field_columns(scored.fields, field) | counts
+    )
 
 
 def reject_sums(rejects: pa.Table) -> pa.Table:

@@ -15,6 +15,10 @@ from ..stats.group_by import add_up, group_rows, numbers, total, with_constant
 from ..store.sums import Sums
 
 SAMPLE = 128  # a field with fewer wrong values has all tried; others have about half to all of this
+
+# The settings that remove spurious and missing values. These are counted without sampling.
+SURPLUS = ABSENT, MERGE_REPEATS = ("absent", 'repeats = "merge"')
+COUNTED_IN_FULL = 99
 _ONE_IN = 2 ** np.arange(32)
 
 
@@ -30,7 +34,8 @@ def lowest_level(wrong_values: Array) -> Array:
 def sampled(rows: pa.Table) -> Array:
     """Return whether each row of SUGGESTION_SUMS is in its field's sample."""
     field, fields = group_rows(rows, (*MODEL_KEYS, *FIELD_KEYS))
-    wrong_values = total(field, numbers(rows, "unweighted_count"), len(fields))
+    is_wrong = numbers(rows, "level") != COUNTED_IN_FULL
+    wrong_values = total(field, numbers(rows, "unweighted_count") * is_wrong, len(fields))
     return np.asarray(numbers(rows, "level") >= lowest_level(wrong_values)[field])
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from . import segments
 from .arrays import Array, allocate, from_buffers, read_only
 from .fields import SECTIONS, Field, first_step
 
@@ -87,6 +88,14 @@ class Cells:
         offsets[0], offsets[1:] = 0, self.cells["length"]
         offsets.cumsum(out=offsets)
         return from_buffers(pa.large_string(), offsets, self.text)
+
+    def keep(self, mask: Array) -> "Cells":
+        """Return the same records with only the cells that the mask selects."""
+        first_byte = segments.offsets(self.cells["length"] * mask)[self.first]
+        text = self.text[mask.repeat(self.cells["length"])]
+        return Cells(
+            segments.offsets(mask)[self.first], self.cells.compress(mask), first_byte, text
+        )
 
 
 @dataclass(frozen=True)

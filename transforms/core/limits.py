@@ -8,8 +8,13 @@ MAX_PAIRS_IN_FIELD = 25_000_000
 MAX_REPEATED_PAIRS = 50_000_000  # over all fields; each needs an assignment within its groups
 MAX_CHARACTER_PAIRS = 10**11
 MAX_VALUE_CHARACTERS = 100_000
+MAX_DOCUMENT_BYTES = 16 << 20  # of its values' text
+MAX_SAMPLE_WEIGHT = 1e9  # sums of its third power must stay finite and precise
 MAX_SLICE_VALUES = 10_000
 MAX_FIELDS = 10_000
+
+
+TOO_MUCH_TEXT = f"its values hold more than {MAX_DOCUMENT_BYTES >> 20} MiB of text"
 
 
 def check_field_count(count: int) -> None:

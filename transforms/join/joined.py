@@ -19,6 +19,7 @@ from ..settings.models import Settings
 from .match import EPOCH, Matching, Tally
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
+from .versions import merge_repeats
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,7 @@ def join(
     for name in map(slice_column, settings.slice_columns):
         keys[name] = pc.coalesce(answered[name], labeled[name], NONE)
     covered, coverage = _label_coverage(matching.labels.columns, fields)
+    merged = np.array([settings.rule(field).merges_repeats for field in fields], bool)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
@@ -79,8 +81,8 @@ def join(
         sample_weight=np.where(label >= 0, weights, 0.0),
         auto_processed=filled(answered["auto_processed"].cast(pa.int8()), -1),
         fields=fields,
-        truth=labels.cells(),
-        predicted=predictions.cells(),
+        truth=merge_repeats(labels.cells(), merged),
+        predicted=merge_repeats(predictions.cells(), merged),
         covered=covered,
         coverage=coverage[label],
         rejects=rejects,

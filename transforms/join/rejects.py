@@ -74,7 +74,10 @@ def _oversized(labels: Versions, predictions: Versions, settings: Settings) -> F
     many_cells = np.maximum(*cells) > limits.MAX_LINE_ITEMS
     much_text = text[0] * text[1] > limits.MAX_CHARACTER_PAIRS
     faults: Faults = {}
-    for unit in np.flatnonzero(many_cells | much_text).tolist():
+    for side, size in zip(SIDES, text, strict=True):  # value rows may come in many records
+        too_large = np.flatnonzero(size > limits.MAX_DOCUMENT_BYTES).tolist()
+        faults |= dict.fromkeys(too_large, (side, limits.TOO_MUCH_TEXT))
+    for unit in {*np.flatnonzero(many_cells | much_text).tolist()} - faults.keys():
         truth, predicted = (side.take(np.array([unit])).cells() for side in sides)
         if reason := _too_long(truth, fields):
             faults[unit] = "ground_truth", reason

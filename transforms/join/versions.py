@@ -237,10 +237,22 @@ def _latest_values(cells: Cells, times: Array) -> Cells:
     place = _numbered(combine(record, cells.cells["field"], cells.cells["line_item"]))
     latest = np.full(place.max(initial=0) + 1, _UNDATED)
     np.maximum.at(latest, place, times)
-    keep = (times == latest[place]) & (cells.cells["length"] > 0)
-    first_byte = segments.offsets(cells.cells["length"] * keep)[cells.first]
-    text = cells.text[keep.repeat(cells.cells["length"])]
-    return Cells(segments.offsets(keep)[cells.first], cells.cells.compress(keep), first_byte, text)
+    return cells.keep((times == latest[place]) & (cells.cells["length"] > 0))
+
+
+def merge_repeats(cells: Cells, merged: Array) -> Cells:
+    """Keep the most confident of a group's equal values, in the fields that `merged` masks."""
+    if not merged.any():
+        return cells
+    chosen = merged[cells.cells["field"]].nonzero()[0]
+    chosen = chosen[np.argsort(-cells.cells["confidence"][chosen], kind="stable")]
+    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
+    record, places = segments.owners(np.diff(cells.first))[chosen], cells.cells[chosen]
+    keep = np.ones(len(cells.cells), bool)
+    keep[np.delete(chosen, _first_of_each(texts, record, places["field"], places["line_item"]))] = (
+        False
+    )
+    return cells.keep(keep)
 
 
 def _hash_in_any_row_order(cells: Cells, record_of_cell: Array, hashes: Array) -> Array:

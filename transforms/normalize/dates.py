@@ -145,11 +145,13 @@ def _time(text: Bytes, position: int) -> tuple[int, int, int]:
         return UNREAD, 0, 0
     if at(text, position) == _Z:
         position += 1
-    elif at(text, position) == PLUS and at(text, position + 1) == ZERO:
-        position, offset, _ = _integer(text, position + 1)
-        if at(text, position) == _COLON and not offset:
-            position, offset, _ = _integer(text, position + 1)
-        if offset:
+    elif at(text, position) == PLUS or at(text, position) == DASH:
+        position, offset, digits = _integer(text, position + 1)
+        if at(text, position) == _COLON and digits == 2:
+            position, minutes, digits = _integer(text, position + 1)
+            offset += minutes
+        # Midnight names its day in any zone. Another time is a moment, which the offset moves.
+        if digits not in (2, 4) or (offset and (hour or minute or second or fraction)):
             return UNREAD, 0, 0
     return position, hour * 3600 + minute * 60 + second, fraction
 

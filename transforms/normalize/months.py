@@ -15,6 +15,10 @@ LANGUAGES = "en de de_AT fr es it pt nl da sv nb fi pl cs sk hu ro hr sl tr id e
 _ORDINAL = re.compile(r"(?<=[0-9])(?:st|nd|rd|th|er|o)\b")
 _PARTS = re.compile(r"[0-9]+|[^0-9\s.,/'’-]+")
 _EAST_ASIAN = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]")
+_BESIDE_DATE = re.compile(
+    r"(?:(?P<before>[^\d\s.,]+)[.,]* (?:den |der )?)?(?P<date>\d[\d\s.:/T-]*\d)"
+    r"(?(before)|,? \(?(?P<after>[^\d\s.,()]+)\.?\)?)"
+)
 _FILLERS = ("of", "the", "de", "del", "den", "der", "le", "d", "г", "р")
 _MAX_CHARACTERS = 80
 
@@ -85,3 +89,19 @@ def _vocabulary(locale: str | None) -> tuple[dict[str, set[int]], frozenset[str]
         return months, frozenset(skippable)
     common_months, common_skippable = _vocabulary(None)
     return common_months | months, common_skippable | skippable
+
+
+def without_weekday(text: str, locale: str | None) -> str:
+    """Return the text without a weekday before or after it, as in `Mon, 2.3.2026`."""
+    found = _BESIDE_DATE.fullmatch(text)
+    word = found and (found["before"] or found["after"])
+    return found["date"] if found and word and _plain(word) in _weekdays(locale) else text
+
+
+@functools.cache
+def _weekdays(locale: str | None) -> frozenset[str]:
+    languages = map(locales.load, [*LANGUAGES, *filter(None, [locale])])
+    names = (
+        one.days["format"][width].values() for one in languages for width in ("wide", "abbreviated")
+    )
+    return frozenset(_plain(name).rstrip(".") for each in names for name in each)

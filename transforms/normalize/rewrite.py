@@ -5,17 +5,18 @@ import pyarrow as pa
 
 from ..core.arrays import Array, from_buffers, text_buffers
 from ..core.compiled import helper, kernel
-from .characters import DASH, PLUS, SPACE, UNREAD, ZERO, Bytes, at, is_digit, three_bytes
+from .characters import DASH, DOT, PLUS, SPACE, UNREAD, ZERO, Bytes, at, is_digit, three_bytes
 from .dates import rewrite_date
 from .locales import NO_CURRENCIES, Conventions
 from .numbers import MAX_EXPONENT, rewrite_number, trim_decimal
 
 TEXT, AUTO, NUMBER, DATE = range(4)
 
-# What is left to do for a value that stayed text.
-MAY_COMPOSE, MAY_NAME_MONTH = 1, 2
+# What is left to do for a value.
+MAY_COMPOSE, MAY_NAME_MONTH, MAY_NAME_WEEKDAY, MAY_BE_NOISY = 1, 2, 4, 8
 
 _FIRST_COMBINING_BYTE = 0xCC  # text below U+0300 is always in NFC
+_SURE_DECIMALS = 4  # more than these may be the noise of a binary float
 _SPARE_BYTES = 2 * MAX_EXPONENT
 
 
@@ -71,7 +72,8 @@ def _rewrite(
                         last_other = end
                         end += 1
                     continue
-                highest = max(highest, byte)
+                is_soft_hyphen = byte == 0xC2 and at(data, position + 1) == 0xAD
+                highest = max(highest, _FIRST_COMBINING_BYTE if is_soft_hyphen else byte)
             out[np.uint64(end)] = byte
             digits += is_digit(byte)
             last_other = last_other if is_digit(byte) else end
@@ -97,12 +99,36 @@ def _rewrite(
                 new_end = rewrite_date(out, start, end, mode == DATE, conventions.order)
             if new_end != UNREAD:
                 end, to_do = new_end, 0
-            elif mode == DATE and 3 <= digits <= 14:
-                to_do |= MAY_NAME_MONTH
+                if others and digits > _SURE_DECIMALS and _has_many_decimals(out, start, end):
+                    to_do = MAY_BE_NOISY
+            elif 3 <= digits <= 14 and mode != NUMBER:
+                to_do |= MAY_NAME_MONTH if mode == DATE else 0
+                if others >= 5 and digits >= 4 and _is_word_and_date(out, start, end):
+                    to_do |= MAY_NAME_WEEKDAY
         new_bounds[row + 1] = end
         left[row] = to_do
         any_left |= to_do
     return any_left
+
+
+@helper
+def _has_many_decimals(text: Bytes, start: int, end: int) -> bool:
+    position = end - 1
+    while position > start and is_digit(at(text, position)):
+        position -= 1
+    return at(text, position) == DOT and end - 1 - position > _SURE_DECIMALS
+
+
+@helper
+def _is_word_and_date(text: Bytes, start: int, end: int) -> bool:
+    """Tell whether a short text has a space, and two marks between digits as a date has."""
+    spaces = marks = 0
+    for position in range(start + 1, min(end - 1, start + 48)):
+        byte = at(text, position)
+        spaces += byte == SPACE
+        if DASH <= byte < ZERO:
+            marks += is_digit(at(text, position - 1)) & is_digit(at(text, position + 1))
+    return spaces > 0 and marks >= 2
 
 
 @helper

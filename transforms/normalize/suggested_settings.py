@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array
-from ..settings.models import ValueType
+from ..settings.models import Notation, ValueType
+from .notation import rounded, without_punctuation, without_spaces
 from .values import fold_case, normalize
 
 # Together these cover the usual meanings of `1.234` and orders of `03/04/2026`.
@@ -26,7 +27,10 @@ class Suggestion(NamedTuple):
 # `60.000` against `60,000` is one number, but every locale reads one of them as sixty.
 MIXED_CONVENTIONS = Suggestion(locales=("none",))
 
-_SETTINGS = ("", 'type = "number"', 'type = "date"', "ignore_case = true")
+_SETTINGS = (
+    *("", 'type = "number"', 'type = "date"', "ignore_case = true", "ignore_spaces = true"),
+    *("ignore_punctuation = true", "decimals = 2"),
+)
 _LOCALE_SETS = [
     tuple(name for bit, name in enumerate(TRIAL_LOCALES) if chosen >> bit & 1)
     for chosen in range(1 << len(TRIAL_LOCALES))
@@ -35,10 +39,32 @@ SUGGESTIONS = (
     *(Suggestion(setting, locales) for setting in _SETTINGS for locales in _LOCALE_SETS),
     MIXED_CONVENTIONS,
 )
-NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, MIXED = range(0, len(SUGGESTIONS), len(_LOCALE_SETS))
+NOTHING, AS_NUMBER, AS_DATE, IGNORE_CASE, IGNORE_SPACES, IGNORE_PUNCTUATION, ROUND, MIXED = range(
+    0, len(SUGGESTIONS), len(_LOCALE_SETS)
+)
 
 _ROUND_THOUSANDS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{2}0$"  # a stored fraction never ends in 0
 _DIGIT = "[0-9]"
+_PADDED = r"^0[0-9]"  # such as a postcode, which loses a digit as a number
+_PART_OF_NUMBER = r"[0-9.,'’()%\s+−–-]"
+_CENTS = r"^-?[0-9]+(\.[0-9][0-9]?)?$"
+
+# What models and people write for "no value", in lower case.
+PLACEHOLDERS = (
+    "n/a",
+    "n.a.",
+    "k.a.",
+    "none",
+    "null",
+    "nan",
+    "unknown",
+    "not found",
+    "not available",
+    "-",
+    "--",
+    "–",
+    "—",
+)
 # The search for month names is slow, so it is kept to texts in the shape of a date.
 _WORDS, _DAY, _YEAR = r"[^0-9]*", "[0-3]?[0-9]", "(19|20)[0-9]{2}"
 _DATE_SHAPE = (
@@ -51,21 +77,27 @@ _DATE_SHAPE = (
 
 
 def suggest_settings(
-    true: pa.Array, predicted: pa.Array, *, type: ValueType, ignore_case: bool, locale: str | None
+    true: pa.Array, predicted: pa.Array, notation: Notation, locale: str | None
 ) -> Array:
-    """Return an index into SUGGESTIONS for each pair of normalised texts of one field.
-
-    The keywords are the field's present settings.
-    """
+    """Return an index into SUGGESTIONS for each pair of normalised texts of one field."""
+    type = notation.type
     suggested = np.zeros(len(true), np.int8)
-    if not ignore_case:
-        suggested[_true_rows(pc.equal(fold_case(true), fold_case(predicted)))] = IGNORE_CASE
+    folds = {
+        IGNORE_PUNCTUATION: without_punctuation,
+        IGNORE_SPACES: without_spaces,
+        IGNORE_CASE: fold_case,
+    }
+    for suggestion, fold in folds.items():
+        suggested[_true_rows(pc.equal(fold(true), fold(predicted)))] = suggestion
     if type == "text":  # the user has said that notation counts
         return suggested
 
     numeric = _both_match(true, predicted, _DIGIT)
     if not numeric.true_count:
         return suggested
+    in_cents = pc.or_(*(pc.match_substring_regex(side, _CENTS) for side in (true, predicted)))
+    same_cents = pc.equal(*(rounded(side, 2, settled=False) for side in (true, predicted)))
+    suggested[_true_rows(pc.and_(in_cents, same_cents))] = ROUND
     if locale is None:
         alike = pc.equal(*(pc.replace_substring(side, ",", ".") for side in (true, predicted)))
         mixed = pc.and_(alike, _both_match(true, predicted, _ROUND_THOUSANDS))
@@ -83,13 +115,34 @@ def suggest_settings(
         trials += [(AS_DATE, "date"), (AS_NUMBER, "number")]
     for suggestion, trial in trials:
         shaped = _both_match(true, predicted, _DATE_SHAPE) if trial == "date" else numeric
-        rows = _true_rows(shaped)
+        rows = _true_rows(
+            shaped
+            if trial == type or trial == "date"
+            else pc.and_(shaped, _safe_as_numbers(true, predicted))
+        )
         if trial != type:
-            suggested[agree(rows[suggested[rows] == NOTHING], trial, locale)] = suggestion
+            # A type says more than that spaces or punctuation do not count.
+            fixed = agree(
+                rows[np.isin(suggested[rows], (NOTHING, IGNORE_SPACES, IGNORE_PUNCTUATION))],
+                trial,
+                locale,
+            )
+            suggested[fixed] = suggestion
         rows = rows[suggested[rows] == NOTHING]
         for bit, name in enumerate(TRIAL_LOCALES if locale is None else ()):
             suggested[agree(rows, trial, name)] |= suggestion | 1 << bit
     return suggested
+
+
+def _safe_as_numbers(true: pa.StringArray, predicted: pa.StringArray) -> pa.BooleanArray:
+    """Mask the pairs in which `number` would hide neither a lost zero nor another currency."""
+    padded = pc.or_(*(pc.match_substring_regex(side, _PADDED) for side in (true, predicted)))
+    first, second = [
+        pc.replace_substring_regex(side, _PART_OF_NUMBER, "") for side in (true, predicted)
+    ]
+    return pc.invert(
+        pc.or_(padded, pc.and_(_both_match(first, second, "."), pc.not_equal(first, second)))
+    )
 
 
 def _read_again(texts: pa.Array, type: ValueType, locale: str | None, had_locale: bool) -> pa.Array:

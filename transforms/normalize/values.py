@@ -1,5 +1,6 @@
 """Normalising a column of any type into the texts that are compared."""
 
+import re
 import unicodedata
 from collections.abc import Callable
 
@@ -7,15 +8,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import text_buffers
+from ..core.arrays import Array, text_buffers
 from ..settings.models import ValueType
 from . import locales
-from .months import read_written_date
-from .rewrite import AUTO, DATE, MAY_COMPOSE, MAY_NAME_MONTH, NUMBER, TEXT, rewrite
+from .floats import without_noise
+from .months import read_written_date, without_weekday
+from .rewrite import (
+    AUTO,
+    DATE,
+    MAY_BE_NOISY,
+    MAY_COMPOSE,
+    MAY_NAME_MONTH,
+    MAY_NAME_WEEKDAY,
+    NUMBER,
+    TEXT,
+    rewrite,
+)
 
 _MODES = {"text": TEXT, "auto": AUTO, "number": NUMBER, "date": DATE}
 _AS_ARROW_WRITES = locales.Conventions(dot=locales.DECIMAL)
 _STRING = pa.string()
+
+_INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\u061c\ufeff"
+_OTHER_FORMS = "\ufb00-\ufb06\uff01-\uffdc\uffe0-\uffe6"  # ligatures; full and half width
+_ARABIC_MARKS = {"\u066a": "%", "\u066b": ".", "\u066c": "'"}  # percent, decimal and grouping
+_MAY_DIFFER = f"[{_INVISIBLE}{_OTHER_FORMS}{''.join(_ARABIC_MARKS)}]"
+_FOLDED, _FOLDED_IN_ARROW = re.compile(rf"{_MAY_DIFFER}|[^\D0-9]"), rf"{_MAY_DIFFER}|[^\P{{Nd}}0-9]"
 
 
 def normalize(
@@ -30,7 +48,7 @@ def normalize(
         return pa.nulls(0, _STRING)
     kind = values.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
-        texts = _stored_numbers(values)
+        texts = _stored_numbers(values, exactly=type == "text")
         # 20260304 must not differ from the same digits as text.
         return rewrite(texts, DATE, _AS_ARROW_WRITES)[0] if type == "date" else texts
     if pa.types.is_temporal(kind):
@@ -44,7 +62,7 @@ def fold_case(texts: pa.StringArray) -> pa.StringArray:
     return pc.replace_substring(pc.utf8_lower(pc.utf8_upper(texts)), "ß", "ss")
 
 
-def _stored_numbers(values: pa.Array) -> pa.StringArray:
+def _stored_numbers(values: pa.Array, exactly: bool) -> pa.StringArray:
     if pa.types.is_integer(values.type):
         texts = values.cast(_STRING)
         return rewrite(texts, TEXT, _AS_ARROW_WRITES)[0] if texts.null_count else texts
@@ -54,7 +72,14 @@ def _stored_numbers(values: pa.Array) -> pa.StringArray:
         is_nan = pc.is_nan(values)
         if is_nan.true_count:
             values = pc.if_else(is_nan, pa.nulls(len(values), values.type), values)
-    return rewrite(values.cast(_STRING), NUMBER, _AS_ARROW_WRITES)[0]
+    texts, left = rewrite(values.cast(_STRING), NUMBER, _AS_ARROW_WRITES)
+    return (
+        texts if left is None or exactly else _replace(texts, _mask(left & MAY_BE_NOISY), _denoised)
+    )
+
+
+def _denoised(numbers: pa.StringArray) -> pa.StringArray:
+    return rewrite(without_noise(numbers), NUMBER, _AS_ARROW_WRITES)[0]
 
 
 def _stored_times(values: pa.Array) -> pa.StringArray:
@@ -76,18 +101,41 @@ def _texts(values: pa.StringArray, mode: int, locale: str | None) -> pa.StringAr
 
     def composed(distinct: pa.StringArray) -> pa.StringArray:
         # Not Arrow's utf8_normalize, which in some releases decomposes when asked for NFC.
-        nfc = [unicodedata.normalize("NFC", text) for text in distinct.to_pylist()]
-        return rewrite(pa.array(nfc, _STRING), mode, conventions, currencies)[0]
+        given = distinct.to_pylist()
+        plain = given if mode == TEXT else [_FOLDED.sub(_plain_form, text) for text in given]
+        nfc = pa.array([unicodedata.normalize("NFC", text) for text in plain], _STRING)
+        return finish(*rewrite(nfc, mode, conventions, currencies))
+
+    def without_weekdays(distinct: pa.StringArray) -> pa.StringArray:
+        rest = pa.array([without_weekday(text, locale) for text in distinct.to_pylist()], _STRING)
+        return rewrite(rest, mode, conventions, currencies)[0]
 
     def dated(distinct: pa.StringArray) -> pa.StringArray:
         return pa.array([read_written_date(text, locale) for text in distinct.to_pylist()], _STRING)
 
-    may_compose = _mask(left & MAY_COMPOSE)
-    if may_compose.true_count and not _all_composed(texts.filter(may_compose)):
-        texts = _replace(texts, may_compose, composed)
-    if mode == DATE:
-        texts = _replace(texts, _mask(left & MAY_NAME_MONTH), dated)
-    return texts
+    def finish(texts: pa.StringArray, left: Array | None) -> pa.StringArray:
+        steps = {MAY_BE_NOISY: _denoised, MAY_NAME_WEEKDAY: without_weekdays, MAY_NAME_MONTH: dated}
+        for flag, step in steps.items():
+            texts = texts if left is None else _replace(texts, _mask(left & flag), step)
+        return texts
+
+    texts, may_compose = finish(texts, left), _mask(left & MAY_COMPOSE)
+    if not may_compose.true_count:
+        return texts
+    candidates = texts.filter(may_compose)
+    if _all_composed(candidates):
+        folded = pc.match_substring_regex(candidates, _FOLDED_IN_ARROW)
+        may_compose = pc.replace_with_mask(may_compose, may_compose, folded)
+    return _replace(texts, may_compose, composed)
+
+
+def _plain_form(found: re.Match[str]) -> str:
+    character = found[0]
+    if character.isdecimal():
+        return str(int(character))
+    if unicodedata.category(character) == "Cf":
+        return ""
+    return _ARABIC_MARKS.get(character) or unicodedata.normalize("NFKC", character)
 
 
 def _mask(flags: np.ndarray) -> pa.BooleanArray:
@@ -103,5 +151,7 @@ def _all_composed(texts: pa.StringArray) -> bool:
 
 def _replace(texts: pa.Array, where: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Apply a slow `change` once to each distinct text among those chosen."""
+    if not where.true_count:
+        return texts
     chosen = texts.filter(where).dictionary_encode()
     return pc.replace_with_mask(texts, where, change(chosen.dictionary).take(chosen.indices))

@@ -64,6 +64,7 @@ class Layout:
     nodes: tuple[Node, ...]  # of the columns that hold a document row's header and tables
     unused: dict[Path, Field]  # each with the name that it would have as a field
     labeled: frozenset[str]  # as `TreeBuilder` takes it
+    booleans: frozenset[str]  # the dotted paths of the fields that either side stores as such
     tables: tuple[str, ...] = ()  # the first step in the name of each table that a label covers
 
     @property
@@ -115,6 +116,7 @@ class _Seen(NamedTuple):
     header: set[str]  # the names that make a plain top-level column a header field
     columns: dict[Side, set[str]]  # the first step in the name of each top-level column
     labeled: frozenset[str] = frozenset()
+    booleans: frozenset[str] = frozenset()
     labeled_columns: frozenset[str] = frozenset()  # top-level objects and tables in use
 
 
@@ -133,6 +135,7 @@ def lay_out_all(
         for node in walk(layout.nodes):
             by_section[node.field.section].append(node.field.name)
         groups += by_section.values()
+        seen = seen._replace(booleans=seen.booleans | layout.booleans)
     return _lay_out_sides(shapes, settings, canonical_names(groups), seen)
 
 
@@ -282,7 +285,9 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
         for path, field in builder.unused.items()
         if (len(path) > 1 or path[0] not in passed_over) and not builder.is_ignored(field)
     }
-    return Layout(side, builder.names, columns, nodes, unused, seen.labeled)
+    return Layout(
+        side, builder.names, columns, nodes, unused, seen.labeled, seen.booleans | builder.booleans
+    )
 
 
 def _is_read(column: pa.Field, beside_header: bool, builder: TreeBuilder, seen: _Seen) -> bool:

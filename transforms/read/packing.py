@@ -12,22 +12,23 @@ from ..core import segments
 from ..core.arrays import Array, allocate, filled, read_only, text_buffers
 from ..core.batch import CELL, NO_LINE_ITEM, NO_SPAN, Cells
 from ..core.fields import Field
-from ..core.limits import MAX_VALUE_CHARACTERS, check_field_count
-from ..normalize.values import normalize
-from ..settings.models import Settings, ValueType
+from ..core.limits import MAX_DOCUMENT_BYTES, MAX_VALUE_CHARACTERS, TOO_MUCH_TEXT, check_field_count
+from ..normalize.notation import apply_notation
+from ..settings.models import Notation, Settings
 from . import kernels
 from .arrow_types import ShapeError, flatten, is_mixed, is_text, item_type
 from .kernels import Texts, Values
 from .layout import Layout
 from .records import Reasons
 from .scalars import as_names, as_numbers, utf8
+from .tree import dotted
 
 NO_NAME = "(no name)"  # the field of a value whose name is null or blank
 DROPPED = -1  # the code of an ignored field
 _NO_DICTIONARY = read_only(np.zeros(0, np.int32))
 _LARGEST_OFFSET = 2**53
 
-Notation = tuple[ValueType, bool] | None  # type and `ignore_case`; None leaves spans as they are
+Rewriting = tuple[Notation, bool] | None  # and whether it is a boolean; None leaves spans alone
 
 
 class _Pending(NamedTuple):
@@ -45,8 +46,8 @@ class CellPacker:
         self.reasons = reasons
         self.fields: list[Field] = []
         self._codes: dict[Field, int] = {}
-        self._notations: list[Notation] = []
-        self._columns: dict[tuple[Notation, pa.DataType], list[_Pending]] = defaultdict(list)
+        self._notations: list[Rewriting] = []
+        self._columns: dict[tuple[Rewriting, pa.DataType], list[_Pending]] = defaultdict(list)
 
     def code(self, field: Field) -> int:
         if field not in self._codes:
@@ -55,7 +56,8 @@ class CellPacker:
             if not rule.ignore:
                 self.fields.append(field)
                 is_span = field.section == "entities"
-                self._notations.append(None if is_span else (rule.type, rule.ignore_case))
+                is_boolean = dotted(field) in self.layout.booleans
+                self._notations.append(None if is_span else (rule.notation, is_boolean))
             check_field_count(len(self.fields))
         return self._codes[field]
 
@@ -167,7 +169,7 @@ class CellPacker:
             if len(indices := np.flatnonzero(chosen == position)):
                 self._queue(values.take(indices), raw.take(indices), notation)
 
-    def _queue(self, values: Values, raw: pa.Array, notation: Notation) -> None:
+    def _queue(self, values: Values, raw: pa.Array, notation: Rewriting) -> None:
         entry = _NO_DICTIONARY
         if isinstance(raw, pa.DictionaryArray):
             if len(raw.dictionary) < len(raw):
@@ -194,6 +196,7 @@ class CellPacker:
             )
             too_long = f"a value has over {MAX_VALUE_CHARACTERS:,} characters"
             self.reasons.add(faults == kernels.TOO_LONG, too_long)
+        self.reasons.add(sizes["bytes"] > MAX_DOCUMENT_BYTES, TOO_MUCH_TEXT)
         rejected = np.flatnonzero(self.reasons.codes)
         sizes[rejected] = 0
         first, first_byte = segments.offsets(sizes["cells"]), segments.offsets(sizes["bytes"])
@@ -205,13 +208,16 @@ class CellPacker:
             kernels.scatter_cells(values, texts, scale, cursors, cells, text)
         return Cells(first, cells, first_byte, text)
 
-    def _normalize(self, columns: list[_Pending], notation: Notation) -> list[tuple[Values, Texts]]:
+    def _normalize(
+        self, columns: list[_Pending], notation: Rewriting
+    ) -> list[tuple[Values, Texts]]:
         """Normalise columns of one type in one call, and return each as the kernels take it."""
         raw = pa.concat_arrays([c.raw for c in columns]) if len(columns) > 1 else columns[0].raw
         raw, broken = utf8(raw) if is_text(raw.type) else (raw, None)
         if notation:
-            kind, ignore_case = notation
-            raw = normalize(raw, type=kind, ignore_case=ignore_case, locale=self.settings.locale)
+            raw = apply_notation(
+                raw, notation[0], self.settings.locale_of(self.layout.side), notation[1]
+            )
         offsets, data = text_buffers(raw)
         result, start = [], 0
         for values, entry, part in columns:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ..core import segments
 from ..core.arrays import Array, decoded, flags
 from ..core.batch import RECORD, slice_column
+from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..settings.models import Settings
 from . import times
 from .arrow_types import flatten, item_type
@@ -138,8 +139,9 @@ def _read_weights(column: pa.Array | None, layout: Layout, reasons: Reasons) -> 
     if column is None:
         return pa.nulls(len(reasons.codes), pa.float64())
     weights = as_numbers(column, layout.columns["sample_weight"])
-    bad = (weights <= 0) | np.isinf(weights)
-    reasons.add(bad, "`sample_weight` is not a positive number")
+    bad = (weights < 1 / MAX_SAMPLE_WEIGHT) | (weights > MAX_SAMPLE_WEIGHT)
+    limits = f"{1 / MAX_SAMPLE_WEIGHT:g} to {MAX_SAMPLE_WEIGHT:g}"
+    reasons.add(bad, f"`sample_weight` is not a positive number from {limits}")
     return pa.array(weights, mask=bad | np.isnan(weights))
 
 

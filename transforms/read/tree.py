@@ -95,6 +95,7 @@ class TreeBuilder:
     ) -> None:
         self.side, self.names, self.settings, self.labeled = side, names, settings, labeled
         self.unused: dict[Path, Field] = {}
+        self.booleans: set[str] = set()  # the dotted paths of the fields that are stored as such
 
     def child(self, parent: Field, name: str) -> Field:
         return Field(parent.section, self.names.field(name, within=parent.name))
@@ -152,6 +153,8 @@ class TreeBuilder:
             return None
         item = item_type(kind)
         if self.holds_cells(kind, field):
+            if self._holds_booleans(kind):
+                self.booleans.add(dotted(field))
             return Cell(path[-1], field)
         if item is None:
             return self.object(path, kind, field)
@@ -231,6 +234,12 @@ class TreeBuilder:
             )
             row = self.map(path, item, inside) or by_position
         return row and Table(path[-1], field, None, row)
+
+    def _holds_booleans(self, kind: pa.DataType) -> bool:
+        kind = item_type(kind) or kind
+        if is_object(kind):
+            return self._holds_booleans(kind.field(self.names.column("value", kind.names)).type)
+        return pa.bool_() in ([member.type for member in kind] if is_mixed(kind) else [kind])
 
     def _key(self, struct: pa.StructType) -> str | None:
         found = (self.names.column(role, struct.names) for role in NAMING_MEMBERS)

@@ -149,11 +149,11 @@ CONFUSION_SUMS = SumKind(
 
 SUGGESTION_SUMS = SumKind(
     "spellings",
-    "Wrong values, and in a sample of them the setting under which they would be correct.",
+    "Errors, and in a sample of them the setting under which they would be none.",
     (
         *MODEL,
         *FIELD,
-        Column("level", COUNT, "From a hash: one value in 2^n reaches level n."),
+        Column("level", COUNT, "From a hash: one value in 2^n reaches level n. 99 if not `wrong`."),
         Column("mend", TEXT, "The setting; empty if there is none or the level is not sampled."),
     ),
     (_UNWEIGHTED_COUNT,),

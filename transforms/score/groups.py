@@ -27,6 +27,7 @@ RULE = np.dtype(
         ("salt", "u8"),  # a hash of the name
         ("weight", "f8"),
         ("levenshtein", "?"),
+        ("by_confidence", "?"),  # `compare = "exact"`
         ("required", "?"),
         ("critical", "?"),
     ],
@@ -80,8 +81,8 @@ def field_rules(fields: tuple[Field, ...], settings: Settings) -> Array:
     for field in fields:
         rule, tables = settings.rule(field), [numbers[table] for table in field.tables]
         place = field.kind, len(tables), tables + [-1] * (DEEPEST_TABLE - len(tables))
-        levenshtein = rule.compare == "levenshtein"
-        scoring = rule.weight, levenshtein, rule.required, rule.critical
+        compare = rule.compare == "levenshtein", rule.compare == "exact"
+        scoring = rule.weight, *compare, rule.required, rule.critical
         rows.append((*place, ranks[field], _salt(field), *scoring))
     return np.array(rows, RULE)
 
@@ -282,7 +283,7 @@ def _arrange(
                 value["hash"], value["cell"], value["repeats"] = hashes[cell], cell, repeats
                 value["rank"], value["weight"] = rule["rank"], rule["weight"]
                 value["levenshtein"] = rule["levenshtein"]
-                if rule["levenshtein"]:
+                if not rule["by_confidence"]:
                     value["hit"], value["miss"] = rule["weight"], 0.0
                 else:
                     micros = cells[cell]["confidence"]

@@ -23,6 +23,7 @@ _LEFT_OVER = np.dtype(
         ("value", "i8"),
         ("cell", "i8"),
         ("entity", "?"),
+        ("repeated", "?"),
     ],
     align=True,
 )
@@ -73,6 +74,10 @@ def _errors(truth: Groups, missed: Array, predicted: Groups, extra: Array) -> Ar
     of_extra["unit"], of_extra["field"] = extra["unit"], predicted_fields
     of_extra["outcome"], of_extra["predicted_cell"] = SPURIOUS, extra["cell"] + predicted.first_cell
     errors["unit"][error_of_missed], errors["field"][error_of_missed] = missed["unit"], true_fields
+    errors["repeated"][error_of_missed], of_extra["repeated"] = (
+        missed["repeated"],
+        extra["repeated"],
+    )
     errors["true_cell"][error_of_missed] = missed["cell"] + truth.first_cell
     if len(wrong.true):
         true_at, predicted_at = missed["value"][wrong.true], extra["value"][wrong.predicted]
@@ -147,4 +152,8 @@ def _list_unpaired(side: Groups, paired: Array, pairs: Array, left: Array) -> No
             row["unit"], row["pair"], row["value"] = unit, pairs[group], index
             row["rank"], row["hash"], row["cell"] = value["rank"], value["hash"], value["cell"]
             row["entity"] = group - first_group[unit] == ENTITY_GROUP
+            row["repeated"] = index > first_value[group] and (
+                values[index - 1]["rank"] == value["rank"]
+                and values[index - 1]["hash"] == value["hash"]
+            )
             count += 1

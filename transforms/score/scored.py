@@ -43,6 +43,7 @@ ERROR = np.dtype(
         ("unit", "i4"),
         ("field", "i4"),
         ("outcome", "u1"),  # WRONG, MISSING or SPURIOUS
+        ("repeated", "?"),  # a spurious or missing value that its header or row has once more
         ("true_cell", "i8"),  # -1 if spurious
         ("predicted_cell", "i8"),  # -1 if missing
         ("similarity", "f8"),  # 0 unless wrong

@@ -1,21 +1,25 @@
 """Validated settings, and the rules that they give each field."""
 
+import functools
 import hashlib
 import json
+import re
 import zoneinfo
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import pydantic
 
 from ..core.fields import ALL, HEADER, SECTIONS, TABLE, Field, Side
+from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..core.text import closest
 from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
 
 ValueType = Literal["auto", "text", "number", "date"]
-Comparison = Literal["levenshtein", "exact"]
+Comparison = Literal["levenshtein", "exact", "equal"]
 
+_HEAVIEST = 1e9  # sums of such weights stay finite
 LONGEST_REFERENCE = 92  # days; the reference is held in memory
 FIELD_TABLES = (*SECTIONS, "tables")  # the settings that hold a table for each field
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
@@ -25,8 +29,29 @@ ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
     "predictions": ("model_version", "shadow", "auto_processed"),
 }
 
+# The words for a row's free text, in the languages whose months are known.
+_DESCRIPTION = re.compile(
+    r"(?<![^\W_])desc(?![^\W_])|description|descri[pzçc]|d[ée]signation|bezeichnung|beschreibung"
+    r"|omschrijving|beschrijving|beskrivning|beskrivelse|kuvaus|le[ií]r[aá]s|descriere|deskripsi"
+    r"|a[çc][ıi]klama|περιγραφ|описани|(?<![^\W_])(p?opis|опис)(?![^\W_])"
+)
+
 Share = Annotated[float, pydantic.Field(ge=0, le=1)]
 Positive = Annotated[float, pydantic.Field(gt=0)]
+
+
+def _known_locale(name: str) -> str:
+    from babel import Locale, UnknownLocaleError  # slow to import, and often not needed
+
+    try:
+        return str(Locale.parse(name.strip().replace("-", "_")))
+    except (UnknownLocaleError, ValueError):
+        raise ValueError(
+            'is not a locale. Write a language code, such as "de", "de_CH" or "en_US"'
+        ) from None
+
+
+LocaleName = Annotated[str, pydantic.AfterValidator(_known_locale)]
 
 
 class _Table(pydantic.BaseModel):
@@ -44,7 +69,7 @@ class QualitySettings(_Table):
 class AutomationSettings(_Table):
     threshold: Share = 0.8
     target_error_rate: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
-    audit_rate: Annotated[float, pydantic.Field(gt=0, le=1)] | None = None
+    audit_rate: Annotated[float, pydantic.Field(ge=1 / MAX_SAMPLE_WEIGHT, le=1)] | None = None
     window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
 
 
@@ -101,6 +126,7 @@ class InputSettings(_Table):
 
     columns: dict[str, str] = {}
     fields: dict[str, str] = {}
+    locale: LocaleName | None = None
     confidence_scale: Positive = 1
     revisions: Literal["document", "value"] | None = None
 
@@ -122,13 +148,29 @@ class InputSettings(_Table):
         return names
 
 
-class FieldSettings(_Table):
-    type: ValueType | None = None
+class SharedSettings(_Table):
+    """The keys of a field that `[defaults]` can set for all. None leaves one to the default."""
+
     compare: Comparison | None = None
-    weight: Positive = 1
+    ignore_case: bool | None = None
+    ignore_spaces: bool | None = None
+    ignore_punctuation: bool | None = None
+    decimals: Annotated[int, pydantic.Field(ge=0, le=20)] | None = None
+    absent: tuple[str, ...] | None = None
+    aliases: dict[str, str] | None = None
+    repeats: Literal["count", "merge"] | None = None
+
+    @pydantic.field_validator("aliases", mode="before")
+    @classmethod
+    def _join_dotted_words(cls, given: Any) -> Any:
+        return once_each(dotted_values(given)) if isinstance(given, dict) else given
+
+
+class FieldSettings(SharedSettings):
+    type: ValueType | None = None
+    weight: Annotated[float, pydantic.Field(ge=1 / _HEAVIEST, le=_HEAVIEST)] = 1
     required: bool = False
     critical: bool | None = None
-    ignore_case: bool = False
     ignore: bool = False
 
     @pydantic.model_validator(mode="after")
@@ -139,12 +181,28 @@ class FieldSettings(_Table):
         return self
 
 
-class FieldRule(FieldSettings):
-    """How one field is treated: its settings, with every default filled in."""
+class Notation(NamedTuple):
+    """All that decides how a field's values are rewritten."""
 
     type: ValueType
+    ignore_case: bool = False
+    ignore_spaces: bool = False
+    ignore_punctuation: bool = False
+    decimals: int | None = None
+    absent: tuple[str, ...] = ()
+    aliases: tuple[tuple[str, str], ...] = ()
+
+
+class FieldRule(NamedTuple):
+    """How one field is treated, with every default filled in."""
+
+    notation: Notation
     compare: Comparison
+    merges_repeats: bool
+    weight: float
+    required: bool
     critical: bool
+    ignore: bool
 
 
 _DEFAULT_FIELD = FieldSettings()
@@ -152,7 +210,7 @@ _DEFAULT_FIELD = FieldSettings()
 
 class Settings(_Table):
     timezone: str = "UTC"
-    locale: str | None = None
+    locale: LocaleName | None = None
     slices: tuple[str | tuple[str, str], ...] = ()
     default_type: ValueType = "auto"
     max_reject_rate: Share = 0.01
@@ -162,6 +220,7 @@ class Settings(_Table):
     monitor: MonitorSettings = MonitorSettings()
     ground_truth: InputSettings = InputSettings()
     predictions: InputSettings = InputSettings()
+    defaults: SharedSettings = SharedSettings()
     header: dict[str, FieldSettings] = {}
     line_items: dict[str, FieldSettings] = {}
     entities: dict[str, FieldSettings] = {}
@@ -180,20 +239,6 @@ class Settings(_Table):
                 f'is not a time zone. Write a name such as "{meant or "Europe/Berlin"}"'
             ) from None
         return name
-
-    @pydantic.field_validator("locale")
-    @classmethod
-    def _known_locale(cls, name: str | None) -> str | None:
-        if name is None:
-            return None
-        from babel import Locale, UnknownLocaleError  # slow to import, and often not needed
-
-        try:
-            return str(Locale.parse(name.strip().replace("-", "_")))
-        except (UnknownLocaleError, ValueError):
-            raise ValueError(
-                'is not a locale. Write a language code, such as "de", "de_CH" or "en_US"'
-            ) from None
 
     @pydantic.field_validator("slices", mode="before")
     @classmethod
@@ -217,7 +262,7 @@ class Settings(_Table):
     @pydantic.field_validator(*FIELD_TABLES, mode="before")
     @classmethod
     def _join_dotted_fields(cls, given: Any) -> Any:
-        return once_each(dotted_tables(given)) if isinstance(given, dict) else given
+        return once_each(dotted_tables(given, _is_setting)) if isinstance(given, dict) else given
 
     @pydantic.model_validator(mode="after")
     def _each_field_once(self) -> "Settings":
@@ -292,19 +337,29 @@ class Settings(_Table):
     def rule(self, field: Field) -> FieldRule:
         """Return how a field is treated. All are critical unless some have `critical = true`."""
         given = self.given(field)
-        free_text = field.kind == HEADER or (
-            field.kind == TABLE and "description" in field.name.lower()
-        )
-        critical = given.critical
-        if critical is None:
-            sections = (self.header, self.line_items, self.entities, self.tables)
-            critical = not any(other.critical for named in sections for other in named.values())
-        defaults = {
-            "type": given.type or self.default_type,
-            "compare": given.compare or ("levenshtein" if free_text else "exact"),
-            "critical": critical and not given.ignore,
+        keys = {
+            k: v
+            for table in (self.defaults, given)
+            for k, v in vars(table).items()
+            if v is not None
         }
-        return FieldRule.model_validate(vars(given) | defaults)
+        if "critical" not in keys:
+            sections = (self.header, self.line_items, self.entities, self.tables)
+            keys["critical"] = not any(one.critical for named in sections for one in named.values())
+        keys["aliases"] = tuple(keys.get("aliases", {}).items())
+        keys.setdefault("type", self.default_type)
+        return FieldRule(
+            Notation(**{key: keys[key] for key in Notation._fields if key in keys}),
+            keys.get("compare") or ("levenshtein" if _is_free_text(field) else "exact"),
+            keys.get("repeats") == "merge",
+            given.weight,
+            given.required,
+            keys["critical"] and not given.ignore,
+            given.ignore,
+        )
+
+    def locale_of(self, side: Side) -> str | None:
+        return self.side(side).locale or self.locale
 
     @property
     def hash(self) -> str:
@@ -312,8 +367,24 @@ class Settings(_Table):
         unrelated = dict.fromkeys(("monitor", "slices", "store_values", "max_reject_rate"), True)
         exclude: dict[str, Any] = {**unrelated, "automation": {"target_error_rate", "window_days"}}
         scoring = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
+        for keys in (keys for name in FIELD_TABLES for keys in scoring.get(name, {}).values()):
+            if keys.get("ignore_case") is False and not self.defaults.ignore_case:
+                del keys["ignore_case"]  # it changes nothing
         given = {key: value for key, value in scoring.items() if value != {}}
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12]
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_free_text(field: Field) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field.name).lower()
+    return field.kind == HEADER or (field.kind == TABLE and bool(_DESCRIPTION.search(words)))
+
+
+def _is_setting(key: str, value: Any) -> bool:
+    """Tell a field's setting from a field within it, which may itself be called `aliases`."""
+    if not isinstance(value, dict):
+        return True
+    return key == "aliases" and not (value and value.keys() <= FieldSettings.model_fields.keys())
 
 
 def settings_key(field: Field) -> tuple[str, ...]:

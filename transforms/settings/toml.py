@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 _BARE_KEY = re.compile(r"[A-Za-z0-9_-]+")
@@ -44,17 +44,19 @@ def dotted_values(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
             yield f"{prefix}{name}", value
 
 
-def dotted_tables(tables: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted_tables(
+    tables: dict[str, Any], is_value: Callable[[str, Any], bool], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
     """Yield each field's name and table. `[header.total.cash]` is the field `total.cash`."""
     for name, table in tables.items():
         if not isinstance(table, dict):
             yield f"{prefix}{name}", table
             continue
-        inner = {key: value for key, value in table.items() if isinstance(value, dict)}
-        direct = {key: value for key, value in table.items() if key not in inner}
+        direct = {key: value for key, value in table.items() if is_value(key, value)}
+        inner = {key: value for key, value in table.items() if key not in direct}
         if direct or not inner:
             yield f"{prefix}{name}", direct
-        yield from dotted_tables(inner, f"{prefix}{name}.")
+        yield from dotted_tables(inner, is_value, f"{prefix}{name}.")
 
 
 def once_each(entries: Iterator[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """What kind of thing each field holds, and the field settings and locale that follow from that."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -10,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms.core.batch import ANY_TABLE
-from docscore.transforms.core.fields import Field
-from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
-from docscore.transforms.normalize.values import normalize
+from docscore.transforms.core.fields import HEADER, SIDES, Field
+from docscore.transforms.normalize.notation import rounded, without_punctuation, without_spaces
+from docscore.transforms.normalize.suggested_settings import PLACEHOLDERS, TRIAL_LOCALES
+from docscore.transforms.normalize.values import fold_case, normalize
 from docscore.transforms.settings.models import Settings, ValueType, settings_key
 
 from .draft import Draft, quoted
-from .observed import Both, Observed
+from .observed import Both, Observed, Values
 from .words import fit, words
 
 Kind = Literal["number", "date", "identifier", "prose", "text", "entity"]
@@ -27,6 +29,13 @@ _ENOUGH_DOCUMENTS = 20  # to call a field always there, or never labelled
 _MOST_VALUES = 2000
 _PROSE_CHARACTERS = 12
 _NUMBER, _DATE = r"^-?\d+(\.\d+)?%?$", r"^\d{4}-\d\d-\d\d( |$)"
+
+_EQUALITIES: dict[str, tuple[object, Callable[[pa.Array], pa.Array], str]] = {
+    "ignore_case": (True, fold_case, "in case alone"),
+    "ignore_spaces": (True, without_spaces, "in spaces alone"),
+    "ignore_punctuation": (True, without_punctuation, "in punctuation alone"),
+    "decimals": (2, functools.partial(rounded, decimals=2), "by rounding alone"),
+}
 
 # One locale for each pair of conventions.
 _LOCALES = {
@@ -100,7 +109,6 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
     """Set each field's rules. `typed` is the sample read with VALUE_TYPES; `plain` is without."""
     shared, defaults = typed.shared_documents, Settings()
 
-    only_entities = {*kinds.values()} == {"entity"}
     for field, kind in kinds.items():
         if not any(layout.covers(field) for layout in typed.labels.layouts):
             continue  # the run leaves the section out
@@ -118,21 +126,24 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
             )
         if (type := VALUE_TYPES.get(kind)) and typed.agreement(field) >= plain.agreement(field):
             draft.set(settings_key(field), "type", type)
-        compare = "exact" if type else "levenshtein" if kind == "prose" else None
+        # Under `exact`, a flawless model would score only its confidence.
+        strict = "equal" if field.kind == HEADER else "exact"
+        compare = strict if type else "levenshtein" if kind == "prose" else None
         if compare and compare != defaults.rule(field).compare:
             draft.set(settings_key(field), "compare", compare)
         if type and predicted and _always_there(field, typed.labels):
             draft.set(settings_key(field), "required", True, "every label has it")
-        if kind != "prose" and not only_entities:
-            draft.set(settings_key(field), "critical", True)
-        if kind != "entity" and (count := _differing_in_case(field, typed)):
-            draft.suggest(
-                settings_key(field), "ignore_case", True, f"{count:,} values differ in case alone"
-            )
-    if any(given.critical for given in draft.settings().named_fields.values()):
+        if kind == "prose":
+            draft.set(settings_key(field), "critical", False, "free text")
+        if kind != "entity":
+            _propose_equalities(field, type or "auto", typed, draft)
+    if any(
+        given.critical is False or given.required
+        for given in draft.settings().named_fields.values()
+    ):
         draft.doubts.append(
-            "Only fields with `critical = true` decide whether a document is automated and "
-            "perfect. All but free text are marked; unmark those that nobody would correct. "
+            "All fields decide whether a document is automated and perfect, except those with "
+            "`critical = false`. Mark those too that nobody would correct. "
             "A document that lacks a `required` field is never automated."
         )
 
@@ -172,21 +183,47 @@ def _always_there(field: Field, labels: Observed) -> bool:
     )
 
 
-def _differing_in_case(field: Field, seen: Both) -> int:
-    """Count the wrong values that `ignore_case` would put right; 0 unless over 1% of labels."""
-    true, predicted = (side.of(field).pairs() for side in seen)
-    missed = {(document, text.casefold()) for document, text in true - predicted}
-    count = sum((document, text.casefold()) in missed for document, text in predicted - true)
-    return count if count > max(1, len(true) / 100) else 0
+def _propose_equalities(field: Field, type: ValueType, seen: Both, draft: Draft) -> None:
+    """Set each key that would put most of a field's errors right, and suggest one that helps."""
+    shared, table = seen.shared_documents, settings_key(field)
+    true, predicted = ({p for p in side.of(field).pairs() if p[0] in shared} for side in seen)
+    missed, extra = sorted(true - predicted), sorted(predicted - true)
+    # A word that both sides agree on elsewhere, or that stands against a value, is a value.
+    values = {text for _, text in true & predicted}
+    on_both = {document for document, _ in missed} & {document for document, _ in extra}
+    lone = {text for document, text in (*missed, *extra) if document not in on_both} - values
+    if words := sorted(text for text in lone if text.lower() in PLACEHOLDERS):
+        draft.set(table, "absent", words, "on one side only")
+    for key, (value, fold, how) in _EQUALITIES.items() if missed and extra else ():
+        if key == "decimals" and type != "number":
+            continue
+        sides = (
+            {*zip(ids, fold(pa.array(texts)).to_pylist(), strict=True)}
+            for ids, texts in (zip(*missed, strict=True), zip(*extra, strict=True))
+        )
+        if (count := len(set.intersection(*sides))) > max(1, len(true) / 100):
+            propose = draft.set if 2 * count > len(missed) else draft.suggest
+            propose(table, key, value, f"{count:,} values differ {how}")
+    in_labels, in_predictions = (_repeated_in(side.of(field), shared) for side in seen)
+    if field.kind == HEADER and (count := len(in_labels ^ in_predictions)) > max(
+        1, len(true) / 100
+    ):
+        why = f"{count:,} documents repeat a value on one side only"
+        draft.suggest(table, "repeats", "merge", why)
+
+
+def _repeated_in(values: Values, shared: set[str]) -> set[str]:
+    counts = Counter(zip(values.documents, values.texts, strict=True))
+    return {document for (document, _), count in counts.items() if count > 1} & shared
 
 
 def propose_locale(
     kinds: Mapping[Field, Kind],
     written: Both,
-    agreement: Callable[[str | None], int],
+    agreement: Callable[[str | None, str | None], int],
     draft: Draft,
 ) -> None:
-    """Set the locale from the raw texts in `written`. `agreement` counts a locale's matches."""
+    """Set the locale from the raw texts in `written`. `agreement` takes each side's locale."""
     sides = [_count_signs(side, kinds) for side in written]
     signs = sides[0] + sides[1]
     for one, other in _RIVALS.items():
@@ -199,7 +236,17 @@ def propose_locale(
             return
     if not signs:
         return
-    agreed = {locale: agreement(locale) for locale in (None, *_LOCALES)}
+    pairs = {pair: agreement(*pair) for pair in itertools.product((None, *_LOCALES), repeat=2)}
+    agreed = {locale: pairs[locale, locale] for locale in (None, *_LOCALES)}
+    apart = max(pairs, key=lambda pair: (pairs[pair], None not in pair))
+    if more := pairs[apart] - max(agreed.values()):
+        for side, locale in zip(SIDES, apart, strict=True):
+            if locale:
+                draft.set((side,), "locale", locale, " and ".join(_LOCALES[locale]))
+        draft.doubts.append(
+            f"Each side has its own `locale`, under which {more:,} more values agree."
+        )
+        return
     best = max(_LOCALES, key=lambda name: (agreed[name], sum(signs[c] for c in _LOCALES[name])))
     gain = agreed[best] - agreed[None]
     shown = [convention for convention in _LOCALES[best] if signs[convention]]

@@ -72,10 +72,13 @@ def _propose_fields(sample: Sample, draft: Draft) -> None:
     def typed(locale: str | None) -> Both:
         return observe(sample, _with_types(settings, kinds).model_copy(update={"locale": locale}))
 
-    propose_locale(kinds, written, lambda one: sum(map(typed(one).agreement, kinds)), draft)
+    def read_as(labels: str | None, predictions: str | None) -> Both:
+        return Both(typed(labels).labels, typed(predictions).predictions)
+
+    propose_locale(kinds, written, lambda *pair: sum(map(read_as(*pair).agreement, kinds)), draft)
     settings_so_far = draft.settings()
     plain = observe(sample, settings_so_far)
-    field_rules.propose_rules(kinds, typed(settings_so_far.locale), plain, draft)
+    field_rules.propose_rules(kinds, read_as(*map(settings_so_far.locale_of, SIDES)), plain, draft)
 
 
 def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:

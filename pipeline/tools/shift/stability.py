@@ -13,7 +13,7 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
 from docscore.transforms.core.hashing import combine, hash_texts
-from docscore.transforms.normalize.values import normalize
+from docscore.transforms.normalize.notation import apply_notation
 from docscore.transforms.read.plan import plan_inputs
 from docscore.transforms.read.tasks import ReadTask, read_task
 from docscore.transforms.settings.models import Settings
@@ -111,8 +111,8 @@ def _hash_values(pages: Pages, settings: Settings) -> Array:
         alike = np.flatnonzero(kinds == kind)
         name = pages.fields[leads[alike[0]]].as_py() or ""
         rule = settings.rule(Field("line_items" if in_row[alike[0]] else "header", name))
-        normalized = normalize(
-            texts.take(alike), type=rule.type, ignore_case=rule.ignore_case, locale=settings.locale
+        normalized = apply_notation(
+            texts.take(alike), rule.notation, settings.locale_of("predictions")
         )
         hashes[alike] = hash_texts(normalized)
     return hashes

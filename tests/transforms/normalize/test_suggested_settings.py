@@ -2,11 +2,12 @@ import pyarrow as pa
 import pytest
 
 from docscore.transforms.normalize.suggested_settings import SUGGESTIONS, suggest_settings
+from docscore.transforms.settings.models import Notation
 
 
 def suggested(pairs, type="auto", ignore_case=False, locale=None):
     true, predicted = (pa.array([pair[side] for pair in pairs], pa.string()) for side in (0, 1))
-    found = suggest_settings(true, predicted, type=type, ignore_case=ignore_case, locale=locale)
+    found = suggest_settings(true, predicted, Notation(type, ignore_case), locale)
     return [str(SUGGESTIONS[index]) or None for index in found]
 
 
@@ -23,6 +24,14 @@ def test_each_pair_gets_the_setting_that_fixes_it():
         ("2026-03-04", "20260304"): 'type = "date"',
         ("Straße", "STRASSE"): "ignore_case = true",
         ("12.5", "1250"): None,
+        ("12.5", "125"): None,
+        ("-5", "5"): None,
+        ("01067", "1067"): None,  # a postcode
+        ("€5", "$5"): None,
+        ("DE89 3704 0044", "DE8937040044"): "ignore_spaces = true",
+        ("Acme, Inc.", "Acme Inc"): "ignore_punctuation = true",
+        ("12.35", "12.3456"): "decimals = 2",
+        ("12.34", "12.3456"): None,
         ("SHP-2024-001", "shp 2024 001"): None,
     }
     assert suggested(expected) == list(expected.values())

@@ -10,6 +10,7 @@ from ...normalize.suggested_settings import SUGGESTIONS, TRIAL_LOCALES, Suggesti
 from ...schema.metrics import predicted_values, true_values
 from ...settings.models import Settings
 from ...settings.toml import toml_key, toml_value
+from ..suggestion_sample import ABSENT, MERGE_REPEATS, SURPLUS
 from .findings import ENOUGH_VALUES, Finding, ModelSums, named, rounded_share
 
 NEARLY_ALWAYS = 0.98
@@ -21,6 +22,14 @@ NOTICEABLE = 0.01  # of a field's true values
 FEWEST_FIXED = 5  # unless they are most of the field's values
 CLEAR_MAJORITY = 0.9  # of the values that call for some locale
 
+_SURPLUS_ADVICE = {
+    ABSENT: (
+        "placeholders",
+        "are a word for no value",
+        'list those words, as in `absent = ["N/A"]`,',
+    ),
+    MERGE_REPEATS: ("repeated_values", "repeat an equal value", f"set `{MERGE_REPEATS}`"),
+}
 _BY_TEXT = {str(suggestion): suggestion for suggestion in SUGGESTIONS}
 
 
@@ -30,6 +39,7 @@ def setup_findings(
     yield from _label_bias(model)
     yield from _unchecked(model, settings)
     yield from _other_notation(model)
+    yield from _surplus(model)
     yield from _one_sided(model, labeled)
     yield from _not_required(model, settings)
     yield from _blocking(model, settings)
@@ -159,7 +169,13 @@ def _blocking(model: ModelSums, settings: Settings) -> Iterator[Finding]:
 
 def _other_notation(model: ModelSums) -> Iterator[Finding]:
     examined = {
-        field: Counter({_BY_TEXT.get(text, Suggestion()): count for text, count in counts.items()})
+        field: Counter(
+            {
+                _BY_TEXT.get(text, Suggestion()): n
+                for text, n in counts.items()
+                if text not in SURPLUS
+            }
+        )
         for field, counts in model.suggestions.items()
     }
     locale = _agreed_locale(sum(examined.values(), Counter()))
@@ -183,6 +199,24 @@ def _other_notation(model: ModelSums) -> Iterator[Finding]:
                 field,
                 casts_doubt=cost >= NOTICEABLE,
             )
+
+
+def _surplus(model: ModelSums) -> Iterator[Finding]:
+    """Report the spurious and missing values that are placeholders, or copies of another value."""
+    for field, counts in model.suggestions.items():
+        for setting, (rule, what, advice) in _SURPLUS_ADVICE.items():
+            count, row = counts.get(setting, 0), model.fields[field]
+            unweighted = model.documents["labeled"] / model.documents["weight"]
+            errors = (row["missing"] + row["spurious"]) * unweighted
+            cost = count / max(row["labeled_values"], 1)
+            if rounded_share(count, errors) > 0.5 and (count >= FEWEST_FIXED or cost > 0.5):
+                yield Finding(
+                    rule,
+                    f"Most spurious or missing values of {named(field)} ({count:,}) {what}. "
+                    f"If that is no error, {advice} under [{named(field)}].",
+                    field,
+                    casts_doubt=cost >= NOTICEABLE,
+                )
 
 
 def _agreed_locale(suggestions: Counter[Suggestion]) -> str | None:

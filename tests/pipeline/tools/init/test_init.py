@@ -92,10 +92,10 @@ def test_fields_get_the_rules_of_their_kind(tmp_path):
     exports.german_value_rows(tmp_path)
     text, settings = init(*inputs(tmp_path))
     rules = {field.name: settings.rule(field) for field in settings.named_fields}
-    assert {n: (r.type, r.compare, r.required, r.critical) for n, r in rules.items()} == {
-        "order_no": ("text", "exact", True, True),
-        "order_date": ("date", "exact", True, True),
-        "total": ("number", "exact", True, True),
+    assert {n: (r.notation.type, r.compare, r.required, r.critical) for n, r in rules.items()} == {
+        "order_no": ("text", "equal", True, True),
+        "order_date": ("date", "equal", True, True),
+        "total": ("number", "equal", True, True),
         "supplier": ("auto", "levenshtein", False, True),
         "Währung": ("auto", "levenshtein", False, False),
         "name": ("auto", "levenshtein", False, False),
@@ -190,7 +190,7 @@ def test_receipts_that_mix_conventions_get_no_locale(shared_data):
     )
     assert settings.locale is None
     assert "mix conventions" in comments(text)
-    assert settings.rule(Field("header", "total.total_price")).type == "number"
+    assert settings.rule(Field("header", "total.total_price")).notation.type == "number"
     assert not any(given.ignore for given in settings.named_fields.values())
 
 
@@ -201,3 +201,39 @@ def test_a_bucket_gives_the_same_settings_as_a_folder(tmp_path, bucket):  # noqa
         storage.write_bytes(f"{bucket}/{path.relative_to(tmp_path)}", path.read_bytes())
     remote = ["--ground-truth", f"{bucket}/labels", "--predictions", f"{bucket}/predictions"]
     assert init(*remote) == init(*inputs(tmp_path))
+
+
+def invoice(n, money=str, **changes):
+    amount = 125 + 1000 * (n % 3) + n
+    document = {
+        "document_id": n,
+        "number": f"R-{n:04}",
+        "iban": f"DE89 3704 0044 {n:04}",
+        "po": f"P{n:04}" if n % 2 else None,
+        "supplier": {"name": f"Firm {n % 7}", "address": {"city": "Ulm" if n % 2 else "Kiel"}},
+        "total": {"amount": money(amount), "currency": "EUR"},
+        "items": [{"sku": f"S{n}-{i}", "taxes": [{"net": money(amount + i)}]} for i in range(2)],
+        "tax_lines": [{"base": money(amount)}],
+    }
+    return document | changes
+
+
+@pytest.mark.parametrize("wrong_totals", [False, True])
+def test_under_the_proposal_a_perfect_model_is_perfect_and_no_other(tmp_path, wrong_totals):
+    labels = [
+        invoice(n, lambda amount: f"{amount:,},00".replace(",", ".", amount > 999))
+        for n in range(60)
+    ]
+    predictions = [
+        invoice(n, "{}.000".format, iban=f"DE8937040044{n:04}", po=f"P{n:04}" if n % 2 else "N/A")
+        for n in range(60)
+    ]
+    for prediction in predictions if wrong_totals else ():
+        prediction["total"]["amount"] = "1.000"
+    exports.write(tmp_path / "labels" / "a.parquet", labels)
+    exports.write(tmp_path / "predictions" / "a.parquet", predictions)
+    text, settings = init(*inputs(tmp_path))
+    assert outcomes(tmp_path, settings) == +Counter(scored=60, wrong=60 * wrong_totals), text
+    first = comments(text).partition("To check: - ")[2]
+    assert first.startswith("No sampled value of `header.total.amount`") == wrong_totals
+    assert not any(given.ignore for given in settings.named_fields.values())
