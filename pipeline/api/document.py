@@ -47,7 +47,7 @@ def score_document(
     converter = Converter(settings, Dating(settings.timezone, today(settings.timezone)))
     batches = []
     for side, [layout] in _layouts(schemas, settings.model_dump_json()).items():
-        if not layout.holds_fields and (documents[side] or side == "ground_truth"):
+        if not layout.holds_fields and (layout.unused or side == "ground_truth"):
             raise UsageError(
                 f"No key of {_NAMES[side]} is a field. Give both sides the same keys, or each a "
                 "`header`, `line_items` or `entities`."

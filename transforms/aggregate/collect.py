@@ -14,7 +14,14 @@ from ..stats.group_by import split_by
 from ..store.sums import Sums
 from . import groups
 from .document_sums import document_sums
-from .error_sums import UNDATED, confusion_sums, reject_sums, suggestion_sums, surplus_sums
+from .error_sums import (
+    UNDATED,
+    confusion_sums,
+    disagreement_sums,
+    reject_sums,
+    suggestion_sums,
+    surplus_sums,
+)
 from .monitor_sums import monitor_sums
 from .value_sums import value_sums
 
@@ -41,4 +48,5 @@ def _all_kinds(scored: Scored, settings: Settings) -> Iterator[tuple[SumKind, pa
         yield kinds.CONFUSION_SUMS, confusion_sums(scored, whole)
         yield kinds.SUGGESTION_SUMS, suggestion_sums(scored, settings, whole)
         yield kinds.SUGGESTION_SUMS, surplus_sums(scored, whole)
+        yield from ((kinds.DISAGREEMENT_SUMS, rows) for rows in disagreement_sums(scored, whole))
         yield from monitor_sums(scored, settings, whole, slicings)

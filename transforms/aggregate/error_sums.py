@@ -1,6 +1,7 @@
 """The sums over errors and rejects."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
 
 import numpy as np
@@ -9,10 +10,10 @@ import pyarrow.compute as pc
 
 from ..core.arrays import Array, flags
 from ..core.batch import Cells
-from ..core.fields import NONE
+from ..core.fields import NONE, Field
 from ..core.hashing import hash_texts
 from ..normalize.suggested_settings import PLACEHOLDERS, SUGGESTIONS, suggest_settings
-from ..schema.sums import CONFUSION_SUMS, REJECT_SUMS, SUGGESTION_SUMS
+from ..schema.sums import CONFUSION_SUMS, DISAGREEMENT_SUMS, REJECT_SUMS, SUGGESTION_SUMS
 from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
 from ..settings.models import Notation, Settings
 from ..stats.group_by import add_up, coded, distinct_codes, total_by_pair
@@ -90,6 +91,14 @@ def surplus_sums(scored: Scored, whole: Grouping) -> pa.Table:
     return whole.rows(
         SUGGESTION_SUMS, group, columns | field_columns(scored.fields, field) | counts
     )
+
+
+def disagreement_sums(scored: Scored, whole: Grouping) -> Iterator[pa.Table]:
+    for name, differs in scored.other_slice.items():
+        if differs.any() and Field("header", name) not in scored.fields:  # a field has its errors
+            group, counts = np.unique(whole.index[differs], return_counts=True)
+            columns = {"field": coded([name], np.zeros_like(group)), "labeled": counts}
+            yield whole.rows(DISAGREEMENT_SUMS, group, columns)
 
 
 def reject_sums(rejects: pa.Table) -> pa.Table:

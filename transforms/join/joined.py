@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Array, filled
+from ..core.arrays import Array, filled, flags
 from ..core.batch import ANY_TABLE, Batch, Cells, is_covered, slice_column
 from ..core.days import Days
 from ..core.fields import NONE, Field
@@ -40,6 +40,9 @@ class Joined:
     predicted: Cells
     covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
     coverage: Array
+    other_slice: dict[
+        str, Array
+    ]  # by slice column: the label has another value than the prediction
     rejects: pa.Table
     tally: Tally
 
@@ -70,8 +73,11 @@ def join(
         "model_version": pc.coalesce(answered["model_version"], NONE),
         "shadow": pc.coalesce(answered["shadow"], False),
     }
-    for name in map(slice_column, settings.slice_columns):
-        keys[name] = pc.coalesce(answered[name], labeled[name], NONE)
+    other_slice = {}
+    for name in settings.slice_columns:
+        both = answered[slice_column(name)], labeled[slice_column(name)]
+        keys[slice_column(name)] = pc.coalesce(*both, NONE)
+        other_slice[name] = flags(pc.not_equal(*both))
     covered, coverage = _label_coverage(matching.labels.columns, fields)
     merged = np.array([settings.rule(field).merges_repeats for field in fields], bool)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
@@ -85,6 +91,7 @@ def join(
         predicted=merge_repeats(predictions.cells(), merged),
         covered=covered,
         coverage=coverage[label],
+        other_slice=other_slice,
         rejects=rejects,
         tally=matching.tally(),
     )

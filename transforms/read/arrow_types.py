@@ -85,6 +85,12 @@ def item_type(kind: pa.DataType) -> pa.DataType | None:
     return kind.value_type if isinstance(kind, _LISTS) else None
 
 
+def element_type(kind: pa.DataType) -> pa.DataType:
+    """Return the type of a list's items, or of anything else the type itself."""
+    item = item_type(kind)
+    return kind if item is None else item
+
+
 def _is_wrapped_list(kind: pa.DataType) -> bool:
     """BigQuery keeps a list that it loaded without list inference as `list.element` records."""
     if not isinstance(kind, pa.StructType) or kind.num_fields != 1 or kind[0].name != "list":

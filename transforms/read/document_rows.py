@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..core import segments
 from ..core.arrays import Array, flags
@@ -16,7 +17,7 @@ from .layout import ENTITY_ROLES, wrong_section
 from .names import CONFIDENCE_SUFFIX
 from .packing import DROPPED, CellPacker
 from .scalars import as_names, as_numbers
-from .tree import Cell, Map, Node, Object, Table, TreeBuilder, is_confidence
+from .tree import Cell, Map, Node, Object, Table, TreeBuilder, is_confidence, is_object
 
 _NO_FIELD = np.array([DROPPED], np.int32)
 
@@ -100,6 +101,8 @@ def _add_map(packer: CellPacker, node: Map, groups: Values, maps: pa.Array) -> N
             members[node.value],
             members.get(node.own_confidence),
         )
+        if is_object(keys.type):
+            keys = pc.struct_field(keys, layout.names.column("value", keys.type.names))
     else:
         keys, cells = pa.array(_positions(lengths)), entries
     names, indices = packer.read_names(keys, node.name, values.record, within=node.field.name)

@@ -13,7 +13,16 @@ from ..core.batch import ANY_TABLE, is_covered, slice_column
 from ..core.fields import HEADER, SECTIONS, SIDES, Field, Side, first_step
 from ..core.text import listed
 from ..settings.models import ONE_SIDED_COLUMNS, Settings
-from .arrow_types import ShapeError, is_bytes, is_map, is_mixed, item_type, leaf_paths, naming
+from .arrow_types import (
+    ShapeError,
+    element_type,
+    is_bytes,
+    is_map,
+    is_mixed,
+    item_type,
+    leaf_paths,
+    naming,
+)
 from .names import CONFIDENCE_SUFFIX, Names, canonical_names, find, fold
 from .tree import (
     ANY_NAME,
@@ -26,6 +35,7 @@ from .tree import (
     TreeBuilder,
     dotted,
     is_object,
+    is_provenance,
     walk,
 )
 
@@ -244,7 +254,7 @@ def _group_struct(section: str, kind: pa.DataType) -> pa.StructType | None:
 
 def _is_cell_struct(kind: pa.DataType, names: Names) -> bool:
     """Tell whether a column holds `{value, confidence}` structs, or lists of them."""
-    cell = item_type(kind) or kind
+    cell = element_type(kind)
     if not isinstance(cell, pa.StructType):
         return False
     if cell is not kind and {*NAMING_MEMBERS} & {*map(fold, cell.names)}:
@@ -264,7 +274,7 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
         if "field" in columns
         else [c for c in spare if _is_read(c, "header" in columns, builder, seen)]
     )
-    nodes = builder.members(_TOP, (), chosen, spare)
+    nodes = builder.members(_TOP, (), chosen, spare, {})
     for section in SECTIONS:
         if section in columns:
             column = schema.field(columns[section])
@@ -274,7 +284,7 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
         kind = (
             schema.field(name).type if (name := columns.get("value", "")) in schema.names else None
         )
-        if kind is not None and is_object(cell := item_type(kind) or kind):
+        if kind is not None and is_object(cell := element_type(kind)):
             builder.unused |= {
                 (name, one): builder.child(_TOP, one) for one in builder.extras(cell, None)
             }
@@ -330,7 +340,15 @@ def _section_node(section: str, column: pa.Field, builder: TreeBuilder) -> Node 
         return entries
     if section == "line_items" and group is not None and not is_mixed(group):
         return builder.table(path, group, Field("header", section), section)
-    if section == "entities" and is_object(group):
+    if section == "line_items" and is_object(kind) and builder.names.column("value", kind.names):
+        return builder.object(path, kind, Field("header", section))  # the rows with a confidence
+    if section == "entities" and group is not None and is_object(group):
+        used = {
+            builder.names.column(role, group.names) for role in (*ENTITY_ROLES, "text", "value")
+        }
+        others = (name for name in group.names if name not in used and not is_provenance(name))
+        if builder.side == "ground_truth":
+            builder.unused |= {(*path, name): Field(section, name) for name in others}
         return None
     raise ShapeError(wrong_section(section, column.name, kind))
 

@@ -74,6 +74,11 @@ class Names:
         name = self.renamed.get(fold(name), name)
         return self.canonical.get(fold(name)) or tidy(name)
 
+    def confidence(self, members: Sequence[str]) -> str | None:
+        """Return which of a cell's members holds the confidence of its value."""
+        value = self.column("value", members) or "value"
+        return self.column("confidence", members) or find(value + CONFIDENCE_SUFFIX, members)
+
     def is_renamed(self, name: str) -> bool:
         return fold(name) in self.renamed
 

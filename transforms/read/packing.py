@@ -112,7 +112,7 @@ class CellPacker:
             self.add_cells(column, values.take(segments.owners(lengths)), items, confidences)
         elif isinstance(kind, pa.StructType) and (value := names.column("value", kind.names)):
             members = dict(zip(kind.names, cells.flatten(), strict=True))
-            if side == "predictions" and (confidence := names.column("confidence", kind.names)):
+            if side == "predictions" and (confidence := names.confidence(kind.names)):
                 confidences = members[confidence]
             self.add_cells(column, values, members[value], confidences)
         else:

@@ -6,7 +6,7 @@ from typing import Literal
 import pyarrow as pa
 
 from ..core.fields import SECTIONS, Field
-from .arrow_types import item_type, leaf_paths, plain_schema
+from .arrow_types import element_type, item_type, leaf_paths, plain_schema
 from .layout import ENTITY_ROLES, KEY_ROLES, Layout
 from .sources.source import Projection
 from .tree import Cell, Map, Node, Table, is_object
@@ -26,7 +26,7 @@ def project(schema: pa.Schema, layout: Layout) -> Projection:
         if section in columns:
             kind = schema.field(columns[section]).type
             # A plain column is read so that its values can be refused.
-            by_role[columns[section]] = "none" if (item_type(kind) or kind).num_fields else "value"
+            by_role[columns[section]] = "none" if element_type(kind).num_fields else "value"
     if layout.value_rows:
         name = columns.get("value") or columns["start"]
         by_role[name] = Cell(name, Field("header", ""))
@@ -59,8 +59,8 @@ def _by_name(nodes: Sequence[Node]) -> Uses:
 
 def _by_role(roles: tuple[str, ...], struct: pa.StructType, layout: Layout) -> Uses:
     """Return the uses of a cell's or an entity's members, of which the last is the confidence."""
-    wanted = roles if layout.side == "predictions" else roles[:-1]
-    first, *details = (layout.names.column(role, struct.names) for role in wanted)
+    first, *details = (layout.names.column(role, struct.names) for role in roles[:-1])
+    details += [layout.names.confidence(struct.names)] if layout.side == "predictions" else []
     if first is None:  # all is read, for the message that says what is wrong
         return dict.fromkeys(struct.names, "value")
     return {**dict.fromkeys(details, "detail"), first: Cell(first, Field("header", ""))}

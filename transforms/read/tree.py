@@ -1,13 +1,13 @@
 """A document's tree, worked out from the types of its columns: cells, objects, tables and maps."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from ..core.fields import ALL, DEEPEST_TABLE, HEADER, WITHIN_ROW, Field, Side
 from ..settings.models import Settings
-from .arrow_types import ShapeError, is_map, is_mixed, item_type
+from .arrow_types import ShapeError, element_type, is_map, is_mixed, item_type
 from .names import CONFIDENCE_SUFFIX, Names, fold
 
 Path = tuple[str, ...]  # the names of a column and of the struct members below it
@@ -19,8 +19,8 @@ NAMING_MEMBERS = ("key", "type", "field", "field_name", "name", "label")
 _PROVENANCE = frozenset(
     {"box", "boxes", "bbox", "boundingbox", "boundingboxes", "boundingregions", "boundingpoly"}
     | {"polygon", "geometry", "coordinates", "x0", "y0", "x1", "y1"}
-    | {"page", "pagenumber", "pageindex", "pageanchor", "span", "spans", "offset", "offsets"}
-    | {"source", "sourcetext", "rawtext", "mentiontext", "textanchor"}
+    | {"page", "pagenumber", "pageindex", "pageanchor", "span", "spans", "offsets"}
+    | {"sourcetext", "rawtext", "mentiontext", "textanchor"}
 )
 
 
@@ -106,12 +106,10 @@ class TreeBuilder:
         path: Path,
         chosen: Sequence[pa.Field],
         siblings: Sequence[pa.Field],
-        value: str | None = None,
+        known: Mapping[str, Field],
     ) -> tuple[Node, ...]:
-        """Return the nodes of the chosen members. That named `value` holds the parent's value."""
-        fields = {one.name: self.child(parent, one.name) for one in siblings}
-        if value:
-            fields[value] = parent if parent.name else Field(parent.section, "value")
+        """Return the nodes of the chosen members. `known` has fields not named after theirs."""
+        fields = {one.name: self.child(parent, one.name) for one in siblings} | dict(known)
         by_name = {fold(field.name): name for name, field in fields.items()}
         by_name |= {fold(name): name for name in fields}
         types = {one.name: one.type for one in siblings}
@@ -167,7 +165,7 @@ class TreeBuilder:
     def holds_cells(self, kind: pa.DataType, field: Field | None) -> bool:
         """Tell whether a type is that of a cell. Without a field, it must be so for any field."""
         item = item_type(kind)
-        if not is_object(struct := item or kind):
+        if not is_object(struct := element_type(kind)):
             return item is None or item_type(item) is None
         value = self.names.column("value", struct.names)
         if value is None or is_map(kind) or self.extras(struct, field):
@@ -177,23 +175,28 @@ class TreeBuilder:
         return self.holds_cells(struct.field(value).type, field)
 
     def object(self, path: Path, struct: pa.StructType, field: Field) -> Object | None:
-        # In the header and in line items, `value` is a field like any other.
-        is_cell = field.name or field.section not in ("header", "line_items")
-        value = self.names.column("value", struct.names) if is_cell else None
+        value = self.names.column("value", struct.names)
+        inner = struct.field(value).type if value else None
+        wraps = is_object(inner) and not (
+            self.holds_cells(inner, field) or self.extras(struct, field)
+        )
+        if not (wraps or field.name or field.section not in ("header", "line_items")):
+            value = None  # in the header and in line items, it is a field like any other
         own = self.names.column("confidence", struct.names)
         if own and not value and not self._rates_its_object(struct.field(own), field):
             own = None
         siblings = [one for one in struct if one.name != own]
         chosen = siblings
         if value:
-            extras = self.extras(struct, field)
+            extras = self.extras(struct, field, is_row=not (field.name or wraps))
             siblings = [
-                one for one in siblings if one.name in extras or not _is_provenance(one.name)
+                one for one in siblings if one.name in extras or not is_provenance(one.name)
             ]
             chosen = [one for one in siblings if one.name == value or one.name in extras]
         elif own and self.side == "ground_truth":
             self.unused[*path, own] = self.child(field, own)
-        members = self.members(field, path, chosen, siblings, value)
+        whole = field if field.name or wraps else Field(field.section, "value")
+        members = self.members(field, path, chosen, siblings, {value: whole} if value else {})
         own = own if self.side == "predictions" else None
         return Object(path[-1], field, None, members, own) if members else None
 
@@ -206,9 +209,7 @@ class TreeBuilder:
             (key, value), own = entry.names, None
         else:
             key, value = self._key(entry), self.names.column("value", entry.names)
-            own = (
-                self.names.column("confidence", entry.names) if self.side == "predictions" else None
-            )
+            own = self.names.confidence(entry.names) if self.side == "predictions" else None
             if not (key and value) or {*self.extras(entry, field)} - {key}:
                 return None
         if field.name and self._labeled_as_table(field):
@@ -236,18 +237,23 @@ class TreeBuilder:
         return row and Table(path[-1], field, None, row)
 
     def _holds_booleans(self, kind: pa.DataType) -> bool:
-        kind = item_type(kind) or kind
+        kind = element_type(kind)
         if is_object(kind):
             return self._holds_booleans(kind.field(self.names.column("value", kind.names)).type)
         return pa.bool_() in ([member.type for member in kind] if is_mixed(kind) else [kind])
 
     def _key(self, struct: pa.StructType) -> str | None:
-        found = (self.names.column(role, struct.names) for role in NAMING_MEMBERS)
-        return next(
-            (name for name in found if name and not struct.field(name).type.num_fields), None
-        )
+        """Return the member that names an entry. A model may give that a confidence too."""
+        for name in filter(
+            None, (self.names.column(role, struct.names) for role in NAMING_MEMBERS)
+        ):
+            kind = struct.field(name).type
+            value = self.names.column("value", kind.names) if is_object(kind) else None
+            if not (kind.field(value).type if value else kind).num_fields:
+                return name
+        return None
 
-    def extras(self, struct: pa.StructType, field: Field | None) -> list[str]:
+    def extras(self, struct: pa.StructType, field: Field | None, is_row: bool = False) -> list[str]:
         """Return the members of a struct with a `value` that are fields of their own."""
         own = {self.names.column(role, struct.names) for role in ("value", "confidence")}
 
@@ -255,7 +261,7 @@ class TreeBuilder:
             inner = field and self.child(field, name)
             if inner and self.settings.names(inner):
                 return True
-            if _is_provenance(name) or fold(name).endswith(CONFIDENCE_SUFFIX):
+            if (is_provenance(name) and not is_row) or fold(name).endswith(CONFIDENCE_SUFFIX):
                 return False
             if inner is None or self.side == "ground_truth":
                 return True
@@ -274,7 +280,7 @@ class TreeBuilder:
         )
 
 
-def _is_provenance(name: str) -> bool:
+def is_provenance(name: str) -> bool:
     return fold(name).replace("_", "") in _PROVENANCE
 
 

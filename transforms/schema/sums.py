@@ -159,6 +159,13 @@ SUGGESTION_SUMS = SumKind(
     (_UNWEIGHTED_COUNT,),
 )
 
+DISAGREEMENT_SUMS = SumKind(
+    "disagreements",
+    "Documents whose label has another value of a slice column than their prediction.",
+    (*MODEL, Column("field", TEXT, "The slice column.")),
+    (_LABELED,),
+)
+
 REJECT_SUMS = SumKind(
     "rejects",
     "Rejected documents; under model `(none)` if no prediction is named.",
@@ -254,4 +261,5 @@ MONITORED_KINDS = (DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SU
 SUM_KINDS = (
     *(DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS),
     *(CONFUSION_SUMS, SUGGESTION_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS),
+    DISAGREEMENT_SUMS,
 )

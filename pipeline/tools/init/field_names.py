@@ -9,7 +9,7 @@ from docscore.transforms.core.fields import SECTIONS, Field, Side
 from docscore.transforms.core.text import closest
 from docscore.transforms.normalize.suggested_settings import TRIAL_LOCALES
 from docscore.transforms.normalize.values import normalize
-from docscore.transforms.read.arrow_types import is_map, item_type
+from docscore.transforms.read.arrow_types import element_type, is_map
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold, tidy
 
 from .columns import Roles, SampledColumn
@@ -17,7 +17,7 @@ from .documents import can_slice
 from .draft import Draft, quoted
 from .observed import Both, Values
 from .structure import is_cell, members
-from .words import fit, words
+from .words import SURE, fit, words
 
 _SAME_FIELD = 0.25  # the share of values that must agree
 _SURE_SHARE = 0.6
@@ -31,7 +31,7 @@ def inspect_members(roles: Roles, draft: Draft) -> None:
         if section not in roles.names:
             continue
         kind = roles[section].values.type
-        if is_map(kind) or is_map(item_type(kind) or kind):
+        if is_map(kind) or is_map(element_type(kind)):
             continue
         groups.append([member.name for member in members(kind)])
 
@@ -155,10 +155,16 @@ def ignore_metadata(roles: Mapping[Side, Roles], fields: set[str], draft: Draft)
     """Leave out the plain columns of both sides that are no fields, which the run would score."""
     labels, predictions = roles.values()
     slices = {*map(fold, draft.settings().slice_columns)}
-    shared = {fold(column.name) for column in labels.spare()} - fields - slices
+    shared = {fold(column.name) for column in labels.spare()} - fields
     for column in predictions.spare(_can_be_field) if labels.flat and predictions.flat else ():
-        if fold(column.name) in shared and not fold(column.name).endswith(CONFIDENCE_SUFFIX):
-            draft.set(("header", tidy(column.name)), "ignore", True, "no model seems to extract it")
+        name = fold(column.name)
+        if name in shared and not name.endswith(CONFIDENCE_SUFFIX):
+            if name not in slices:
+                draft.set(("header", tidy(column.name)), "ignore", True, "taken for metadata")
+            draft.doubts.append(
+                f"{quoted(column.name)} is on both sides, but is taken for metadata and not "
+                "scored. If a model extracts it, give it a table under [header] without `ignore`."
+            )
 
 
 def _is_metadata(field: Field, roles: Mapping[Side, Roles], seen: Both) -> bool:
@@ -172,11 +178,12 @@ def _is_metadata(field: Field, roles: Mapping[Side, Roles], seen: Both) -> bool:
     predicted = {pair for pair in seen.predictions.of(field).pairs() if pair[0] in shared}
     if column.nested or not predicted <= seen.labels.of(field).pairs():
         return False
-    others_have_confidences = len(seen.predictions.confidences) > 0
-    slices = bool(fit(field.name, "slice")) and (
-        len(column.distinct) == 1 or can_slice(column, roles["predictions"])
+    # A model may simply be right about it, so the name must say that it is metadata.
+    named = SURE in (fit(field.name, "slice"), fit(field.name, "document_id"))
+    few = len(column.distinct) == 1 or can_slice(column, roles["predictions"])
+    return (named and len(seen.predictions.confidences) > 0) or (
+        bool(fit(field.name, "slice")) and few
     )
-    return others_have_confidences or slices
 
 
 def _joined(field: Field) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import pyarrow as pa
 
 from docscore.transforms.core.fields import SECTIONS
-from docscore.transforms.read.arrow_types import is_map, is_text, item_type
+from docscore.transforms.read.arrow_types import element_type, is_map, is_text, item_type
 from docscore.transforms.read.layout import DOCUMENT_ROLES, ENTITY_ROLES, VALUE_ROLES
 from docscore.transforms.read.names import fold
 
@@ -117,7 +117,7 @@ def is_cell(kind: pa.DataType) -> bool:
     """Tell whether this is a scalar, a struct of value and confidence, or a list of either."""
     if _lists_fields(kind):
         return False
-    kind = item_type(kind) or kind
+    kind = element_type(kind)
     if not isinstance(kind, pa.StructType):
         return not pa.types.is_nested(kind)
     scalars = [member.name for member in kind if not pa.types.is_nested(member.type)]
@@ -146,7 +146,7 @@ def _may_be_field(column: SampledColumn) -> bool:
 
 def members(kind: pa.DataType) -> list[pa.Field]:
     """Return the members of a section's structs. A map has only one, which is its value."""
-    group = kind if is_map(kind) else item_type(kind) or kind
+    group = kind if is_map(kind) else element_type(kind)
     if is_map(group):
         return [group.value_type[1]] if pa.types.is_list(group) else []
     return list(group) if isinstance(group, pa.StructType) else []
@@ -154,7 +154,7 @@ def members(kind: pa.DataType) -> list[pa.Field]:
 
 def _cell_structs(kind: pa.DataType, may_be_cell: bool = True) -> Iterator[pa.StructType]:
     """Yield the structs of value and confidence within a type, at any depth."""
-    struct = item_type(kind) or kind
+    struct = element_type(kind)
     if not isinstance(struct, pa.StructType):
         return
     if is_cell(kind):

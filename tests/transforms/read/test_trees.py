@@ -134,6 +134,21 @@ CASES = {
         1,
         [("fees.x", "spurious")],
     ),
+    "a row's members that would be provenance in a cell": (
+        {"pay": [{"source": "card", "value": 5, "page": 1}]},
+        {"pay": [{"source": "cash", "value": 5, "page": 2}]},
+        1,
+        [("pay.page", "wrong"), ("pay.source", "wrong")],
+    ),
+    "a confidence around every key, row and table": (
+        {"t": [{"name": "x", "value": 5}], "line_items": [{"a": 1, "b": 2}]},
+        {
+            "t": [{"name": cell("x"), "value": cell(5)}],
+            "line_items": cell([cell({"a": 1, "b": 3})]),
+        },
+        2,
+        [("line_items.b", "wrong")],
+    ),
     "a model's other output": (
         {"header": {"a": 1}},
         {"header": {"a": 1}, "words": [{"text": "x", "confidence": 0.1}], "meta": {"ms": 5}},
@@ -194,6 +209,34 @@ def test_a_confidence_beside_values_is_theirs_unless_they_have_one():
         v.field: v.confidence for g in score_document(truth, predicted).groups for v in g.values
     }
     assert found == {"to.city": 0.5, "a": 0.9, "b": 0.7}
+
+
+def test_a_value_takes_its_sibling_confidence_in_a_cell_and_in_an_entry():
+    rated = {"value": 5, "value_confidence": 0.5}
+    truth = {"a": 5, "t": [{"name": "x", "value": 5}]}
+    [header] = score_document(truth, {"a": rated, "t": [rated | {"name": "x"}]}).groups
+    assert [value.confidence for value in header.values] == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("nothing", [[{}], [None], [], {}, None])
+def test_an_empty_table_in_any_form_misses_its_values(nothing):
+    assert score_document({"t": [{"a": 1}]}, {"t": nothing}).missing == 1
+
+
+def test_a_further_member_of_an_entity_is_not_scored_in_silence():
+    document = {"entities": [{"type": "P", "start": 0, "end": 2, "text": "ab", "norm": "a"}]}
+    assert list(doubts_in(tables(document, document))) == ["norm"]
+
+
+@pytest.mark.parametrize(("header", "rules"), [({}, ["slices_disagree"]), ({"currency": {}}, [])])
+def test_a_slice_on_which_the_sides_disagree_is_a_doubt_unless_it_is_a_field(header, rules):
+    found = tables(
+        {"a": 1, "currency": "EUR"}, {"a": 1, "currency": "JPY"}, slices=["currency"], header=header
+    )
+    assert [row["rule"] for row in found["guidance"].to_pylist() if row["casts_doubt"]] == rules
+    assert found["documents"].select(["wrong", "slices"]).to_pylist() == [
+        {"wrong": len(header), "slices": '{"currency": "JPY"}'}
+    ]
 
 
 def test_a_table_that_only_the_model_has_is_unchecked():

@@ -29,6 +29,7 @@ class ModelSums:
     confidences: dict[Field, Row]  # of FIELD_CALIBRATION_SUMS, over the bins with a confidence
     confusion: dict[tuple[Field, Field], Row]  # by predicted and true field
     suggestions: dict[Field, dict[str, int]]  # sampled wrong values, by suggested setting or ""
+    other_slices: dict[str, int]  # by slice column: the labels that disagree with the prediction
     representative: bool
 
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from ...core.fields import Field
+from ...core.fields import HEADER, Field
 from ...core.text import closest, counted
 from ...settings.models import Settings
 from .findings import ENOUGH_VALUES, Finding, named
@@ -30,11 +30,15 @@ def label_findings(test: Counts, training: Counts, settings: Settings) -> Iterat
 
 def unscored_findings(unscored: Counts) -> Iterator[Finding]:
     for field, count in unscored.items():
+        score = (
+            "To score them, put them in `header` or, in document rows without one, add "
+            f"[{named(field)}] to the settings. "
+        )
         yield Finding(
             "not_scored",
             f"The labels' files hold {counted(count, 'value')} of `{field.name}` that the run did "
-            "not compare. To score them, put them in `header` or, in document rows without one, "
-            f"add [{named(field)}] to the settings. To leave them out, set `ignore = true` there.",
+            f"not compare. {score if field.kind == HEADER else ''}"
+            f"To leave them out, set `ignore = true` under [{named(field)}].",
             field,
             casts_doubt=True,
         )

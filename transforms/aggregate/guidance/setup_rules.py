@@ -38,6 +38,7 @@ def setup_findings(
 ) -> Iterator[Finding]:
     yield from _label_bias(model)
     yield from _unchecked(model, settings)
+    yield from _other_slices(model)
     yield from _other_notation(model)
     yield from _surplus(model)
     yield from _one_sided(model, labeled)
@@ -71,6 +72,19 @@ def _unchecked(model: ModelSums, settings: Settings) -> Iterator[Finding]:
             "say nothing about silent errors. Label those fields, or set `critical = true` on the "
             "labelled fields that matter.",
             min(unchecked, default=None),
+            casts_doubt=True,
+        )
+
+
+def _other_slices(model: ModelSums) -> Iterator[Finding]:
+    for name, count in model.other_slices.items():
+        field = Field("header", name)
+        yield Finding(
+            "slices_disagree",
+            f"In {count:,} of {counted(model.documents['labeled'])}, the label has another "
+            f"`{name}` than the prediction, whose value decides the slice. If the model extracts "
+            f"it, add [{named(field)}] to the settings to score it too.",
+            field,
             casts_doubt=True,
         )
 

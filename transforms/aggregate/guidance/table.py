@@ -30,6 +30,7 @@ GUIDANCE_KINDS = (
     kinds.FIELD_CALIBRATION_SUMS,
     kinds.CONFUSION_SUMS,
     kinds.SUGGESTION_SUMS,
+    kinds.DISAGREEMENT_SUMS,
 )
 
 
@@ -82,6 +83,7 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
     fields, confusion = _by_model(sums[kinds.FIELD_SUMS]), _by_model(sums[kinds.CONFUSION_SUMS])
     tried = sums[kinds.SUGGESTION_SUMS].filter(sampled(sums[kinds.SUGGESTION_SUMS]))
     suggestion_rows = _by_model(add_up(tried, (*_MODEL_AND_FIELD, "mend"), ["unweighted_count"]))
+    disagreements = _by_model(sums[kinds.DISAGREEMENT_SUMS])
     for totals, verdict in zip(documents.to_pylist(), verdicts, strict=True):
         key = (totals["model_version"], totals["shadow"])
         suggestions: dict[Field, dict[str, int]] = defaultdict(dict)
@@ -98,6 +100,7 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
                 if NONE not in (row["predicted_field"], row["true_field"])
             },
             suggestions=suggestions,
+            other_slices={row["field"]: row["labeled"] for row in disagreements[key]},
             representative=verdict != 0,
         )
 

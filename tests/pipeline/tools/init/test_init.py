@@ -237,3 +237,24 @@ def test_under_the_proposal_a_perfect_model_is_perfect_and_no_other(tmp_path, wr
     first = comments(text).partition("To check: - ")[2]
     assert first.startswith("No sampled value of `header.total.amount`") == wrong_totals
     assert not any(given.ignore for given in settings.named_fields.values())
+
+
+def test_a_column_that_the_model_always_gets_right_stays_a_field(tmp_path):
+    rows = [
+        {
+            "document_id": n,
+            "no": f"R{n}",
+            "date": f"2026-03-{n % 27 + 1:02}",
+            "currency": "EU"[n % 2],
+            "customer": "ab"[n % 2],
+        }
+        for n in range(60)
+    ]
+    exports.write(tmp_path / "labels" / "a.parquet", rows)
+    exports.write(
+        tmp_path / "predictions" / "a.parquet", [row | {"no_confidence": 0.9} for row in rows]
+    )
+    text, settings = init(*inputs(tmp_path))
+    scored = {name for name, given in settings.header.items() if not given.ignore}
+    assert (scored, settings.slices) == ({"no", "date", "currency"}, ("customer",))
+    assert '"customer" is on both sides, but is taken for metadata' in comments(text)
