@@ -36,6 +36,7 @@ class Shape:
     description_words: int = 3
     rows: int | None = None  # a fixed count, in place of the long tail
     identical_rows: bool = False
+    taxes: bool = False  # a second table, and a third within each row
     first_id: int = 0
     seed: int = 0
 
@@ -89,9 +90,14 @@ def make_orders(rng, numbers, day, shape):
         "customer": _text("customer-", customer),
     }
     lay_out = _value_rows if shape.layout == "values" else _document_rows
+    about = ids | about
+    if shape.taxes:
+        rows["taxes"], read_taxes = _taxes(rng, len(owner), shape)
+        read_rows["taxes"] = read_taxes.take(order)
+        ids["tax_lines"], about["tax_lines"] = _taxes(rng, count, shape)
     return (
         lay_out(ids, header, rows, offsets, shape),
-        lay_out(ids | about, read_header, read_rows, offsets, shape),
+        lay_out(about, read_header, read_rows, offsets, shape),
     )
 
 
@@ -146,6 +152,18 @@ def _rows(rng, count, shape):
         "unit": pa.array(["pcs", "kg", "m", "box"]).take(rng.integers(4, size=count)),
         "price": _money(rng.integers(10, 200_000, count), shape),
     }
+
+
+def _taxes(rng, count, shape):
+    """For each of `count` parents, one to three rows of two fields: as labelled, and as read."""
+    offsets = np.concatenate([[0], np.cumsum(rng.integers(1, 4, count))])
+    true = {
+        "rate": pa.array(["0", "7", "19"]).take(rng.integers(3, size=offsets[-1])),
+        "amount": _money(rng.integers(10, 20_000, offsets[-1]), shape),
+    }
+    sides = true, {name: _read(rng, values, shape) for name, values in true.items()}
+    rows = (pa.StructArray.from_arrays(list(side.values()), list(side)) for side in sides)
+    return [pa.ListArray.from_arrays(offsets, side) for side in rows]
 
 
 def _read(rng, values, shape):

@@ -12,6 +12,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from benchmarks.measure import measure
 from benchmarks.orders import FIRST_DAY, Shape, write_orders
@@ -93,6 +94,22 @@ class Bench:
 
     def case_maps(self):
         yield self.against_base("maps", self.run(self.orders("maps", layout="maps")), 2)
+
+    def case_trees(self):
+        def values():
+            return (
+                pq.read_table(
+                    self.folder / "output" / "fields", filters=[("slice_name", "=", "all")]
+                )["predicted"]
+                .to_numpy()
+                .sum()
+            )
+
+        plain = self.run(self.orders("base")).cpu / values()
+        cost = self.run(self.orders("trees", taxes=True))
+        ratio = cost.cpu / values() / plain
+        measured = f"{cost}: {ratio:.2f}× the first case, for each value"
+        yield "three tables, one within rows", measured, "1.5×", ratio <= 1.5
 
     def case_german(self):
         cost = self.run(self.orders("german", german=True), settings=SETTINGS + 'locale = "de_DE"')
