@@ -29,6 +29,9 @@ class Tally:
     dated_matches: int = 0  # matched labels that have a `processed_at` and a live prediction
     misdated_matches: int = 0  # dated matches with no prediction on the label's day
     unchecked_values: int = 0  # predicted values of labelled documents that no label covers
+    superseded_labels: int = 0  # copies that a later or an identical one replaced
+    superseded_predictions: int = 0
+    unlisted_values: int = 0  # true values that `labeled_fields` leaves out
     sample_label_id: str = ""
     sample_prediction_id: str = ""
 
@@ -166,6 +169,8 @@ class Matching:
             matched_labels=int(matched.sum()),
             dated_matches=len(agreeing),
             misdated_matches=int((~agreeing).sum()),
+            superseded_labels=self.labels.superseded,
+            superseded_predictions=self.predictions.superseded,
             sample_label_id=label_ids[-1].as_py() if len(label_ids) else "",
             sample_prediction_id=prediction_ids[self.id.argmax()].as_py() if len(self.id) else "",
         )

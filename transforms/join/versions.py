@@ -18,6 +18,7 @@ from .records import Records
 _UNDATED = np.iinfo(np.int64).min
 _TIMESTAMP = {"ground_truth": "labeled_at", "predictions": "processed_at"}
 _FEWEST_PLACES = 3  # fewer may be repeated fields that were cut in two
+_MOST_ANSWERS = 50  # with more different ones in a day, the id is a placeholder
 _MUST_AGREE = ("auto_processed", "sample_weight", "labeled_fields", "slice:")
 
 
@@ -31,6 +32,7 @@ class Versions:
     first_member: Array  # where each version's segment of `members` starts
     members: Array  # the records whose cells make up each version
     by_value: bool  # later cells replace earlier ones
+    superseded: int = 0  # records that a later or an identical copy replaced
 
     def take(self, chosen: Array) -> "Versions":
         """Return the versions at these positions. -1 gives one with null columns and no cells."""
@@ -47,10 +49,12 @@ class Versions:
     def cells(self) -> Cells:
         """Copy out the cells, as one record for each version."""
         cells = self.records.gather(self.members, self.first_member)
-        if not self.by_value:
-            return cells
-        times = _timestamps(self.records)[self.members]
-        return _latest_values(cells, times.repeat(self.records.cell_counts[self.members]))
+        if self.by_value:
+            times = _timestamps(self.records)[self.members]
+            cells = _latest_values(cells, times.repeat(self.records.cell_counts[self.members]))
+        if self.columns["whole"].false_count:
+            cells = _without_doubling(cells, flags(pc.invert(self.columns["whole"])))
+        return cells
 
 
 def choose_versions(records: Records, keys: Array, side: Side, settings: Settings) -> Versions:
@@ -59,11 +63,12 @@ def choose_versions(records: Records, keys: Array, side: Side, settings: Setting
     members = keys.argsort(kind="stable")
     members = members[keys[members].searchsorted(0) :]
     first = segments.equal_segments(keys[members])
-    distinct = keys[members[first[:-1]]]
+    distinct, given = keys[members[first[:-1]]], len(members)
     if len(distinct) == len(members):
         columns = records.columns.take(members)
     else:
         candidates = _Candidates(records, members, segments.owners(np.diff(first)), side)
+        candidates.reject_shared_ids()
         candidates.drop_superseded(revisions)
         merged = candidates.merge_columns()
         if revisions == "value" and merged["labeled_fields"].null_count < len(distinct):
@@ -72,7 +77,9 @@ def choose_versions(records: Records, keys: Array, side: Side, settings: Setting
         merged["reason"] = pc.coalesce(merged["reason"], pa.array(candidates.reasons, pa.string()))
         columns = pa.record_batch(merged)
         members, first = candidates.members, segments.equal_segments(candidates.version)
-    return Versions(records, distinct, columns, first, members, revisions == "value")
+    return Versions(
+        records, distinct, columns, first, members, revisions == "value", given - len(members)
+    )
 
 
 class _Candidates:
@@ -89,6 +96,23 @@ class _Candidates:
         self.members, self.version = members[order], version[order]
         self.reasons = np.full(version[-1] + 1, None, object)
 
+    def reject_shared_ids(self) -> None:
+        """Reject an id, such as `unknown`, under which the latest of many documents would hide."""
+        crowded = np.bincount(self.version)[self.version] > _MOST_ANSWERS
+        if not crowded.any():
+            return
+        cells, version = self.records.gather(self.members[crowded]), self.version[crowded]
+        texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0]
+        # The parts of one document in value rows differ too, but each has other fields or rows.
+        places = _sum_hashes(combine(cells.cells["field"], cells.cells["line_item"]), cells.first)
+        different = _first_of_each(version, places, _sum_hashes(texts, cells.first))
+        rivals = np.where(self.whole[self.members[crowded]], np.uint64(0), places)[different]
+        rivals = _numbered(combine(version[different], rivals))
+        for number in np.unique(version[different][np.bincount(rivals)[rivals] > _MOST_ANSWERS]):
+            self.reasons[number] = (
+                f"over {_MOST_ANSWERS} different documents have this id; give each its own"
+            )
+
     def drop_superseded(self, revisions: str | None) -> None:
         times, whole = self.times[self.members], self.whole[self.members]
         latest = self._per_version(np.maximum, times)
@@ -97,9 +121,8 @@ class _Candidates:
         elif revisions == "document":
             self._keep(times == latest)
         else:
-            self.reasons[
-                self.version[(times != latest) & self._per_version(np.maximum, ~whole)]
-            ] = (
+            revised = self.version[(times != latest) & self._per_version(np.maximum, ~whole)]
+            self.reasons[revised[np.equal(self.reasons[revised], np.array(None))]] = (
                 f"its value rows differ in `{_TIMESTAMP[self.side]}`; under [{self.side}], set "
                 'revisions = "document" to keep the latest rows or "value" to keep the latest '
                 "of each field"
@@ -238,6 +261,30 @@ def _latest_values(cells: Cells, times: Array) -> Cells:
     latest = np.full(place.max(initial=0) + 1, _UNDATED)
     np.maximum.at(latest, place, times)
     return cells.keep((times == latest[place]) & (cells.cells["length"] > 0))
+
+
+def _without_doubling(cells: Cells, from_value_rows: Array) -> Cells:
+    """Count once the value rows of a document that were all written twice, or more often."""
+    sizes, fields, rows = np.diff(cells.first), cells.cells["field"], cells.cells["line_item"]
+    # Few records have their first field twice in one row, so only those are hashed.
+    starts = cells.first[:-1][sizes > 0]
+    again = (fields == fields[starts].repeat(sizes[sizes > 0])).nonzero()[0]
+    record = cells.first.searchsorted(again, "right") - 1
+    twice = np.bincount(record[rows[again] == rows[cells.first[record]]], minlength=len(sizes)) > 1
+    if not (twice := twice & from_value_rows).any():
+        return cells
+    chosen = segments.spread(cells.first[:-1][twice], sizes[twice])
+    record, found = segments.owners(sizes[twice]), cells.cells[chosen]
+    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
+    values = combine(texts, record, found["field"], found["line_item"], found["confidence"])
+    order = np.lexsort((values, record))
+    bounds = segments.equal_segments(values[order])
+    counts, starts = np.diff(bounds), segments.equal_starts(record[order][bounds[:-1]])
+    # One value that stands alone is a repeated field, however often it comes.
+    times = np.where(np.diff(starts, append=len(counts)) > 1, np.gcd.reduceat(counts, starts), 1)
+    keep = np.ones(len(cells.cells), bool)
+    keep[chosen[order]] = segments.spread(0 * counts, counts) % times[record[order]] == 0
+    return cells.keep(keep)
 
 
 def merge_repeats(cells: Cells, merged: Array) -> Cells:

@@ -77,6 +77,16 @@ def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
             "Predicted values in labelled documents that were not scored, since the labels do "
             f"not cover their section or field: {tally.unchecked_values:,}."
         )
+    if tally.unlisted_values:
+        notes.append(
+            "Values in the labels that were not scored, since `labeled_fields` does not name "
+            f"them: {tally.unlisted_values:,}."
+        )
+    if tally.superseded_labels or tally.superseded_predictions:
+        notes.append(
+            f"Copies that a later or an identical one replaced: {tally.superseded_labels:,} of "
+            f"labels and {tally.superseded_predictions:,} of predictions."
+        )
     unmatched = tally.labels - tally.matched_labels
     if unmatched and not job.days.bounded and not job.inputs.labels_dated:
         notes.append(

@@ -12,10 +12,9 @@ from ..core.fields import Field, Row
 from ..core.progress import Progress
 from ..read.plan import plan_inputs
 from ..read.tasks import read_tasks
-from ..schema.tables import TABLES
 from ..storage.blocks import BlockStore
 from ..store.records import newest_record
-from ..store.tables import report_path
+from ..store.tables import written_to
 from . import commit
 from .job import Job, Request
 
@@ -27,7 +26,7 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
     ground_truth, predictions = map(storage.absolute, (request.ground_truth, request.predictions))
     number, notes = _repair(output, request.dry_run)
     inputs = plan_inputs(
-        ground_truth, predictions, request.settings, request.days, exclude=_written_to(output)
+        ground_truth, predictions, request.settings, request.days, exclude=written_to(output)
     )
     places: Row = {"ground_truth": ground_truth, "predictions": predictions, "output": output}
     return Job(
@@ -44,17 +43,12 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
     )
 
 
-def _written_to(output: str) -> list[str]:
-    """List the paths that a run writes to. Inputs may lie elsewhere in the output folder."""
-    return [*(storage.join(output, table) for table in TABLES), report_path(output)]
-
-
 def _checked_output(request: Request) -> str:
     if not request.output.strip():
         raise UsageError("--output is empty.")
     output = storage.absolute(request.output)
     for given in (request.ground_truth, request.predictions):
-        for place in _written_to(output):
+        for place in written_to(output):
             if f"{storage.absolute(given)}/".startswith(f"{place}/"):
                 raise UsageError(f"docscore would write to {place}, an input. Change --output.")
     if not storage.is_remote(output):
@@ -86,6 +80,6 @@ def _count_training_labels(request: Request) -> dict[Field, int] | None:
     if request.training_labels is None:
         return None
     labels, predictions = map(storage.absolute, (request.training_labels, request.predictions))
-    excluded = _written_to(storage.absolute(request.output))
+    excluded = written_to(storage.absolute(request.output))
     plan = plan_inputs(labels, predictions, request.settings, request.days, exclude=excluded)
     return count_fields(read_tasks(plan.label_tasks, request.settings, request.days))

@@ -40,6 +40,7 @@ from .tree import (
 )
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
+LABEL_FOLDER = "label folder"  # the same key, which dates only the labels that have no id
 DATE_ROLES = ("processed_at", FOLDER_DATE)
 KEY_ROLES = ("document_id", *DATE_ROLES)
 DOCUMENT_ROLES = {side: ("document_id", "processed_at", *ONE_SIDED_COLUMNS[side]) for side in SIDES}
@@ -370,8 +371,8 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
             f"{listed(shape.schema.names)}. Name the id column in the settings: "
             f'[{side}] columns = {{ document_id = "..." }}.'
         )
-    if side == "predictions" and (key := find("date", shape.keys)):
-        columns[FOLDER_DATE] = key_column(key)
+    if key := find("date", shape.keys):
+        columns[FOLDER_DATE if side == "predictions" else LABEL_FOLDER] = key_column(key)
     columns |= {slice_column(name): found for name, found in locate(settings.slice_columns).items()}
     if sections := locate(SECTIONS):
         return columns | sections

@@ -7,9 +7,12 @@ from urllib.parse import unquote
 
 from .. import storage
 from ..core.errors import DocscoreError, UsageError
+from ..store.tables import written_to
 from .sources.source import InputFile
 
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")  # what Python makes of such bytes
 _WILDCARD = re.compile(r"[*?[]")
+_RUN_RECORD = re.compile(r"(.*)/_runs/\d{6,}\.json")  # shows an output, by whatever path
 _NULL_KEYS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 
 
@@ -22,6 +25,8 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
     except OSError as error:
         raise DocscoreError(f"Cannot list {location}: {error}") from None
     # An input may itself lie inside an excluded folder, as the demo's does inside its output.
+    outputs = {match[1] for file in found if (match := _RUN_RECORD.fullmatch(file.path))}
+    exclude = [*exclude, *(path for output in outputs for path in written_to(output))]
     barred = tuple(f"{path}/" for path in exclude if not f"{root}/".startswith(f"{path}/"))
     found = [file for file in found if not f"{file.path}/".startswith(barred)]
     if not found:
@@ -29,6 +34,8 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
     files, notes, empty = [], set(), []
     for path, size in found:
         below = path[len(root) :].split("/")
+        if not any(map(_is_hidden, below)) and _NOT_UTF8.search(path):
+            raise UsageError(f"The name of {path} is not UTF-8 text. Rename it.")
         if "_delta_log" in below:
             notes.add(
                 f"{location} holds a Delta table. Its log is not read, so rows that it has "

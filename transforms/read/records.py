@@ -16,7 +16,7 @@ from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..settings.models import Settings
 from . import times
 from .arrow_types import flatten, item_type
-from .layout import FOLDER_DATE, Layout
+from .layout import FOLDER_DATE, LABEL_FOLDER, Layout
 from .names import Names
 from .scalars import as_booleans, as_names, as_numbers, as_text
 
@@ -57,10 +57,13 @@ class Dating:
             moments = times.read_moments(columns["processed_at"], layout.columns["processed_at"])
             day, micros = times.local_days(moments, self.timezone), moments.micros
         if FOLDER_DATE in columns:
-            texts, codes, _ = as_names(columns[FOLDER_DATE], "date")
-            folder_days = np.array([times.folder_day(text) for text in (*texts, None)])
-            day = np.where(day == times.MISSING, folder_days[codes], day)
+            day = np.where(day == times.MISSING, _folder_days(columns[FOLDER_DATE]), day)
         return day, micros
+
+
+def _folder_days(column: pa.Array) -> Array:
+    texts, codes, _ = as_names(column, "date")
+    return np.array([times.folder_day(text) for text in (*texts, None)])[codes]
 
 
 def read_records(
@@ -91,6 +94,9 @@ def read_records(
     if ids.null_count:
         reasons.add(flags(ids.is_null()), "no `document_id`")
     day, micros = _read_times(columns, layout, dating, reasons)
+    if ids.null_count and LABEL_FOLDER in columns:  # or every night would count all such rejects
+        nameless = flags(ids.is_null()) & (day == times.MISSING)
+        day = np.where(nameless, _folder_days(columns[LABEL_FOLDER]), day)
     models = text("model_version")
     if layout.side == "predictions" and models.null_count:
         models = models.fill_null(DEFAULT_MODEL)

@@ -1,5 +1,6 @@
 """Columns read as text, numbers or booleans, whatever type the writer gave them."""
 
+import re
 import uuid
 
 import numpy as np
@@ -15,13 +16,18 @@ _TRUTHS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
+_PRINTABLE = re.compile(b"[ -~]+")
 _UUID = pa.binary(16)
 
 
 def utf8(array: pa.Array) -> tuple[pa.Array, Array | None]:
     """Return text or bytes as strings, and a mask of any that are not UTF-8, which become null."""
     if array.type == _UUID:
-        uuids = [raw and str(uuid.UUID(bytes=raw)) for raw in array.to_pylist()]
+        # The ninth byte of a standard UUID is never ASCII.
+        uuids = [
+            raw and (raw.decode() if _PRINTABLE.fullmatch(raw) else str(uuid.UUID(bytes=raw)))
+            for raw in array.to_pylist()
+        ]
         return pa.array(uuids, pa.string()), None
     texts = array if array.type == pa.string() else array.cast(pa.binary()).view(pa.string())
     offsets, data = text_buffers(texts)

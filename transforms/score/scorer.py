@@ -61,7 +61,14 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
     _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
     sizes = np.diff(joined.predicted.first) * (units["status"] != UNLABELED)
     checked_values = (units["correct"] + units["wrong"] + units["spurious"]).sum()
-    tally = replace(joined.tally, unchecked_values=int(sizes.sum() - checked_values))
+    unlisted = (
+        len(joined.truth.cells) - (units["correct"] + units["wrong"] + units["missing"]).sum()
+    )
+    tally = replace(
+        joined.tally,
+        unchecked_values=int(sizes.sum() - checked_values),
+        unlisted_values=int(unlisted),
+    )
     return Scored(
         **vars(replace(joined, tally=tally)), units=units, outcomes=outcomes, errors=errors
     )

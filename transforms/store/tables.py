@@ -17,7 +17,7 @@ from ..core.days import EVERY_DAY, Days, span
 from ..core.errors import DocscoreError, UsageError
 from ..schema.declaration import COUNT, Table
 from ..schema.metrics import OUTCOME_COUNTS
-from ..schema.tables import QUALITY
+from ..schema.tables import QUALITY, TABLES
 
 Result = TypeVar("Result")
 
@@ -50,7 +50,7 @@ class Store:
         if table.name not in self._days:
             folder = storage.join(self.output, table.name)
             found = (_DAY_FILE.fullmatch(f.path, len(folder)) for f in storage.list_files(folder))
-            self._days[table.name] = sorted(date.fromisoformat(m[1]) for m in found if m)
+            self._days[table.name] = sorted(_stored_day(folder, m[1]) for m in found if m)
         return self._days[table.name]
 
     def days_within(self, days: Days = EVERY_DAY) -> list[date]:
@@ -124,6 +124,13 @@ class Store:
             return _read(parquet, table.schema)
 
 
+def _stored_day(folder: str, text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise DocscoreError(f"{folder}/date={text} is no day. Move it out of the output.") from None
+
+
 def _read(parquet: pq.ParquetFile, schema: pa.Schema) -> pa.Table:
     """Read the schema's columns. One that was declared after the file was written is null."""
     rows = parquet.read(schema.names, use_threads=False)
@@ -142,3 +149,8 @@ def score_columns(rows: pa.Table) -> dict[str, Array]:
         "q": filled(rows["q"], np.nan),
         "min_confidence": lowest.astype(np.int32),
     }
+
+
+def written_to(output: str) -> list[str]:
+    """List the paths that a run writes to. Inputs may lie elsewhere in the output folder."""
+    return [*(storage.join(output, table) for table in TABLES), report_path(output)]
