@@ -79,7 +79,11 @@ def _layouts(schemas: tuple[bytes, ...], settings: str) -> dict[Side, list[Layou
 def _as_row(document: Document, side: Side, settings: Settings) -> pa.RecordBatch:
     """Make a document row. Its id, time and model are left out, since both sides are one pair."""
     names = settings.side(side).columns
-    roles = {*DOCUMENT_ROLES[side], *settings.slice_columns} - {"labeled_fields", *settings.header}
+    roles = {*DOCUMENT_ROLES[side], *settings.slice_columns} - {
+        "labeled_fields",
+        *settings.header,
+        *settings.where_columns,
+    }
     left_out = {fold(name) for role in roles for name in (role, names.get(role, role))}
     try:
         columns = {

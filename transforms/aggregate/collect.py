@@ -46,7 +46,7 @@ def _all_kinds(scored: Scored, settings: Settings) -> Iterator[tuple[SumKind, pa
         yield from document_sums(scored.units, slicings)
         yield from value_sums(scored, settings, whole, slicings)
         yield kinds.CONFUSION_SUMS, confusion_sums(scored, whole)
-        yield kinds.SUGGESTION_SUMS, suggestion_sums(scored, settings, whole)
+        yield kinds.SUGGESTION_SUMS, suggestion_sums(scored, whole)
         yield kinds.SUGGESTION_SUMS, surplus_sums(scored, whole)
         yield from ((kinds.DISAGREEMENT_SUMS, rows) for rows in disagreement_sums(scored, whole))
         yield from monitor_sums(scored, settings, whole, slicings)

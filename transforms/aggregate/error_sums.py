@@ -15,7 +15,7 @@ from ..core.hashing import hash_texts
 from ..normalize.suggested_settings import PLACEHOLDERS, SUGGESTIONS, suggest_settings
 from ..schema.sums import CONFUSION_SUMS, DISAGREEMENT_SUMS, REJECT_SUMS, SUGGESTION_SUMS
 from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
-from ..settings.models import Notation, Settings
+from ..settings.fields import Notation
 from ..stats.group_by import add_up, coded, distinct_codes, total_by_pair
 from .groups import Grouping, field_columns
 from .suggestion_sample import ABSENT, COUNTED_IN_FULL, MERGE_REPEATS, SURPLUS, levels, lowest_level
@@ -44,7 +44,7 @@ def confusion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     return whole.rows(CONFUSION_SUMS, group, keys | counts)
 
 
-def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.Table:
+def suggestion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     wrong = np.flatnonzero(scored.errors["outcome"] == WRONG)
     unit, field = scored.errors["unit"][wrong], scored.errors["field"][wrong].astype(np.int64)
     true = _texts(scored.truth, scored.errors["true_cell"][wrong])
@@ -53,18 +53,17 @@ def suggestion_sums(scored: Scored, settings: Settings, whole: Grouping) -> pa.T
     owner, _ = distinct_codes(whole.index[unit] * field_count + field, len(whole) * field_count)
     sampled = level >= lowest_level(np.bincount(owner))[owner]
 
-    same_rule: dict[Notation, list[int]] = defaultdict(list)
-    for position in np.flatnonzero(np.bincount(field)).tolist():
-        same_rule[settings.rule(scored.fields[position]).notation].append(position)
+    same_rule: dict[tuple[Notation, str | None], list[int]] = defaultdict(list)
+    rule = scored.variant[unit] * field_count + field
+    for number in np.flatnonzero(np.bincount(rule)).tolist():
+        own = scored.variants[number // field_count]
+        locale = own.locale_of("predictions") or own.locale_of("ground_truth")
+        same_rule[own.rule(scored.fields[number % field_count]).notation, locale].append(number)
     suggestions = np.zeros(len(wrong), np.int64)
-    for notation, positions in same_rule.items():
-        chosen = np.flatnonzero(sampled & np.isin(field, positions))
-        suggestions[chosen] = suggest_settings(
-            true.take(chosen),
-            _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]]),
-            notation,
-            settings.locale_of("predictions") or settings.locale_of("ground_truth"),
-        )
+    for (notation, locale), numbers in same_rule.items():
+        chosen = np.flatnonzero(sampled & np.isin(rule, numbers))
+        predicted = _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]])
+        suggestions[chosen] = suggest_settings(true.take(chosen), predicted, notation, locale)
 
     shape = (max(field_count, 1), level.max(initial=0) + 1, len(SUGGESTIONS))
     keys = np.ravel_multi_index((field, level, suggestions), shape)

@@ -42,6 +42,9 @@ _HELD = np.dtype([(name, "f8") for name in (*_HELD_COUNTS, "anls", "blocks")])
 def value_sums(
     scored: Scored, settings: Settings, whole: Grouping, slicings: Sequence[Grouping]
 ) -> Iterator[tuple[SumKind, pa.Table]]:
+    critical = np.array(
+        [[one.rule(f).critical for f in scored.fields] for one in scored.variants], float
+    )
     for groups in slicings:
         owners = {FIELD_SUMS: groups, CONFIDENCE_SUMS: groups, FIELD_CALIBRATION_SUMS: whole}
         outputs = [_empty_rows(kind, len(owner), scored) for kind, owner in owners.items()]
@@ -55,7 +58,7 @@ def value_sums(
             read_only(scored.outcomes),
             segments.offsets(np.bincount(scored.errors["unit"], minlength=len(scored.units))),
             read_only(scored.errors),
-            np.array([settings.rule(field).critical for field in scored.fields], float),
+            critical,
             round(settings.automation.threshold * MICROS),
             _fine_bins(),
             *outputs,
@@ -119,18 +122,19 @@ def _sum_values(
     `calibration` goes by `wholes` and the others by `groups`. `fine_bins` is indexed by
     confidence + 1.
     """
-    field_slots, field_rows, first_field = np.full(len(critical), -1), 0, 0
+    field_count = critical.shape[1]
+    field_slots, field_rows, first_field = np.full(field_count, -1), 0, 0
     fine_slots, fine_rows, first_fine = np.full(np.int64(fine_bins[-1]) + 1, -1), 0, 0
-    coarse_slots, coarse_rows, first_coarse = np.full(len(critical) * PER_FIELD, -1), 0, 0
-    holdings, nothing = np.zeros(len(critical), _HELD), np.zeros(1, _HELD)
-    held_by, present = np.full(len(critical), -1), np.full(len(critical) + 1, -1)
+    coarse_slots, coarse_rows, first_coarse = np.full(field_count * PER_FIELD, -1), 0, 0
+    holdings, nothing = np.zeros(field_count, _HELD), np.zeros(1, _HELD)
+    held_by, present = np.full(field_count, -1), np.full(field_count + 1, -1)
     group = whole = -1
     for unit in order:
         if groups[unit] != group:
             group, first_field, first_fine = groups[unit], field_rows, fine_rows
         if wholes[unit] != whole:
             whole, first_coarse = wholes[unit], coarse_rows
-        weight, listed = units[unit]["sample_weight"], 0
+        weight, variant, listed = units[unit]["sample_weight"], np.uint64(units[unit]["variant"]), 0
 
         # Unsigned indices spare the check for negative ones.
         for cell in range(np.uint64(first_cell[unit]), np.uint64(first_cell[unit + 1])):
@@ -168,7 +172,7 @@ def _sum_values(
             fine["checked_confidence"] += claimed
             fine["correct"] += correct
             fine["predicted_confidence"] += micros
-            fine["critical"] += critical[field]
+            fine["critical"] += critical[variant, field]
 
             key = np.uint64(field * PER_FIELD + rated + hundredth)
             if coarse_slots[key] < first_coarse:

@@ -17,9 +17,9 @@ from ..core.fields import NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
 from .match import EPOCH, Matching, Tally
+from .overrides import choose_variants, under_settings
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
-from .versions import merge_repeats
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Joined:
     status: Array
     sample_weight: Array
     auto_processed: Array
+    variants: tuple[Settings, ...]  # unit i has the settings variants[variant[i]]
+    variant: Array
     fields: tuple[Field, ...]
     truth: Cells  # includes values that `labeled_fields` leaves out; they are never errors
     predicted: Cells
@@ -79,16 +81,18 @@ def join(
         keys[slice_column(name)] = pc.coalesce(*both, NONE)
         other_slice[name] = flags(pc.not_equal(*both))
     covered, coverage = _label_coverage(matching.labels.columns, fields)
-    merged = np.array([settings.rule(field).merges_repeats for field in fields], bool)
+    variants, variant = choose_variants(labeled, answered, settings)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
         status=np.where(label < 0, UNLABELED, np.where(prediction < 0, NO_PREDICTION, SCORED)),
         sample_weight=np.where(label >= 0, weights, 0.0),
         auto_processed=filled(answered["auto_processed"].cast(pa.int8()), -1),
+        variants=variants,
+        variant=variant,
         fields=fields,
-        truth=merge_repeats(labels.cells(), merged),
-        predicted=merge_repeats(predictions.cells(), merged),
+        truth=under_settings(labels.cells(), "ground_truth", fields, variants, variant),
+        predicted=under_settings(predictions.cells(), "predictions", fields, variants, variant),
         covered=covered,
         coverage=coverage[label],
         other_slice=other_slice,

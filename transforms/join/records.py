@@ -17,8 +17,9 @@ from ..settings.models import Settings
 def shared_fields(batches: Sequence[Batch], settings: Settings) -> tuple[Field, ...]:
     """Return the batches' fields and any required or critical ones, by section and name."""
     fields = {field for known in {batch.fields for batch in batches} for field in known}
-    named = settings.named_among(fields)
-    fields.update(field for field, given in named.items() if given.required or given.critical)
+    for alternative in settings.alternatives:
+        named = alternative.named_among(fields)
+        fields.update(field for field, given in named.items() if given.required or given.critical)
     check_field_count(len(fields))
     return tuple(sorted(fields))
 
@@ -30,7 +31,7 @@ class Records:
         self.fields = fields
         self._batches = [batch for batch in batches if len(batch)]
         self._first_record = segments.offsets(np.array([len(b) for b in self._batches], np.int64))
-        names = RECORD.names + [slice_column(name) for name in settings.slice_columns]
+        names = RECORD.names + [slice_column(name) for name in settings.document_columns]
         parts = [batch.records.select(names) for batch in self._batches]
         if not parts:
             schema = pa.schema([*RECORD, *((name, pa.string()) for name in names[len(RECORD) :])])

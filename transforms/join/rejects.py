@@ -121,7 +121,8 @@ def _too_costly(
     places, place = np.unique(_places(predicted, len(fields)), return_inverse=True)
     compared = np.zeros(len(fields))
     np.maximum.at(compared, places % len(fields), np.bincount(place, length))
-    levenshtein = [settings.rule(field).compare == "levenshtein" for field in fields]
+    rules = ([one.rule(field) for one in settings.alternatives] for field in fields)
+    levenshtein = [any(rule.compare == "levenshtein" for rule in of_field) for of_field in rules]
     compared = np.where(levenshtein, np.bincount(predicted_field, length, len(fields)), compared)
     if np.bincount(true_field, true_length, len(fields)) @ compared > limits.MAX_CHARACTER_PAIRS:
         return (

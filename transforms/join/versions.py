@@ -288,10 +288,10 @@ def _without_doubling(cells: Cells, from_value_rows: Array) -> Cells:
 
 
 def merge_repeats(cells: Cells, merged: Array) -> Cells:
-    """Keep the most confident of a group's equal values, in the fields that `merged` masks."""
+    """Keep the most confident of a group's equal values, among the cells that `merged` masks."""
     if not merged.any():
         return cells
-    chosen = merged[cells.cells["field"]].nonzero()[0]
+    chosen = merged.nonzero()[0]
     chosen = chosen[np.argsort(-cells.cells["confidence"][chosen], kind="stable")]
     texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
     record, places = segments.owners(np.diff(cells.first))[chosen], cells.cells[chosen]

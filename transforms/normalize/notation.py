@@ -5,7 +5,7 @@ import functools
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..settings.models import Notation
+from ..settings.fields import Notation
 from .locales import UNSETTLED, conventions
 from .values import fold_case, normalize
 

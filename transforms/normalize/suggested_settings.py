@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array
-from ..settings.models import Notation, ValueType
+from ..settings.fields import Notation, ValueType
 from .notation import rounded, without_punctuation, without_spaces
 from .values import fold_case, normalize
 

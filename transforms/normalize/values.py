@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, text_buffers
-from ..settings.models import ValueType
+from ..settings.fields import ValueType
 from . import locales
 from .floats import without_noise
 from .months import read_written_date, without_weekday

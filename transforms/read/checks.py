@@ -51,7 +51,7 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
             "line_item",
             "table",
             *SECTIONS,
-            *settings.slice_columns,
+            *settings.document_columns,
         }
         # In document rows, the roles of value rows may be members of structs.
         if all(layout.value_rows for layout in of_side):
@@ -63,10 +63,11 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
                     f"The columns not in use are {listed(_unused(of_side))}."
                 )
     every = [layout for of_side in layouts.values() for layout in of_side]
-    for name in settings.slice_columns if all(layouts.values()) else ():
+    for name in settings.document_columns if all(layouts.values()) else ():
         if not any(slice_column(name) in layout.columns for layout in every):
+            key = "`slices`" if name in settings.slice_columns else "An override's `where`"
             raise UsageError(
-                f"`slices` names `{name}`, but neither input has that column. "
+                f"{key} names `{name}`, but neither input has that column. "
                 f"The columns not in use are {listed(_unused(every))}."
             )
 

@@ -218,7 +218,8 @@ def _collect_fields(
                 columns[side] |= {*map(first_step, given)}
                 flat[side] |= set() if "header" in roles else given
     if whole_labels:
-        columns["predictions"], flat["predictions"] = columns["ground_truth"], flat["ground_truth"]
+        columns["predictions"] = columns["ground_truth"]
+        flat["predictions"] |= flat["ground_truth"] - {*map(fold, settings.where_columns)}
     shared = (flat["ground_truth"] & flat["predictions"]) - {*map(fold, settings.slice_columns)}
     return groups, _Seen({*map(fold, header)} | shared, columns)
 
@@ -267,7 +268,7 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
     schema, side = shape.schema, builder.side
     columns = _find_columns(shape, side, builder.settings, builder.names)
     _check_scalars(schema, columns)
-    slices = {columns.get(slice_column(name)) for name in builder.settings.slice_columns}
+    slices = {columns.get(slice_column(name)) for name in builder.settings.document_columns}
     roles = {name for role, name in columns.items() if not role.startswith(slice_column(""))}
     spare = [column for column in schema if column.name not in roles]
     chosen = (
@@ -373,7 +374,9 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
         )
     if key := find("date", shape.keys):
         columns[FOLDER_DATE if side == "predictions" else LABEL_FOLDER] = key_column(key)
-    columns |= {slice_column(name): found for name, found in locate(settings.slice_columns).items()}
+    columns |= {
+        slice_column(name): found for name, found in locate(settings.document_columns).items()
+    }
     if sections := locate(SECTIONS):
         return columns | sections
     values = locate(VALUE_ROLES)

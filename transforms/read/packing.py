@@ -13,8 +13,10 @@ from ..core.arrays import Array, allocate, filled, read_only, text_buffers
 from ..core.batch import CELL, NO_LINE_ITEM, NO_SPAN, Cells
 from ..core.fields import Field
 from ..core.limits import MAX_DOCUMENT_BYTES, MAX_VALUE_CHARACTERS, TOO_MUCH_TEXT, check_field_count
+from ..normalize.deferred import deferred
 from ..normalize.notation import apply_notation
-from ..settings.models import Notation, Settings
+from ..settings.fields import Notation
+from ..settings.models import Settings
 from . import kernels
 from .arrow_types import ShapeError, flatten, is_mixed, is_text, item_type
 from .kernels import Texts, Values
@@ -214,7 +216,9 @@ class CellPacker:
         """Normalise columns of one type in one call, and return each as the kernels take it."""
         raw = pa.concat_arrays([c.raw for c in columns]) if len(columns) > 1 else columns[0].raw
         raw, broken = utf8(raw) if is_text(raw.type) else (raw, None)
-        if notation:
+        if notation and self.settings.override:
+            raw = deferred(raw, notation[1])
+        elif notation:
             raw = apply_notation(
                 raw, notation[0], self.settings.locale_of(self.layout.side), notation[1]
             )

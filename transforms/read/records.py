@@ -115,7 +115,7 @@ def read_records(
             pa.scalar(json.dumps(layout.tables) if layout.tables else None, pa.string()), rows
         ),
         "whole": pa.array(np.full(rows, not layout.value_rows)),
-        **{name: text(name) for name in map(slice_column, settings.slice_columns)},
+        **{name: text(name) for name in map(slice_column, settings.document_columns)},
     }
 
 

@@ -25,12 +25,13 @@ def sum_confidences(
     """
     first, cells = read_only(predicted.first), read_only(predicted.cells)
     units["complete"], units["blocker"] = True, _NO_FIELD
-    required = rules["required"].nonzero()[0]
+    anywhere = rules["required"].any(axis=0)
+    required = np.flatnonzero(anywhere)
     if len(required):
         seen = np.zeros(
             (len(required), units["predicted_line_items"].max(initial=0) + FIRST_ROW), np.int64
         )
-        slot_of_field = np.where(rules["required"], rules["required"].cumsum() - 1, -1)
+        slot_of_field = np.where(anywhere, anywhere.cumsum() - 1, -1)
         _find_required(first, cells, numbering, rules, required, slot_of_field, seen, units)
     return _sum_confidences(first, cells, outcomes, rules, round(threshold * MICROS), units)
 
@@ -58,10 +59,10 @@ def _find_required(
                 seen[slot, group_of_cell[cell]] = index + 1
                 groups_with[slot] += 1
         for slot in range(len(required)):
-            rule, rows_of_table = rules[required[slot]], 0
+            rule, rows_of_table = rules[unit["variant"], required[slot]], 0
             for row in range(first_row[index], first_row[index + 1] if rule["depth"] else 0):
                 rows_of_table += rows[row]["table"] == rule["tables"][rule["depth"] - 1]
-            if groups_with[slot] < max(1, rows_of_table):
+            if rule["required"] and groups_with[slot] < max(1, rows_of_table):
                 unit["blocker"] = required[slot] if unit["complete"] else _SEVERAL_FIELDS
                 unit["complete"] = False
 
@@ -73,7 +74,7 @@ def _sum_confidences(
     unchecked = np.empty(len(units), np.bool_)
     for index in range(len(units)):
         unit = units[index]
-        lowest, blocker = MICROS + 1, int(unit["blocker"])
+        lowest, blocker, variant = MICROS + 1, int(unit["blocker"]), np.uint64(unit["variant"])
         correct = rated = total = squares = 0  # integers, so the order cannot matter
         unchecked[index] = False
         for cell in range(first[index], first[index + 1]):
@@ -81,11 +82,11 @@ def _sum_confidences(
             right = outcomes[cell] == CORRECT
             correct += right
             if outcomes[cell] == UNCHECKED:
-                unchecked[index] |= rules[field]["critical"]
+                unchecked[index] |= rules[variant, field]["critical"]
             elif confidence != NO_CONFIDENCE:
                 gap = confidence - right * MICROS
                 rated, total, squares = rated + 1, total + confidence, squares + gap * gap
-            if rules[field]["critical"]:
+            if rules[variant, field]["critical"]:
                 lowest = min(lowest, confidence)
                 if confidence < threshold and blocker != field:
                     blocker = field if blocker == _NO_FIELD else _SEVERAL_FIELDS

@@ -119,7 +119,7 @@ def explain(joined: Joined, settings: Settings) -> list[DocumentScore]:
                 min_confidence=_confidence(unit["min_confidence"]),
                 perfect=None if unit["perfect"] < 0 else bool(unit["perfect"]),
                 blocking_field=None if unit["blocker"] < 0 else scored.fields[unit["blocker"]].name,
-                _details=_Details(scored, settings, index, local, *part),
+                _details=_Details(scored, joined.variants[unit["variant"]], index, local, *part),
             )
         )
     return scores

@@ -135,9 +135,13 @@ def arrange(
     covered: Array,
     coverage: Array,
     rules: Array,
+    variant: Array,
     quality: QualitySettings,
 ) -> Groups:
-    """Sort the cells of `units`, leaving out those where `covered[coverage[unit], field]` fails."""
+    """Sort the cells of `units`, leaving out those where `covered[coverage[unit], field]` fails.
+
+    A unit's fields have the rules `rules[variant[unit]]`.
+    """
     first = cells.first[units.start : units.stop + 1]
     span = slice(first[0], first[-1])
     chunk = read_only(cells.cells[span])
@@ -157,6 +161,7 @@ def arrange(
         covered,
         coverage[units],
         rules,
+        variant[units],
         float(quality.alpha),
         float(quality.gamma),
         np.empty((7, longest + FIRST_ROW), np.uint64),
@@ -205,7 +210,8 @@ def _arrange(
     numbering: Numbering,
     covered: Array,
     coverage: Array,
-    rules: Array,
+    all_rules: Array,
+    variant: Array,
     alpha: float,
     gamma: float,
     scratch: Array,
@@ -220,7 +226,7 @@ def _arrange(
     group_count = value_count = 0
     for unit in range(len(first) - 1):
         start, end = np.uint64(first[unit]), np.uint64(first[unit + 1])
-        checked = np.uint64(coverage[unit])
+        checked, rules = np.uint64(coverage[unit]), all_rules[variant[unit]]
         first_group[unit] = group_count
         base = first_row[unit] - FIRST_ROW  # group g is rows[base + g]
         groups = first_row[unit + 1] - base

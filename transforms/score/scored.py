@@ -33,6 +33,7 @@ UNIT = np.dtype(
         ("perfect", "i1"),  # 1, 0, or -1 for null
         ("auto_processed", "i1"),  # 1, 0, or -1 for null
         ("blocker", "i4"),  # the field that alone keeps it from automation, or -1
+        ("variant", "i4"),  # as in `Joined`
         ("sample_weight", "f8"),  # 0 without a label
     ],
     align=True,

@@ -25,19 +25,19 @@ Assignment = tuple[Groups, Groups, Assigned, RowPairs]
 
 def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = None) -> Scored:
     """Score joined units. `trace` receives the groups and their two assignments, for `explain`."""
-    rules = field_rules(joined.fields, settings)
+    rules = np.stack([field_rules(joined.fields, one) for one in joined.variants])
     units = np.zeros(len(joined.status), UNIT)
     units["status"], units["sample_weight"] = joined.status, joined.sample_weight
-    units["auto_processed"] = joined.auto_processed
+    units["auto_processed"], units["variant"] = joined.auto_processed, joined.variant
     true_groups, predicted_groups = (
-        number_groups(s, rules) for s in (joined.truth, joined.predicted)
+        number_groups(s, rules[0]) for s in (joined.truth, joined.predicted)
     )
     units["predicted_line_items"] = np.diff(predicted_groups.first_row)
     outcomes = np.full(len(joined.predicted.cells), UNCHECKED, np.uint8)
 
     parts = []
     for chunk in segments.chunks(joined.truth.first + joined.predicted.first, _CELLS_AT_ONCE):
-        checked = chunk, joined.covered, joined.coverage, rules, settings.quality
+        checked = chunk, joined.covered, joined.coverage, rules, joined.variant, settings.quality
         truth = arrange(joined.truth, true_groups, *checked)
         predicted = arrange(joined.predicted, predicted_groups, *checked)
         headers = [side.first_group[:-1] + HEADER_GROUP for side in (truth, predicted)]
@@ -58,7 +58,7 @@ def score(joined: Joined, settings: Settings, trace: list[Assignment] | None = N
     unchecked = sum_confidences(
         joined.predicted, predicted_groups, outcomes, rules, settings.automation.threshold, units
     )
-    _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined, settings))
+    _count_errors(units, errors, rules, unchecked | _named_field_unchecked(joined))
     sizes = np.diff(joined.predicted.first) * (units["status"] != UNLABELED)
     checked_values = (units["correct"] + units["wrong"] + units["spurious"]).sum()
     unlisted = (
@@ -79,10 +79,13 @@ def _concatenate(errors: list[Array]) -> Array:
     return np.concatenate([np.zeros(0, np.uint8), *(e.view(np.uint8) for e in errors)]).view(ERROR)
 
 
-def _named_field_unchecked(joined: Joined, settings: Settings) -> Array:
+def _named_field_unchecked(joined: Joined) -> Array:
     """Return whether each unit's label leaves out a field that the settings call critical."""
-    critical = [n for n, field in enumerate(joined.fields) if settings.given(field).critical]
-    return np.asarray(np.logical_not(joined.covered[:, critical].all(axis=1))[joined.coverage])
+    named = [
+        [bool(one.given(field).critical) for field in joined.fields] for one in joined.variants
+    ]
+    left_out = ~joined.covered @ np.array(named, bool).T
+    return np.asarray(left_out[joined.coverage, joined.variant])
 
 
 def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -> None:
@@ -93,7 +96,8 @@ def _count_errors(units: Array, errors: Array, rules: Array, unchecked: Array) -
     units["anls_sum"] = units["correct"] + np.bincount(errors["unit"], errors["anls"], len(units))
     units["fully_checked"] = ~unchecked & (units["status"] != UNLABELED)
     units["perfect"] = np.where(units["fully_checked"], 1, -1)
-    units["perfect"][errors["unit"][rules["critical"][errors["field"]]]] = 0
+    critical = rules["critical"][units["variant"][errors["unit"]], errors["field"]]
+    units["perfect"][errors["unit"][critical]] = 0
 
 
 def quality(header: Array, tables: Assigned, beta: float) -> tuple[Array, ...]:

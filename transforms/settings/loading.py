@@ -12,7 +12,9 @@ from pydantic_core import ErrorDetails
 from .. import storage
 from ..core.errors import UsageError
 from ..core.text import closest, indented, shortened
-from .models import FIELD_TABLES, Settings
+from .fields import FIELD_TABLES
+from .models import Settings
+from .override import Override
 from .toml import toml_key, toml_value
 
 Path = tuple[str, ...]
@@ -101,6 +103,10 @@ def _fault(details: ErrorDetails) -> str:
         return f"{subject}{':' * is_table} {context['error']}" if path else str(context["error"])
     if kind == "extra_forbidden":
         return f"{subject} is not a setting. {_remedy_for_unknown(path)}"
+    if kind == "missing":
+        return f"{toml_key(*path)} is missing"
+    if path == ("override",):
+        return "each override must stand under a line [[override]], with two brackets"
     if kind == "model_type" and len(path) == 2 and path[0] in FIELD_TABLES:
         return f'{subject} must stand under a field, as in [{path[0]}.total] with type = "number"'
     if kind == "literal_error":
@@ -117,15 +123,18 @@ def _fault(details: ErrorDetails) -> str:
 
 
 def _remedy_for_unknown(path: Path) -> str:
+    model, path = (Override, path[2:]) if path[0] == "override" else (Settings, path)
     table, name = path[:-1], path[-1]
     if len(table) == 2 and table[0] in FIELD_TABLES:
         table = (table[0], _ANY_FIELD)
-    known = list(_keys(Settings))
+    known = list(_keys(model))
     siblings = [key[-1] for key in known if key[:-1] == table]
     homes = [key[:-1] for key in known if key[-1] == name]
     meant = closest(name, siblings)
     if homes and not (meant and name in meant.split("_")):
         if () in homes:
+            if model is Override:
+                return "Move it directly under its [[override]]"
             return "Move it to the top of the file, above the first [table]"
         return "Move it under " + " or ".join(f"[{toml_key(*home)}]" for home in homes)
     if meant:

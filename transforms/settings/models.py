@@ -1,27 +1,31 @@
 """Validated settings, and the rules that they give each field."""
 
-import functools
 import hashlib
 import json
-import re
 import zoneinfo
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 import pydantic
 
-from ..core.fields import ALL, HEADER, SECTIONS, TABLE, Field, Side
+from ..core.fields import ALL, SECTIONS, Field, Side
 from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..core.text import closest
-from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
+from .base import LocaleName, Positive, SettingsTable, Share
+from .fields import (
+    FIELD_TABLES,
+    FieldRule,
+    FieldSettings,
+    FieldTables,
+    Notation,
+    ValueType,
+    is_free_text,
+)
+from .override import Override
+from .toml import dotted_values, once_each, toml_key, toml_value
 
-ValueType = Literal["auto", "text", "number", "date"]
-Comparison = Literal["levenshtein", "exact", "equal"]
-
-_HEAVIEST = 1e9  # sums of such weights stay finite
 LONGEST_REFERENCE = 92  # days; the reference is held in memory
-FIELD_TABLES = (*SECTIONS, "tables")  # the settings that hold a table for each field
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
 _VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type", "table")
 ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
@@ -29,51 +33,21 @@ ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
     "predictions": ("model_version", "shadow", "auto_processed"),
 }
 
-# The words for a row's free text, in the languages whose months are known.
-_DESCRIPTION = re.compile(
-    r"(?<![^\W_])desc(?![^\W_])|description|descri[pzçc]|d[ée]signation|bezeichnung|beschreibung"
-    r"|omschrijving|beschrijving|beskrivning|beskrivelse|kuvaus|le[ií]r[aá]s|descriere|deskripsi"
-    r"|a[çc][ıi]klama|περιγραφ|описани|(?<![^\W_])(p?opis|опис)(?![^\W_])"
-)
 
-Share = Annotated[float, pydantic.Field(ge=0, le=1)]
-Positive = Annotated[float, pydantic.Field(gt=0)]
-
-
-def _known_locale(name: str) -> str:
-    from babel import Locale, UnknownLocaleError  # slow to import, and often not needed
-
-    try:
-        return str(Locale.parse(name.strip().replace("-", "_")))
-    except (UnknownLocaleError, ValueError):
-        raise ValueError(
-            'is not a locale. Write a language code, such as "de", "de_CH" or "en_US"'
-        ) from None
-
-
-LocaleName = Annotated[str, pydantic.AfterValidator(_known_locale)]
-
-
-class _Table(pydantic.BaseModel):
-    """A table of settings. It refuses unknown keys, since a misspelt one would have no effect."""
-
-    model_config = pydantic.ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class QualitySettings(_Table):
+class QualitySettings(SettingsTable):
     beta: Share = 0.5
     alpha: Share = 0.8
     gamma: Annotated[float, pydantic.Field(ge=0)] = 2
 
 
-class AutomationSettings(_Table):
+class AutomationSettings(SettingsTable):
     threshold: Share = 0.8
     target_error_rate: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
     audit_rate: Annotated[float, pydantic.Field(ge=1 / MAX_SAMPLE_WEIGHT, le=1)] | None = None
     window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
 
 
-class EffectSizes(_Table):
+class EffectSizes(SettingsTable):
     """The smallest change that is worth an alert. The last three are shares of the reference."""
 
     q: Positive = 0.01
@@ -95,7 +69,7 @@ class EffectSizes(_Table):
     volume: Positive = 0.5
 
 
-class MonitorSettings(_Table):
+class MonitorSettings(SettingsTable):
     reference_days: Annotated[int, pydantic.Field(ge=3, le=LONGEST_REFERENCE)] = 28
     reference_start: date | None = None
     reference_end: date | None = None
@@ -121,7 +95,7 @@ class MonitorSettings(_Table):
         return self
 
 
-class InputSettings(_Table):
+class InputSettings(SettingsTable):
     """`columns` and `fields` map docscore's name to the name in this side's files."""
 
     columns: dict[str, str] = {}
@@ -148,67 +122,10 @@ class InputSettings(_Table):
         return names
 
 
-class SharedSettings(_Table):
-    """The keys of a field that `[defaults]` can set for all. None leaves one to the default."""
-
-    compare: Comparison | None = None
-    ignore_case: bool | None = None
-    ignore_spaces: bool | None = None
-    ignore_punctuation: bool | None = None
-    decimals: Annotated[int, pydantic.Field(ge=0, le=20)] | None = None
-    absent: tuple[str, ...] | None = None
-    aliases: dict[str, str] | None = None
-    repeats: Literal["count", "merge"] | None = None
-
-    @pydantic.field_validator("aliases", mode="before")
-    @classmethod
-    def _join_dotted_words(cls, given: Any) -> Any:
-        return once_each(dotted_values(given)) if isinstance(given, dict) else given
-
-
-class FieldSettings(SharedSettings):
-    type: ValueType | None = None
-    weight: Annotated[float, pydantic.Field(ge=1 / _HEAVIEST, le=_HEAVIEST)] = 1
-    required: bool = False
-    critical: bool | None = None
-    ignore: bool = False
-
-    @pydantic.model_validator(mode="after")
-    def _not_both_needed_and_ignored(self) -> "FieldSettings":
-        for key in ("required", "critical"):
-            if self.ignore and getattr(self, key):
-                raise ValueError(f"ignore = true contradicts {key} = true. Remove one")
-        return self
-
-
-class Notation(NamedTuple):
-    """All that decides how a field's values are rewritten."""
-
-    type: ValueType
-    ignore_case: bool = False
-    ignore_spaces: bool = False
-    ignore_punctuation: bool = False
-    decimals: int | None = None
-    absent: tuple[str, ...] = ()
-    aliases: tuple[tuple[str, str], ...] = ()
-
-
-class FieldRule(NamedTuple):
-    """How one field is treated, with every default filled in."""
-
-    notation: Notation
-    compare: Comparison
-    merges_repeats: bool
-    weight: float
-    required: bool
-    critical: bool
-    ignore: bool
-
-
 _DEFAULT_FIELD = FieldSettings()
 
 
-class Settings(_Table):
+class Settings(FieldTables):
     timezone: str = "UTC"
     locale: LocaleName | None = None
     slices: tuple[str | tuple[str, str], ...] = ()
@@ -220,11 +137,7 @@ class Settings(_Table):
     monitor: MonitorSettings = MonitorSettings()
     ground_truth: InputSettings = InputSettings()
     predictions: InputSettings = InputSettings()
-    defaults: SharedSettings = SharedSettings()
-    header: dict[str, FieldSettings] = {}
-    line_items: dict[str, FieldSettings] = {}
-    entities: dict[str, FieldSettings] = {}
-    tables: dict[str, FieldSettings] = {}  # by the dotted path of table and field
+    override: tuple[Override, ...] = ()
 
     @pydantic.field_validator("timezone")
     @classmethod
@@ -259,28 +172,10 @@ class Settings(_Table):
                 )
         return [columns[0] if len(columns) == 1 else columns for columns in entries]
 
-    @pydantic.field_validator(*FIELD_TABLES, mode="before")
-    @classmethod
-    def _join_dotted_fields(cls, given: Any) -> Any:
-        return once_each(dotted_tables(given, _is_setting)) if isinstance(given, dict) else given
-
-    @pydantic.model_validator(mode="after")
-    def _each_field_once(self) -> "Settings":
-        for path, given in self.tables.items():
-            section, dot, name = path.partition(".")
-            if not dot and given != FieldSettings(ignore=given.ignore):
-                raise ValueError(
-                    f"[{toml_key('tables', path)}] is a whole table, which takes only `ignore`. "
-                    f"Set its fields one by one, as in [{toml_key('tables', path, 'amount')}]"
-                )
-            if section in SECTIONS and name in getattr(self, section):
-                raise ValueError(f"[{toml_key(section, name)}] stands under [tables] too. Keep one")
-        return self
-
     @pydantic.model_validator(mode="after")
     def _known_columns(self) -> "Settings":
         for side, one_sided in ONE_SIDED_COLUMNS.items():
-            known = (*_SHARED_COLUMNS, *one_sided, *_VALUE_COLUMNS, *self.slice_columns)
+            known = (*_SHARED_COLUMNS, *one_sided, *_VALUE_COLUMNS, *self.document_columns)
             for name, in_files in self.side(side).columns.items():
                 if name not in known:
                     raise ValueError(
@@ -297,6 +192,27 @@ class Settings(_Table):
     @property
     def slice_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for columns in self.slicings for column in columns))
+
+    @property
+    def where_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for one in self.override for column in one.where))
+
+    @property
+    def document_columns(self) -> tuple[str, ...]:
+        """The users' own columns that are read for each document."""
+        return tuple(dict.fromkeys((*self.slice_columns, *self.where_columns)))
+
+    def overridden(self, overrides: Iterable[Override]) -> "Settings":
+        """Return the settings of the documents that these overrides apply to. Later ones win."""
+        settings = self
+        for override in overrides:
+            settings = settings.model_copy(update=override.changes(settings))
+        return settings
+
+    @property
+    def alternatives(self) -> list["Settings"]:
+        """These settings, and what each override alone makes of them."""
+        return [self, *(self.overridden([one]) for one in self.override)]
 
     @property
     def named_fields(self) -> dict[Field, FieldSettings]:
@@ -350,10 +266,10 @@ class Settings(_Table):
         keys.setdefault("type", self.default_type)
         return FieldRule(
             Notation(**{key: keys[key] for key in Notation._fields if key in keys}),
-            keys.get("compare") or ("levenshtein" if _is_free_text(field) else "exact"),
+            keys.get("compare") or ("levenshtein" if is_free_text(field) else "exact"),
             keys.get("repeats") == "merge",
             given.weight,
-            given.required,
+            given.required and not given.ignore,
             keys["critical"] and not given.ignore,
             given.ignore,
         )
@@ -372,25 +288,6 @@ class Settings(_Table):
                 del keys["ignore_case"]  # it changes nothing
         given = {key: value for key, value in scoring.items() if value != {}}
         return hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:12]
-
-
-@functools.lru_cache(maxsize=4096)
-def _is_free_text(field: Field) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", field.name).lower()
-    return field.kind == HEADER or (field.kind == TABLE and bool(_DESCRIPTION.search(words)))
-
-
-def _is_setting(key: str, value: Any) -> bool:
-    """Tell a field's setting from a field within it, which may itself be called `aliases`."""
-    if not isinstance(value, dict):
-        return True
-    return key == "aliases" and not (value and value.keys() <= FieldSettings.model_fields.keys())
-
-
-def settings_key(field: Field) -> tuple[str, ...]:
-    """Return the parts of the name of the TOML table that sets a field."""
-    section, name = field.shown
-    return (section, name) if section in SECTIONS else ("tables", *section.split("."), name)
 
 
 def _unknown_column(name: str, in_files: str, known: tuple[str, ...]) -> str:

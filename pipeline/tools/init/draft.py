@@ -5,8 +5,9 @@ from collections import defaultdict
 from typing import Any, NamedTuple
 
 from docscore.transforms.core.text import printable
+from docscore.transforms.settings.fields import FIELD_TABLES
 from docscore.transforms.settings.loading import parse_settings
-from docscore.transforms.settings.models import FIELD_TABLES, Settings
+from docscore.transforms.settings.models import Settings
 from docscore.transforms.settings.toml import toml_key, toml_value
 
 Table = tuple[str, ...]
@@ -27,6 +28,7 @@ class Draft:
     def __init__(self) -> None:
         self.seen: list[str] = []
         self.doubts: list[str] = []
+        self.overrides: list[tuple[dict[str, list[str]], str]] = []  # `where`, and the locale
         self._tables: dict[Table, dict[str, _Entry]] = defaultdict(dict)
         self._remarks: dict[Table, str] = {}
 
@@ -64,6 +66,8 @@ class Draft:
             for key, (value, why, active) in self._tables[table].items():
                 line = f"{'' if active else '# '}{toml_key(key)} = {toml_value(value)}"
                 lines.append(_commented(line, why))
+        for where, locale in self.overrides:
+            lines += ["", "[[override]]", f"where = {toml_value(where)}", f'locale = "{locale}"']
         return "\n".join(lines) + "\n"
 
 

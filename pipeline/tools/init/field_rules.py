@@ -15,7 +15,8 @@ from docscore.transforms.core.fields import HEADER, SIDES, Field
 from docscore.transforms.normalize.notation import rounded, without_punctuation, without_spaces
 from docscore.transforms.normalize.suggested_settings import PLACEHOLDERS, TRIAL_LOCALES
 from docscore.transforms.normalize.values import fold_case, normalize
-from docscore.transforms.settings.models import Settings, ValueType, settings_key
+from docscore.transforms.settings.fields import ValueType, settings_key
+from docscore.transforms.settings.models import Settings
 
 from .draft import Draft, quoted
 from .observed import Both, Observed, Values

@@ -7,9 +7,10 @@ from docscore.transforms.core.days import EVERY_DAY
 from docscore.transforms.core.fields import SIDES, Field, Side, side_name
 from docscore.transforms.core.text import listed
 from docscore.transforms.read.checks import choose_dating, notes_on
-from docscore.transforms.settings.models import FIELD_TABLES, FieldSettings, Settings, settings_key
+from docscore.transforms.settings.fields import FIELD_TABLES, FieldSettings, settings_key
+from docscore.transforms.settings.models import Settings
 
-from . import documents, field_names, field_rules
+from . import documents, field_names, field_rules, overrides
 from .columns import Roles, columns_of
 from .document_columns import date_labels, explain_copies, find_document_columns, find_ids
 from .draft import Draft
@@ -29,7 +30,7 @@ def propose_settings(ground_truth: str, predictions: str) -> Draft:
     sample = sample_documents(sources, {side: roles[side].names["document_id"] for side in SIDES})
     _propose_columns(roles, sample, draft)
     _propose_names(roles, sample, draft)
-    _propose_fields(sample, draft)
+    _propose_fields(roles, sample, draft)
     _report(sources, observe(sample, draft.settings()), draft)
     return draft
 
@@ -63,7 +64,7 @@ def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) ->
     field_names.ignore_metadata(roles, flat_fields, draft)
 
 
-def _propose_fields(sample: Sample, draft: Draft) -> None:
+def _propose_fields(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
     settings = draft.settings()
     written = observe(sample, settings.model_copy(update={"default_type": "text"}))
     kinds = field_rules.classify(written)
@@ -79,6 +80,7 @@ def _propose_fields(sample: Sample, draft: Draft) -> None:
     settings_so_far = draft.settings()
     plain = observe(sample, settings_so_far)
     field_rules.propose_rules(kinds, read_as(*map(settings_so_far.locale_of, SIDES)), plain, draft)
+    overrides.propose_locales(roles, typed, draft)
 
 
 def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:
@@ -121,17 +123,18 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
             "No sampled document is on both sides, so fields could not be paired by their values. "
             "Check that `document_id` is the right column, and spelled alike, on each side.",
         )
-    draft.doubts[:0] = _unscored(seen)
+    draft.doubts[:0] = _unscored(seen, {name for where, _ in draft.overrides for name in where})
     settings = draft.settings()
     layouts_by_side = {side: one.layouts for side, one in zip(sources, seen, strict=True)}
     dating = choose_dating(seen.predictions.layouts, settings, EVERY_DAY)
     draft.seen[:0] = [*lines, *notes_on(layouts_by_side, settings, dating)]
 
 
-def _unscored(seen: Both) -> list[str]:
+def _unscored(seen: Both, where_columns: set[str]) -> list[str]:
     """Say which labelled fields these settings leave out, and which they never match."""
     doubts = []
-    if unused := {field.name for layout in seen.labels.layouts for field in layout.unused.values()}:
+    unused = {field.name for layout in seen.labels.layouts for field in layout.unused.values()}
+    if unused := unused - where_columns:
         doubts.append(
             f"The labels' {listed(sorted(unused))} would not be scored. Make each a field, or "
             "give it a table such as [header.NAME] with `ignore = true`."

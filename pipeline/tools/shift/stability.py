@@ -41,7 +41,7 @@ def read_attempts(
 ) -> Iterator[pa.RecordBatch]:
     """Yield hashes of what was predicted on shuffled copies. An attempt is one model's answer to
     one copy; it has a row per value, and one with a `text` of 0 to say that it was made."""
-    for batch in read_task(task, settings, Days()):
+    for batch in read_task(task, settings.model_copy(update={"override": ()}), Days()):
         sources, shifts, _ = parse_ids(batch.records["document_id"])
         wanted = pc.starts_with(shifts, "shuffle")
         if model is not None:

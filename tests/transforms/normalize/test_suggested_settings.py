@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from docscore.transforms.normalize.suggested_settings import SUGGESTIONS, suggest_settings
-from docscore.transforms.settings.models import Notation
+from docscore.transforms.settings.fields import Notation
 
 
 def suggested(pairs, type="auto", ignore_case=False, locale=None):

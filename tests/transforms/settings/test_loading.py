@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import Field
-from docscore.transforms.settings.models import FieldSettings, Settings
+from docscore.transforms.settings.fields import FieldSettings
+from docscore.transforms.settings.models import Settings
 from docscore.transforms.settings.toml import toml_key, toml_value
 from docscore.transforms.store.records import load_settings
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...core.fields import Field, Row
-from ...settings.models import settings_key
+from ...settings.fields import settings_key
 from ...settings.toml import toml_key
 
 ENOUGH_VALUES = 15

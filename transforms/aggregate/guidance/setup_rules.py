@@ -197,6 +197,17 @@ def _other_notation(model: ModelSums) -> Iterator[Finding]:
         working = [s for s in suggestions if (locale in s.locales if s.locales else s.setting)]
         tried, fixed = suggestions.total(), sum(suggestions[s] for s in working)
         row = model.fields[field]
+        mixed = sum(n for s, n in suggestions.items() if {*s.locales} & {*TRIAL_LOCALES})
+        if locale is None and 2 * mixed > tried and mixed >= FEWEST_FIXED:
+            yield Finding(
+                "mixed_locales",
+                f"Where {named(field)} is wrong, it is mostly right under some locale ({mixed:,} "
+                f"of {tried:,} examined), but the documents mix conventions. Give each kind of "
+                "document its `locale` in an [[override]], which `docscore init` proposes.",
+                field,
+                casts_doubt=rounded_share(row["wrong"] * mixed / tried, true_values(row))
+                >= NOTICEABLE,
+            )
         if 2 * fixed <= tried:
             continue
         cost = rounded_share(row["wrong"] * fixed / tried, true_values(row))
