@@ -14,15 +14,9 @@ from ..stats.group_by import split_by
 from ..store.sums import Sums
 from . import groups
 from .document_sums import document_sums
-from .error_sums import (
-    UNDATED,
-    confusion_sums,
-    disagreement_sums,
-    reject_sums,
-    suggestion_sums,
-    surplus_sums,
-)
+from .error_sums import UNDATED, confusion_sums, disagreement_sums, reject_sums, suggestion_sums
 from .monitor_sums import monitor_sums
+from .surplus_sums import surplus_sums
 from .value_sums import value_sums
 
 

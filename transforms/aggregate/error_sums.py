@@ -6,19 +6,18 @@ from datetime import date
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from ..core.arrays import Array, flags
+from ..core.arrays import Array
 from ..core.batch import Cells
 from ..core.fields import NONE, Field
 from ..core.hashing import hash_texts
-from ..normalize.suggested_settings import PLACEHOLDERS, SUGGESTIONS, suggest_settings
+from ..normalize.suggested_settings import SUGGESTIONS, suggest_settings
 from ..schema.sums import CONFUSION_SUMS, DISAGREEMENT_SUMS, REJECT_SUMS, SUGGESTION_SUMS
 from ..score.scored import MISSING, SPURIOUS, WRONG, Scored
 from ..settings.fields import Notation
 from ..stats.group_by import add_up, coded, distinct_codes, total_by_pair
 from .groups import Grouping, field_columns
-from .suggestion_sample import ABSENT, COUNTED_IN_FULL, MERGE_REPEATS, SURPLUS, levels, lowest_level
+from .suggestion_sample import levels, lowest_level
 
 UNDATED = date.min
 
@@ -33,7 +32,7 @@ def confusion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     predicted = np.concatenate([errors["field"][positive], np.full(negative.sum(), none)])
     true = np.concatenate([np.where(taken_from < 0, none, taken_from), errors["field"][negative]])
 
-    group, cell, counts = _count(scored, whole, unit, predicted * (none + 1) + true)
+    group, cell, counts = count_by_key(scored, whole, unit, predicted * (none + 1) + true)
     predicted, true = np.divmod(cell, none + 1)
     names = [*(field.name for field in scored.fields), NONE]
     keys = {
@@ -47,7 +46,7 @@ def confusion_sums(scored: Scored, whole: Grouping) -> pa.Table:
 def suggestion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     wrong = np.flatnonzero(scored.errors["outcome"] == WRONG)
     unit, field = scored.errors["unit"][wrong], scored.errors["field"][wrong].astype(np.int64)
-    true = _texts(scored.truth, scored.errors["true_cell"][wrong])
+    true = texts_of(scored.truth, scored.errors["true_cell"][wrong])
     level = levels(hash_texts(scored.keys["document_id"])[unit] + hash_texts(true))
     field_count = len(scored.fields)
     owner, _ = distinct_codes(whole.index[unit] * field_count + field, len(whole) * field_count)
@@ -62,34 +61,16 @@ def suggestion_sums(scored: Scored, whole: Grouping) -> pa.Table:
     suggestions = np.zeros(len(wrong), np.int64)
     for (notation, locale), numbers in same_rule.items():
         chosen = np.flatnonzero(sampled & np.isin(rule, numbers))
-        predicted = _texts(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]])
+        predicted = texts_of(scored.predicted, scored.errors["predicted_cell"][wrong[chosen]])
         suggestions[chosen] = suggest_settings(true.take(chosen), predicted, notation, locale)
 
     shape = (max(field_count, 1), level.max(initial=0) + 1, len(SUGGESTIONS))
     keys = np.ravel_multi_index((field, level, suggestions), shape)
-    group, key, counts = _count(scored, whole, unit, keys)
+    group, key, counts = count_by_key(scored, whole, unit, keys)
     field, level, suggestion = np.unravel_index(key, shape)
     columns = {"level": level, "mend": coded([*map(str, SUGGESTIONS)], suggestion)}
     columns |= field_columns(scored.fields, field)
     return whole.rows(SUGGESTION_SUMS, group, columns | counts)
-
-
-def surplus_sums(scored: Scored, whole: Grouping) -> pa.Table:
-    """Count the spurious and missing values that `absent` or `repeats` would remove."""
-    errors = scored.errors[scored.errors["outcome"] != WRONG]
-    cause = np.where(errors["repeated"], SURPLUS.index(MERGE_REPEATS), -1)
-    for cells, name in ((scored.truth, "true_cell"), (scored.predicted, "predicted_cell")):
-        if len(own := np.flatnonzero(errors[name] >= 0)):
-            texts = pc.utf8_lower(_texts(cells, errors[name][own]))
-            cause[own[flags(pc.is_in(texts, pa.array(PLACEHOLDERS)))]] = SURPLUS.index(ABSENT)
-    errors, cause = errors[cause >= 0], cause[cause >= 0]
-    keys = errors["field"].astype(np.int64) * len(SURPLUS) + cause
-    group, key, counts = _count(scored, whole, errors["unit"], keys)
-    field, cause = np.divmod(key, len(SURPLUS))
-    columns = {"level": np.full(len(key), COUNTED_IN_FULL), "mend": coded(SURPLUS, cause)}
-    return whole.rows(
-        SUGGESTION_SUMS, group, columns | field_columns(scored.fields, field) | counts
-    )
 
 
 def disagreement_sums(scored: Scored, whole: Grouping) -> Iterator[pa.Table]:
@@ -111,11 +92,11 @@ def reject_sums(rejects: pa.Table) -> pa.Table:
     return add_up(pa.table(columns), ("day", *REJECT_SUMS.key_names), REJECT_SUMS.measure_names)
 
 
-def _texts(cells: Cells, index: Array) -> pa.StringArray:
+def texts_of(cells: Cells, index: Array) -> pa.StringArray:
     return cells.texts.take(index).cast(pa.string())
 
 
-def _count(
+def count_by_key(
     scored: Scored, whole: Grouping, unit: Array, key: Array
 ) -> tuple[Array, Array, dict[str, Array]]:
     """Return the distinct pairs of group and key, with their weighted and plain counts."""

@@ -17,7 +17,9 @@ from ..store.sums import Sums
 SAMPLE = 128  # a field with fewer wrong values has all tried; others have about half to all of this
 
 # The settings that remove spurious and missing values. These are counted without sampling.
-SURPLUS = ABSENT, MERGE_REPEATS = ("absent", 'repeats = "merge"')
+ABSENT, MERGE_REPEATS, SHIFTED_SPANS = "absent", 'repeats = "merge"', "span_offset"
+INCLUSIVE_LABELS, INCLUSIVE_PREDICTIONS = "ground_truth.span_end", "predictions.span_end"
+SURPLUS = (ABSENT, MERGE_REPEATS, SHIFTED_SPANS, INCLUSIVE_LABELS, INCLUSIVE_PREDICTIONS)
 COUNTED_IN_FULL = 99
 _ONE_IN = 2 ** np.arange(32)
 

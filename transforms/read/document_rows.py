@@ -118,6 +118,8 @@ def _add_map(packer: CellPacker, node: Map, groups: Values, maps: pa.Array) -> N
     siblings = [is_confidence(Field(section, name), packer.settings) for name in names]
     fields = [None if sibling else name for name, sibling in zip(names, siblings, strict=True)]
     values = values._replace(field=packer.codes(fields, indices, [section]))
+    if len(set(names)) < len(names):
+        values = packer.without_displaced(values, keys, node.field.name)
     if any(siblings) and layout.side == "predictions" and confidences is None:
         stems = [
             layout.names.field(name[: -len(CONFIDENCE_SUFFIX)]) if sibling else name

@@ -90,6 +90,15 @@ class CellPacker:
                 codes[key] = self.code(Field(sections[key // width], name))
         return np.asarray(codes.take(keys))
 
+    def without_displaced(self, values: Values, keys: pa.Array, within: str = "") -> Values:
+        """Drop a document's values of a field if `fields` renames others of them onto its name."""
+        names, indices, _ = as_names(keys, "")
+        paths = (f"{within}.{name}" if within else name for name in names)
+        renamed = np.array([*map(self.layout.names.is_renamed, paths), False])[indices]
+        places = values.record.astype(np.int64) * (len(self.fields) + 1) + values.field
+        displaced = ~renamed & np.isin(places, places[renamed])
+        return values._replace(field=np.where(displaced, np.int32(DROPPED), values.field))
+
     def add_cells(
         self, column: str, values: Values, cells: pa.Array, confidences: pa.Array | None = None
     ) -> None:
@@ -137,6 +146,9 @@ class CellPacker:
 
     def add_entities(self, values: Values, start: Array, end: Array) -> None:
         """Add spans, given as floats, as the text `start:end`."""
+        given = self.settings.side(self.layout.side)
+        start = start + given.span_offset
+        end = end + given.span_offset + (given.span_end == "inclusive")
         whole = (start == np.floor(start)) & (end == np.floor(end))
         good = whole & (start >= 0) & (start <= end) & (end < _LARGEST_OFFSET)
         spanless = np.isnan(start) & np.isnan(end)

@@ -80,6 +80,8 @@ def add_value_rows(packer: CellPacker, rows: pa.RecordBatch, record: Array) -> N
     values = Values(
         record, line_item, packer.codes(names, indices, sections, section), keep_absent=deletes
     )
+    if len(set(names)) < len(names):
+        values = packer.without_displaced(values, rows.column(columns["field"]))
     confidences = rows.column(columns["confidence"]) if "confidence" in columns else None
 
     if "start" in columns and len(entities := np.flatnonzero(spans)):

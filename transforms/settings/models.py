@@ -101,6 +101,8 @@ class InputSettings(SettingsTable):
     columns: dict[str, str] = {}
     fields: dict[str, str] = {}
     locale: LocaleName | None = None
+    span_end: Literal["exclusive", "inclusive"] = "exclusive"
+    span_offset: Annotated[int, pydantic.Field(ge=-(10**9), le=10**9)] = 0
     confidence_scale: Positive = 1
     revisions: Literal["document", "value"] | None = None
 

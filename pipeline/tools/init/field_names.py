@@ -69,8 +69,12 @@ def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
     shared = seen.shared_documents
     holders: dict[tuple[str, str, str], list[Field]] = defaultdict(list)
     sizes: dict[Field, int] = {}
-    for field in sorted(labels.keys() - predictions.keys()):
-        sizes[field], keys = _readings(labels[field], shared)
+    for field in sorted(labels) if predictions.keys() - labels.keys() else ():
+        # A model may have had the labels' name for the field until some day.
+        unanswered = shared.difference(seen.predictions.of(field).documents)
+        if field in predictions and not unanswered.intersection(labels[field].documents):
+            continue
+        sizes[field], keys = _readings(labels[field], unanswered)
         for key in keys:
             holders[field.section, *key[:2]].append(field)
 
@@ -97,7 +101,8 @@ def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
             paired[field] = true
             _rename(field, true, share, seen, draft)
     for field in sorted(predictions.keys() - labels.keys() - paired.keys()):
-        free = [t.name for t in sizes if t.section == field.section and t not in paired.values()]
+        unmatched = sizes.keys() - predictions.keys() - {*paired.values()}
+        free = sorted(true.name for true in unmatched if true.section == field.section)
         if alike := closest(field.name, free, cutoff=0.75):
             why = "the names are alike, but the sample's values are not"
             draft.suggest(("predictions", "fields"), alike, field.name, why)

@@ -42,7 +42,7 @@ _ROLES = {
     ),
     "entities": ("entities spans", "entities spans mentions"),
     "field": (
-        "field fieldname fieldkey fieldid feld feldname attribute",
+        "field fieldname fieldkey fieldid fieldtype feld feldname attribute",
         "field feld attribute key name label tag type",
     ),
     "value": (
@@ -50,7 +50,7 @@ _ROLES = {
         "value val wert text content prediction predicted extracted truth answer",
     ),
     "line_item": (
-        "lineitem line row pos position zeile item",
+        "lineitem lineitemid lineid line row pos position zeile item",
         "line row pos position zeile item lineno rownum",
     ),
     "table": ("table tablename tabelle", ""),

@@ -376,3 +376,45 @@ def test_changing_any_one_value_makes_a_document_imperfect_or_raises_a_doubt(sha
     assert found["documents"]["perfect"].to_pylist() == [False] or top in doubts_in(found)
     score = score_document(truth, predicted)
     assert score.perfect is False or top in score.unscored
+
+
+@pytest.mark.parametrize("layout", ["struct", "map", "value rows"])
+def test_a_renamed_field_displaces_its_namesake_in_every_layout(layout):
+    given = {"grand": "7", "total": "0"}
+    predicted = {
+        "struct": [{"header": given}],
+        "map": [{"header": pairs(**given)}],
+        "value rows": [{"field": name, "value": value} for name, value in given.items()],
+    }[layout]
+    found = score_tables(
+        {"document_id": [1], "header": [{"total": "7"}]},
+        pa.Table.from_pylist([row | {"document_id": 1} for row in predicted]),
+        Settings(predictions={"fields": {"total": "grand"}}),
+    )
+    assert found["documents"]["q"].to_pylist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "named", "chosen"),
+    [
+        (0, -1, 'inclusive"` under [predictions]', {"predictions": {"span_end": "inclusive"}}),
+        (0, 1, 'inclusive"` under [ground_truth]', {"ground_truth": {"span_end": "inclusive"}}),
+        (1, 1, "UTF-16", {"predictions": {"span_offset": -1}}),
+    ],
+)
+def test_spans_that_are_all_displaced_alike_raise_a_doubt_that_names_a_setting(
+    start, end, named, chosen
+):
+    truth, predicted = (
+        {
+            "entities": [
+                {"type": "P", "start": n + by[0], "end": n + 5 + by[1]} for n in range(0, 200, 20)
+            ]
+        }
+        for by in ((0, 0), (start, end))
+    )
+    [doubt] = (
+        row for row in tables(truth, predicted)["guidance"].to_pylist() if row["casts_doubt"]
+    )
+    assert named in doubt["message"]
+    assert tables(truth, predicted, **chosen)["documents"]["perfect"].to_pylist() == [True]

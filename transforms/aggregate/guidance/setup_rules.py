@@ -10,7 +10,14 @@ from ...normalize.suggested_settings import SUGGESTIONS, TRIAL_LOCALES, Suggesti
 from ...schema.metrics import predicted_values, true_values
 from ...settings.models import Settings
 from ...settings.toml import toml_key, toml_value
-from ..suggestion_sample import ABSENT, MERGE_REPEATS, SURPLUS
+from ..suggestion_sample import (
+    ABSENT,
+    INCLUSIVE_LABELS,
+    INCLUSIVE_PREDICTIONS,
+    MERGE_REPEATS,
+    SHIFTED_SPANS,
+    SURPLUS,
+)
 from .findings import ENOUGH_VALUES, Finding, ModelSums, named, rounded_share
 
 NEARLY_ALWAYS = 0.98
@@ -22,13 +29,33 @@ NOTICEABLE = 0.01  # of a field's true values
 FEWEST_FIXED = 5  # unless they are most of the field's values
 CLEAR_MAJORITY = 0.9  # of the values that call for some locale
 
-_SURPLUS_ADVICE = {
+_INCLUSIVE = (
+    'If the {0} give the last character as the end, set `span_end = "inclusive"` under [{1}].'
+)
+_SURPLUS_ADVICE = {  # {} stands for the field
     ABSENT: (
         "placeholders",
-        "are a word for no value",
-        'list those words, as in `absent = ["N/A"]`,',
+        "are a word for no value. If that is no error, list those words under [{}], as in "
+        '`absent = ["N/A"]`.',
     ),
-    MERGE_REPEATS: ("repeated_values", "repeat an equal value", f"set `{MERGE_REPEATS}`"),
+    MERGE_REPEATS: (
+        "repeated_values",
+        f"repeat an equal value. If that is no error, set `{MERGE_REPEATS}` under [{{}}].",
+    ),
+    INCLUSIVE_PREDICTIONS: (
+        "inclusive_predictions",
+        "are predicted to end one character early. "
+        + _INCLUSIVE.format("predictions", "predictions"),
+    ),
+    INCLUSIVE_LABELS: (
+        "inclusive_labels",
+        "are predicted to end one character late. " + _INCLUSIVE.format("labels", "ground_truth"),
+    ),
+    SHIFTED_SPANS: (
+        "shifted_spans",
+        "are the true span, moved by a few characters. If one side counts from 1, set "
+        "`span_offset = -1` under it. If one counts UTF-16 units or bytes, convert its offsets.",
+    ),
 }
 _BY_TEXT = {str(suggestion): suggestion for suggestion in SUGGESTIONS}
 
@@ -227,9 +254,9 @@ def _other_notation(model: ModelSums) -> Iterator[Finding]:
 
 
 def _surplus(model: ModelSums) -> Iterator[Finding]:
-    """Report the spurious and missing values that are placeholders, or copies of another value."""
+    """Report the spurious and missing values that a setting would remove."""
     for field, counts in model.suggestions.items():
-        for setting, (rule, what, advice) in _SURPLUS_ADVICE.items():
+        for setting, (rule, advice) in _SURPLUS_ADVICE.items():
             count, row = counts.get(setting, 0), model.fields[field]
             unweighted = model.documents["labeled"] / model.documents["weight"]
             errors = (row["missing"] + row["spurious"]) * unweighted
@@ -237,8 +264,8 @@ def _surplus(model: ModelSums) -> Iterator[Finding]:
             if rounded_share(count, errors) > 0.5 and (count >= FEWEST_FIXED or cost > 0.5):
                 yield Finding(
                     rule,
-                    f"Most spurious or missing values of {named(field)} ({count:,}) {what}. "
-                    f"If that is no error, {advice} under [{named(field)}].",
+                    f"Most spurious or missing values of {named(field)} ({count:,}) "
+                    + advice.format(named(field)),
                     field,
                     casts_doubt=cost >= NOTICEABLE,
                 )

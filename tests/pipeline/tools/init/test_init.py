@@ -258,3 +258,28 @@ def test_a_column_that_the_model_always_gets_right_stays_a_field(tmp_path):
     scored = {name for name, given in settings.header.items() if not given.ignore}
     assert (scored, settings.slices) == ({"no", "date", "currency"}, ("customer",))
     assert '"customer" is on both sides, but is taken for metadata' in comments(text)
+
+
+def test_a_field_that_was_renamed_one_day_is_mapped(tmp_path):
+    def rows(name, numbers):
+        return [{"document_id": n, "header": {"po": f"P{n}", name: 10.5 + n}} for n in numbers]
+
+    exports.write(tmp_path / "labels" / "a.parquet", rows("total", range(60)))
+    exports.write(tmp_path / "predictions" / "a.parquet", rows("total", range(30)))
+    exports.write(tmp_path / "predictions" / "b.parquet", rows("gross", range(30, 60)))
+    settings = init(*inputs(tmp_path))[1]
+    assert settings.predictions.fields == {"total": "gross"}
+    assert outcomes(tmp_path, settings) == {"scored": 60}
+
+
+def test_the_id_of_a_row_is_not_taken_for_the_documents(tmp_path):
+    rows = [
+        {"order": n, "line_item_id": f"{n}-{row}", "fieldtype": field, "value": f"{field}{n}{row}"}
+        for n in range(40)
+        for row in range(3)
+        for field in ("sku", "name")
+    ]
+    for side in ("labels", "predictions"):
+        exports.write(tmp_path / side / "a.parquet", rows)
+    expected = {"document_id": "order", "line_item": "line_item_id", "field": "fieldtype"}
+    assert init(*inputs(tmp_path))[1].predictions.columns == expected
