@@ -20,6 +20,7 @@ from .match import EPOCH, Matching, Tally
 from .overrides import choose_variants, under_settings
 from .records import Records, shared_fields
 from .rejects import find_faults, reject_table
+from .repeats import without_doubling
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ def join(
         keys[slice_column(name)] = pc.coalesce(*both, NONE)
         other_slice[name] = flags(pc.not_equal(*both))
     covered, coverage = _label_coverage(matching.labels.columns, fields)
+    true_cells, predicted_cells = without_doubling(labels, predictions)
     variants, variant = choose_variants(labeled, answered, settings)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
@@ -91,8 +93,8 @@ def join(
         variants=variants,
         variant=variant,
         fields=fields,
-        truth=under_settings(labels.cells(), "ground_truth", fields, variants, variant),
-        predicted=under_settings(predictions.cells(), "predictions", fields, variants, variant),
+        truth=under_settings(true_cells, "ground_truth", fields, variants, variant),
+        predicted=under_settings(predicted_cells, "predictions", fields, variants, variant),
         covered=covered,
         coverage=coverage[label],
         other_slice=other_slice,

@@ -15,7 +15,7 @@ from ..normalize.deferred import MARKS, completed
 from ..settings.fields import Notation
 from ..settings.models import Settings
 from ..stats.group_by import indices_by_code
-from .versions import merge_repeats
+from .repeats import merge_repeats
 
 _MARK_OF_BYTE = np.array([max(MARKS.find(byte), 0) for byte in range(256)])
 

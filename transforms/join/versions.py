@@ -52,8 +52,7 @@ class Versions:
         if self.by_value:
             times = _timestamps(self.records)[self.members]
             cells = _latest_values(cells, times.repeat(self.records.cell_counts[self.members]))
-        if self.columns["whole"].false_count:
-            cells = _without_doubling(cells, flags(pc.invert(self.columns["whole"])))
+
         return cells
 
 
@@ -105,7 +104,7 @@ class _Candidates:
         texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0]
         # The parts of one document in value rows differ too, but each has other fields or rows.
         places = _sum_hashes(combine(cells.cells["field"], cells.cells["line_item"]), cells.first)
-        different = _first_of_each(version, places, _sum_hashes(texts, cells.first))
+        different = first_of_each(version, places, _sum_hashes(texts, cells.first))
         rivals = np.where(self.whole[self.members[crowded]], np.uint64(0), places)[different]
         rivals = _numbered(combine(version[different], rivals))
         for number in np.unique(version[different][np.bincount(rivals)[rivals] > _MOST_ANSWERS]):
@@ -215,7 +214,7 @@ def _compare_copies(cells: Cells, group: Array, whole: Array) -> tuple[Array, Ar
         unordered = _hash_in_any_row_order(cells, copy_of_cell, combine(hashes, confidence))
         identity = np.where(has_whole, unordered, identity)
     redundant = np.ones(len(group), bool)
-    redundant[_first_of_each(group, identity)] = False
+    redundant[first_of_each(group, identity)] = False
     several = np.bincount(group, ~redundant & (has_whole | (sizes > 0)))[group] > 1
     # One value that stands in two files, beside others elsewhere, is a repeated field.
     redundant &= has_whole | (sizes > 1) | ~several
@@ -227,7 +226,7 @@ def _compare_copies(cells: Cells, group: Array, whole: Array) -> tuple[Array, Ar
     ordered = np.sort(values)
     repeated = np.isin(values, ordered[1:][ordered[1:] == ordered[:-1]])
     copy, value = copy[repeated], _numbered(values[repeated])
-    holders = np.bincount(value[_first_of_each(value, copy)])
+    holders = np.bincount(value[first_of_each(value, copy)])
     shared = np.bincount(copy[holders[value] > 1], minlength=len(group))
     return redundant, (several & has_whole) | ((shared > 1) & (shared * 2 > sizes))
 
@@ -241,7 +240,7 @@ def _fill_same_places(cells: Cells, group: Array, counted: Array, is_entity: Arr
     kept = counted[copy] & ~is_entity[cells.cells["field"]]
     copy = copy[kept]
     place = combine(group[copy], cells.cells["field"][kept], cells.cells["line_item"][kept])
-    distinct = _first_of_each(place, copy)
+    distinct = first_of_each(place, copy)
     copy, place = copy[distinct], _numbered(place[distinct])
     places = np.bincount(copy, minlength=len(group))
     copies_in_group = np.bincount(group, places > 0)[group]
@@ -263,45 +262,6 @@ def _latest_values(cells: Cells, times: Array) -> Cells:
     return cells.keep((times == latest[place]) & (cells.cells["length"] > 0))
 
 
-def _without_doubling(cells: Cells, from_value_rows: Array) -> Cells:
-    """Count once the value rows of a document that were all written twice, or more often."""
-    sizes, fields, rows = np.diff(cells.first), cells.cells["field"], cells.cells["line_item"]
-    # Few records have their first field twice in one row, so only those are hashed.
-    starts = cells.first[:-1][sizes > 0]
-    again = (fields == fields[starts].repeat(sizes[sizes > 0])).nonzero()[0]
-    record = cells.first.searchsorted(again, "right") - 1
-    twice = np.bincount(record[rows[again] == rows[cells.first[record]]], minlength=len(sizes)) > 1
-    if not (twice := twice & from_value_rows).any():
-        return cells
-    chosen = segments.spread(cells.first[:-1][twice], sizes[twice])
-    record, found = segments.owners(sizes[twice]), cells.cells[chosen]
-    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
-    values = combine(texts, record, found["field"], found["line_item"], found["confidence"])
-    order = np.lexsort((values, record))
-    bounds = segments.equal_segments(values[order])
-    counts, starts = np.diff(bounds), segments.equal_starts(record[order][bounds[:-1]])
-    # One value that stands alone is a repeated field, however often it comes.
-    times = np.where(np.diff(starts, append=len(counts)) > 1, np.gcd.reduceat(counts, starts), 1)
-    keep = np.ones(len(cells.cells), bool)
-    keep[chosen[order]] = segments.spread(0 * counts, counts) % times[record[order]] == 0
-    return cells.keep(keep)
-
-
-def merge_repeats(cells: Cells, merged: Array) -> Cells:
-    """Keep the most confident of a group's equal values, among the cells that `merged` masks."""
-    if not merged.any():
-        return cells
-    chosen = merged.nonzero()[0]
-    chosen = chosen[np.argsort(-cells.cells["confidence"][chosen], kind="stable")]
-    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
-    record, places = segments.owners(np.diff(cells.first))[chosen], cells.cells[chosen]
-    keep = np.ones(len(cells.cells), bool)
-    keep[np.delete(chosen, _first_of_each(texts, record, places["field"], places["line_item"]))] = (
-        False
-    )
-    return cells.keep(keep)
-
-
 def _hash_in_any_row_order(cells: Cells, record_of_cell: Array, hashes: Array) -> Array:
     """Hash each record from its cells' hashes, ignoring how its line items are numbered."""
     rows = (record_of_cell << 32) + cells.cells["line_item"] + 2**31
@@ -316,7 +276,7 @@ def _numbered(hashes: Array) -> Array:
     return np.unique(hashes, return_inverse=True)[1]
 
 
-def _first_of_each(*keys: Array) -> Array:
+def first_of_each(*keys: Array) -> Array:
     """Return where each distinct combination of the keys first occurs."""
     return np.unique(combine(*keys), return_index=True)[1]
 

@@ -95,6 +95,8 @@ def without_weekday(text: str, locale: str | None) -> str:
     """Return the text without a weekday before or after it, as in `Mon, 2.3.2026`."""
     found = _BESIDE_DATE.fullmatch(text)
     word = found and (found["before"] or found["after"])
+    if word and len(word) == 2 and word.isupper():  # `SO` is more often a sales order than Sunday
+        return text
     return found["date"] if found and word and _plain(word) in _weekdays(locale) else text
 
 

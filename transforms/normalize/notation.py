@@ -27,7 +27,9 @@ _BOOLEAN_WORDS = pa.array([*_TRUE, *_FALSE])
 _BOOLEANS = pa.array(["true"] * len(_TRUE) + ["false"] * len(_FALSE))
 
 # A number keeps its sign and its marks, without which it would be another number.
-_PUNCTUATION_OUTSIDE_NUMBERS = r"((?:^-)?\d+(?:[.,]\d+)*)|\pP"
+_SIGN = r"(?:^|[\s\p{Sc}])(?:[\p{Pd}(]\p{Sc}?)?[.,]?"
+_PUNCTUATION_OUTSIDE_NUMBERS = rf"((?:{_SIGN})?\d+(?:[.,/:]\d+)*(?: ?%|-$)?)|\pP"
+_SPACES_OUTSIDE_FRACTIONS = r"(\d \d\d?/\d\d?\b)| "
 _READS_TWO_WAYS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -45,7 +47,7 @@ def apply_notation(
 
 
 def without_spaces(texts: pa.StringArray) -> pa.StringArray:
-    return pc.replace_substring(texts, " ", "")
+    return pc.replace_substring_regex(texts, _SPACES_OUTSIDE_FRACTIONS, r"\1")
 
 
 def without_punctuation(texts: pa.StringArray, in_numbers_too: bool = False) -> pa.StringArray:
@@ -81,12 +83,15 @@ def _folded(values: pa.Array, notation: Notation, locale: str | None) -> pa.Stri
 @functools.lru_cache(maxsize=256)
 def _words(notation: Notation, locale: str | None) -> tuple[pa.StringArray, pa.StringArray]:
     """Return the words of `absent` and `aliases` and what each means, rewritten as values are."""
-    pairs = [*((word, "") for word in notation.absent), *notation.aliases]
-    words, meanings = (
-        _folded(pa.array(side), notation, locale) for side in zip(*pairs, strict=True)
+    words, meanings = zip(*((word, "") for word in notation.absent), *notation.aliases, strict=True)
+    # A meaning is the same for both sides, whatever their locales.
+    left, right = (
+        _folded(pa.array(words), notation, locale),
+        _folded(pa.array(meanings), notation, None),
     )
-    given = pc.not_equal(words, "")  # an absent value has no alias
-    return words.filter(given), meanings.filter(given)
+    given = pc.not_equal(left, "")  # an absent value has no alias
+    left, right = left.filter(given), right.filter(given)
+    return left, _substitute(right, left, right)
 
 
 def _substitute(texts: pa.Array, words: pa.Array, meanings: pa.Array) -> pa.StringArray:

@@ -47,7 +47,7 @@ _ROUND_THOUSANDS = r"^-?[1-9][0-9]{0,2}[.,][0-9]{2}0$"  # a stored fraction neve
 _DIGIT = "[0-9]"
 _PADDED = r"^0[0-9]"  # such as a postcode, which loses a digit as a number
 _PART_OF_NUMBER = r"[0-9.,'’()%\s+−–-]"
-_CENTS = r"^-?[0-9]+(\.[0-9][0-9]?)?$"
+CENTS = r"^-?[1-9][0-9]*(\.[0-9][0-9]?)?$"  # below 1, rounding would hide much of a value
 
 # What models and people write for "no value", in lower case.
 PLACEHOLDERS = (
@@ -95,7 +95,7 @@ def suggest_settings(
     numeric = _both_match(true, predicted, _DIGIT)
     if not numeric.true_count:
         return suggested
-    in_cents = pc.or_(*(pc.match_substring_regex(side, _CENTS) for side in (true, predicted)))
+    in_cents = pc.or_(*(pc.match_substring_regex(side, CENTS) for side in (true, predicted)))
     same_cents = pc.equal(*(rounded(side, 2, settled=False) for side in (true, predicted)))
     suggested[_true_rows(pc.and_(in_cents, same_cents))] = ROUND
     if locale is None:

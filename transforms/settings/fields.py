@@ -8,7 +8,7 @@ import pydantic
 
 from ..core.fields import HEADER, SECTIONS, TABLE, Field
 from .base import SettingsTable
-from .toml import dotted_tables, dotted_values, once_each, toml_key
+from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
 
 ValueType = Literal["auto", "text", "number", "date"]
 Comparison = Literal["levenshtein", "exact", "equal"]
@@ -37,7 +37,11 @@ class SharedSettings(SettingsTable):
     @pydantic.field_validator("aliases", mode="before")
     @classmethod
     def _join_dotted_words(cls, given: Any) -> Any:
-        return once_each(dotted_values(given)) if isinstance(given, dict) else given
+        words = once_each(dotted_values(given)) if isinstance(given, dict) else given
+        for word, meaning in words.items() if isinstance(words, dict) else ():
+            if isinstance(meaning, str) and words.get(meaning, meaning) != meaning:
+                raise ValueError(f"{toml_value(word)} stands for another alias. Give its last word")
+        return words
 
 
 class FieldSettings(SharedSettings):

@@ -117,7 +117,9 @@ def _fault(details: ErrorDetails) -> str:
         hint = f". For {value:g}% write {value / 100:g}" if percent else ""
         return f"{subject} must be {_BOUNDS[bound]} {limit:g}{hint}"
     expected = _EXPECTED.get(kind.partition("_")[0])
-    if expected == "a table":
+    if expected == "a table" and path[0] == "override":
+        expected = f'a table, as in {toml_key(path[-1])} = {{ name = "value" }}'
+    elif expected == "a table":
         expected = f"a table, with a line [{toml_key(*path)}] above its keys"
     return f"{subject} must be {expected}" if expected else f"{subject}: {details['msg']}"
 

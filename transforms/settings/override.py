@@ -29,7 +29,9 @@ class Override(FieldTables):
             values and all(isinstance(v, str | int) for v in values) for values in lists.values()
         )
         if not (lists and all(plain)):
-            raise ValueError('must give columns their values, as in { country = ["GB", "IE"] }')
+            raise ValueError(
+                'must give columns their values in quotes, as in { country = ["GB", "IE"] }'
+            )
         return {key: [str(value).strip().lower() for value in lists[key]] for key in lists}
 
     @pydantic.model_validator(mode="after")

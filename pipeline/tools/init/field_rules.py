@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from docscore.transforms.core.batch import ANY_TABLE
 from docscore.transforms.core.fields import HEADER, SIDES, Field
 from docscore.transforms.normalize.notation import rounded, without_punctuation, without_spaces
-from docscore.transforms.normalize.suggested_settings import PLACEHOLDERS, TRIAL_LOCALES
+from docscore.transforms.normalize.suggested_settings import CENTS, PLACEHOLDERS, TRIAL_LOCALES
 from docscore.transforms.normalize.values import fold_case, normalize
 from docscore.transforms.settings.fields import ValueType, settings_key
 from docscore.transforms.settings.models import Settings
+from docscore.transforms.settings.toml import toml_key
 
 from .draft import Draft, quoted
 from .observed import Both, Observed, Values
@@ -35,8 +36,10 @@ _EQUALITIES: dict[str, tuple[object, Callable[[pa.Array], pa.Array], str]] = {
     "ignore_case": (True, fold_case, "in case alone"),
     "ignore_spaces": (True, without_spaces, "in spaces alone"),
     "ignore_punctuation": (True, without_punctuation, "in punctuation alone"),
-    "decimals": (2, functools.partial(rounded, decimals=2), "by rounding alone"),
+    "decimals": (2, lambda texts: _in_cents(rounded(texts, 2)), "by rounding alone"),
 }
+
+_TAKEN_FOR_EQUAL = "`{}` under [{}] counts differing values as correct. Remove it if they are not."
 
 # One locale for each pair of conventions.
 _LOCALES = {
@@ -195,6 +198,7 @@ def _propose_equalities(field: Field, type: ValueType, seen: Both, draft: Draft)
     lone = {text for document, text in (*missed, *extra) if document not in on_both} - values
     if words := sorted(text for text in lone if text.lower() in PLACEHOLDERS):
         draft.set(table, "absent", words, "on one side only")
+        draft.doubts.append(_TAKEN_FOR_EQUAL.format("absent", toml_key(*table)))
     for key, (value, fold, how) in _EQUALITIES.items() if missed and extra else ():
         if key == "decimals" and type != "number":
             continue
@@ -202,8 +206,12 @@ def _propose_equalities(field: Field, type: ValueType, seen: Both, draft: Draft)
             {*zip(ids, fold(pa.array(texts)).to_pylist(), strict=True)}
             for ids, texts in (zip(*missed, strict=True), zip(*extra, strict=True))
         )
-        if (count := len(set.intersection(*sides))) > max(1, len(true) / 100):
-            propose = draft.set if 2 * count > len(missed) else draft.suggest
+        count = sum(text is not None for _, text in set.intersection(*sides))
+        if count > max(1, len(true) / 100):
+            # Case can tell two units apart, as in `mW` and `MW`.
+            if active := 2 * count > len(missed) and key != "ignore_case":
+                draft.doubts.append(_TAKEN_FOR_EQUAL.format(key, toml_key(*table)))
+            propose = draft.set if active else draft.suggest
             propose(table, key, value, f"{count:,} values differ {how}")
     in_labels, in_predictions = (_repeated_in(side.of(field), shared) for side in seen)
     if field.kind == HEADER and (count := len(in_labels ^ in_predictions)) > max(
@@ -211,6 +219,10 @@ def _propose_equalities(field: Field, type: ValueType, seen: Both, draft: Draft)
     ):
         why = f"{count:,} documents repeat a value on one side only"
         draft.suggest(table, "repeats", "merge", why)
+
+
+def _in_cents(texts: pa.Array) -> pa.Array:
+    return pc.if_else(pc.match_substring_regex(texts, CENTS), texts, None)
 
 
 def _repeated_in(values: Values, shared: set[str]) -> set[str]:
@@ -239,19 +251,22 @@ def propose_locale(
         return
     pairs = {pair: agreement(*pair) for pair in itertools.product((None, *_LOCALES), repeat=2)}
     agreed = {locale: pairs[locale, locale] for locale in (None, *_LOCALES)}
-    apart = max(pairs, key=lambda pair: (pairs[pair], None not in pair))
-    if more := pairs[apart] - max(agreed.values()):
+    # A locale that a side's own values speak against would explain a model's errors away.
+    credible = (pair for pair in pairs if not any(map(_contradicts, sides, pair)))
+    apart = max(credible, key=lambda pair: (pairs[pair], None not in pair))
+    if (more := pairs[apart] - max(agreed.values())) > 0:
         for side, locale in zip(SIDES, apart, strict=True):
             if locale:
                 draft.set((side,), "locale", locale, " and ".join(_LOCALES[locale]))
         draft.doubts.append(
-            f"Each side has its own `locale`, under which {more:,} more values agree."
+            f"Each side has its own `locale`, under which {more:,} more values agree. Check that "
+            "the model writes them in another way, and does not misread them."
         )
         return
     best = max(_LOCALES, key=lambda name: (agreed[name], sum(signs[c] for c in _LOCALES[name])))
     gain = agreed[best] - agreed[None]
     shown = [convention for convention in _LOCALES[best] if signs[convention]]
-    contradicted = any(signs[_RIVAL_OF[one]] > signs[one] for one in _LOCALES[best])
+    contradicted = _contradicts(signs, best)
     why = " and ".join(_LOCALES[best])
     unshown = " or ".join(convention for convention in _LOCALES[best] if convention not in shown)
     plausible = gain == 0 and shown and not contradicted
@@ -269,6 +284,10 @@ def propose_locale(
             f"{signs['two ways']:,} numbers or dates read two ways, and the sample does not show "
             "which is meant. They are compared as text until you set `locale`."
         )
+
+
+def _contradicts(signs: Counter[str], locale: str | None) -> bool:
+    return any(signs[_RIVAL_OF[one]] > signs[one] for one in _LOCALES.get(locale or "", ()))
 
 
 def _count_signs(seen: Observed, kinds: Mapping[Field, Kind]) -> Counter[str]:

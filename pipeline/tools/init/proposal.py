@@ -114,7 +114,8 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
         true = sum(document in shared for document, _ in pairs)
         found = sum(map(seen.agreement, seen.labels.values)) / max(1, true)
         lines.append(
-            f"{len(shared):,} sampled documents are on both sides. Under these settings, "
+            f"{len(shared):,} sampled documents are on both sides. Under these settings"
+            f"{' but for the overrides' if draft.overrides else ''}, "
             f"{found:.0%} of their labelled values were predicted by some model."
         )
     else:
@@ -143,6 +144,7 @@ def _unscored(seen: Both, where_columns: set[str]) -> list[str]:
     labeled = (
         f for f, values in seen.labels.values.items() if shared.intersection(values.documents)
     )
-    if unmatched := [field.path for field in labeled if not seen.agreement(field)]:
+    unmatched = [field.path for field in labeled if not seen.agreement(field)]
+    if unmatched and not where_columns:  # the sample is read without the overrides
         doubts.append(f"No sampled value of {listed(unmatched)} equals a predicted one.")
     return doubts

@@ -66,6 +66,7 @@ def test_equal_by_default_unless_the_type_is_text(true, predicted):
         (date(2026, 3, 2), "2026-03-02T01:00:00+01:00"),
         (date(2026, 3, 2), "until 2026-03-02"),
         (None, "N/A"),
+        ("SO 2026-03-02", "DO 2026-03-02"),
     ],
 )
 def test_nothing_that_changes_the_meaning_is_folded(true, predicted):
@@ -97,6 +98,40 @@ def test_any_amount_survives_a_float32_and_differs_from_the_next(cents):
 )
 def test_each_setting_removes_its_difference_and_no_other(keys, same, different):
     assert (equal(*same), equal(*same, **keys), equal(*different, **keys)) == (False, True, False)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *[
+            ("EUR -5", "EUR 5"),
+            ("$-5", "$5"),
+            ("-$5", "$5"),
+            ("–5", "5"),
+            ("5-", "5"),
+            ("(5)", "5"),
+        ],
+        *[
+            (".5 mg", "5 mg"),
+            ("1/2", "12"),
+            ("5%", "5"),
+            ("1/11/2026", "11/1/2026"),
+            ("1 1/4", "11/4"),
+        ],
+    ],
+)
+def test_a_number_keeps_its_meaning_without_punctuation_and_spaces(pair):
+    assert not equal(*pair, ignore_punctuation=True, ignore_spaces=True)
+
+
+def test_an_alias_means_one_thing():
+    locales = {"locale": "de_DE", "predictions": {"locale": "en_US"}}
+    chosen = Settings(
+        **locales, defaults={"aliases": {"k": "1.000", "x": "N/A"}, "absent": ["N/A"]}
+    )
+    assert score_document({"a": "k", "b": "x"}, {"a": "k"}, chosen).perfect
+    with pytest.raises(ValueError, match="another alias"):
+        Settings(defaults={"aliases": {"a": "b", "b": "c"}})
 
 
 def test_a_field_overrides_the_defaults():

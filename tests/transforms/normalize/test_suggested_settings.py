@@ -32,6 +32,8 @@ def test_each_pair_gets_the_setting_that_fixes_it():
         ("Acme, Inc.", "Acme Inc"): "ignore_punctuation = true",
         ("12.35", "12.3456"): "decimals = 2",
         ("12.34", "12.3456"): None,
+        ("0.02", "0.0234"): None,
+        ("EUR -28", "EUR 28"): None,
         ("SHP-2024-001", "shp 2024 001"): None,
     }
     assert suggested(expected) == list(expected.values())

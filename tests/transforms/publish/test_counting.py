@@ -129,3 +129,12 @@ def test_a_required_field_does_not_need_a_document_in_every_bucket(tmp_path):
         main, ["explain", "7", *inputs, nights.config("header.po.required = true")]
     )
     assert "has neither a label nor a prediction" in result.stderr
+
+
+def test_values_that_both_sides_repeat_are_not_taken_for_a_doubled_export():
+    rows = value_rows((None, "s", "a"), (None, "t", "b")) * 2
+    rated = [row | {"confidence": 0.5 + n / 10} for n, row in enumerate(rows)]
+    assert outcomes(rows, rated) == [(4, 0, 0)]
+    assert outcomes([{"document_id": 1, "header": {"s": ["a"] * 2, "t": ["b"] * 2}}], rows) == [
+        (4, 0, 0)
+    ]

@@ -283,3 +283,21 @@ def test_the_id_of_a_row_is_not_taken_for_the_documents(tmp_path):
         exports.write(tmp_path / side / "a.parquet", rows)
     expected = {"document_id": "order", "line_item": "line_item_id", "field": "fieldtype"}
     assert init(*inputs(tmp_path))[1].predictions.columns == expected
+
+
+def test_no_setting_is_proposed_that_explains_real_errors_away(tmp_path):
+    for side, mark, digits in (("labels", ".", 5), ("predictions", "", 2)):
+        rows = [
+            {
+                "weight": f"2{mark}{n:03}",
+                "rate": round(0.0101 + n / 1003, digits),
+                "total": f"${n}.50",
+            }
+            for n in range(1, 60)
+        ]
+        exports.write(
+            tmp_path / side / "a.parquet",
+            [{"document_id": n, "header": row} for n, row in enumerate(rows)],
+        )
+    settings = init(*inputs(tmp_path))[1]
+    assert (settings.ground_truth.locale, settings.header["rate"].decimals) == (None, None)
