@@ -13,8 +13,9 @@ from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.join.joined import join
 from docscore.transforms.read.arrow_types import count_leaves, naming
+from docscore.transforms.read.columns import lay_out_all
 from docscore.transforms.read.convert import Converter
-from docscore.transforms.read.layout import DOCUMENT_ROLES, Layout, Shape, lay_out_all
+from docscore.transforms.read.layout import DOCUMENT_ROLES, Layout, Shape
 from docscore.transforms.read.names import fold
 from docscore.transforms.read.records import Dating
 from docscore.transforms.read.sources.memory import from_python

@@ -15,7 +15,8 @@ from ..settings.models import Settings
 from . import times
 from .arrow_types import naming, plain_schema
 from .checks import check_fields_found, check_settings_apply, choose_dating, notes_on
-from .layout import DATE_ROLES, Layout, Shape, key_column, lay_out_all
+from .columns import lay_out_all
+from .layout import DATE_ROLES, Layout, Shape, key_column
 from .listing import list_input
 from .projection import project
 from .records import Dating

@@ -5,7 +5,7 @@ import numpy as np
 from ..core.arrays import Array, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import kernel
-from .groups import FIRST_ROW, Numbering
+from .numbering import FIRST_ROW, Numbering
 from .scored import CORRECT, UNCHECKED
 
 _NO_FIELD, _SEVERAL_FIELDS = -1, -2

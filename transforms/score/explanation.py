@@ -15,8 +15,9 @@ from ..core.fields import TABLE, Field
 from ..join.joined import Joined
 from ..schema.tables import STATUSES
 from ..settings.models import Settings
-from .groups import Groups, table_names
+from .groups import Groups
 from .line_items import Assigned, RowPairs
+from .rules import table_names
 from .scored import OUTCOMES, Scored
 from .scorer import Assignment, score
 

@@ -5,8 +5,6 @@ the header or another row, stand together, table by table. Within a group, value
 field name, hash and falling confidence, so two groups are compared in one walk.
 """
 
-import functools
-import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,27 +12,9 @@ import numpy as np
 from ..core.arrays import Array, allocate, read_only
 from ..core.batch import MICROS, NO_CONFIDENCE, Cells
 from ..core.compiled import helper, kernel
-from ..core.fields import DEEPEST_TABLE, ENTITIES, INNER_ROWS, Field
 from ..core.hashing import hash_cells, mix
-from ..settings.models import QualitySettings, Settings
-
-RULE = np.dtype(
-    [
-        ("kind", "i4"),
-        ("depth", "i4"),  # how many tables hold the field
-        ("tables", "i4", (DEEPEST_TABLE,)),  # those, the outermost first, as in `table_names`
-        ("rank", "i4"),  # in order of name, so that no result depends on the order of columns
-        ("salt", "u8"),  # a hash of the name
-        ("weight", "f8"),
-        ("levenshtein", "?"),
-        ("by_confidence", "?"),  # `compare = "exact"`
-        ("required", "?"),
-        ("critical", "?"),
-    ],
-    align=True,
-)
-
-HEADER_GROUP, ENTITY_GROUP, FIRST_ROW = range(3)
+from ..settings.models import QualitySettings
+from .numbering import FIRST_ROW, Numbering
 
 VALUE = np.dtype(
     [
@@ -50,8 +30,6 @@ VALUE = np.dtype(
     align=True,
 )
 
-# A row as it was read. Its parent is a group of the same record.
-ROW = np.dtype([("label", "i4"), ("table", "i2"), ("parent", "i2"), ("level", "i2")], align=True)
 
 # A sorted group's place in its document's tree.
 LINK = np.dtype(
@@ -65,31 +43,7 @@ LINK = np.dtype(
     ]
 )
 
-# An entry of the open-addressing table that numbers the rows of one record.
-_SLOT = np.dtype([("record", "i8"), ("key", "i8"), ("group", "i8")])
 _INDEX_BITS = np.uint64(24)  # holds the position of a cell within its document
-
-
-def table_names(fields: tuple[Field, ...]) -> list[str]:
-    return sorted({table for field in fields for table in field.tables})
-
-
-def field_rules(fields: tuple[Field, ...], settings: Settings) -> Array:
-    ranks = {field: rank for rank, field in enumerate(sorted(fields))}
-    numbers = {table: number for number, table in enumerate(table_names(fields))}
-    rows = []
-    for field in fields:
-        rule, tables = settings.rule(field), [numbers[table] for table in field.tables]
-        place = field.kind, len(tables), tables + [-1] * (DEEPEST_TABLE - len(tables))
-        compare = rule.compare == "levenshtein", rule.compare == "exact"
-        scoring = rule.weight, *compare, rule.required, rule.critical
-        rows.append((*place, ranks[field], _salt(field), *scoring))
-    return np.array(rows, RULE)
-
-
-@functools.cache
-def _salt(field: Field) -> int:
-    return int.from_bytes(hashlib.blake2b(repr(tuple(field)).encode(), digest_size=8).digest())
 
 
 class Groups(NamedTuple):
@@ -108,24 +62,6 @@ class Groups(NamedTuple):
     def rows(self) -> Array:
         """The number of rows in each unit, over all its tables."""
         return np.asarray(self.first_group[1:] - self.first_group[:-1] - FIRST_ROW)
-
-
-class Numbering(NamedTuple):
-    """The groups of each record, in the order in which its cells mention them."""
-
-    group_of_cell: Array  # within the record
-    first_row: Array  # record i has rows[first_row[i] : first_row[i + 1]]
-    rows: Array  # ROW
-
-
-def number_groups(cells: Cells, rules: Array) -> Numbering:
-    depth = int(rules["depth"].max(initial=1))
-    longest = depth * int((cells.first[1:] - cells.first[:-1]).max(initial=0))
-    slots = np.full(2 << longest.bit_length(), -1, _SLOT)
-    count, first_row = len(cells.cells), np.empty(len(cells.first), np.int64)
-    result = Numbering(np.empty(count, np.uint16), first_row, np.empty(depth * count, ROW))
-    _number_groups(read_only(cells.first), read_only(cells.cells), rules, slots, result)
-    return result
 
 
 def arrange(
@@ -168,38 +104,6 @@ def arrange(
     )
     first_value = first_value[: first_group[-1] + 1]
     return result._replace(first_value=first_value, values=values[: first_value[-1]])
-
-
-@kernel
-def _number_groups(
-    first: Array, cells: Array, rules: Array, slots: Array, result: Numbering
-) -> None:
-    groups, first_row, rows = result
-    mask = len(slots) - 1
-    count = 0
-    for record in range(len(first) - 1):
-        first_row[record] = count
-        for cell in range(first[record], first[record + 1]):
-            rule = rules[cells[cell]["field"]]
-            group = ENTITY_GROUP if rule["kind"] == ENTITIES else HEADER_GROUP
-            for level in range(rule["depth"]):
-                table, label = rule["tables"][level], np.int64(cells[cell]["line_item"])
-                for _ in range(level + 1, rule["depth"]):
-                    label //= INNER_ROWS
-                key, slot = label << 16 | table, (label + (label >> 10) * 7919 + table * 61) & mask
-                while slots[slot]["record"] == record and slots[slot]["key"] != key:
-                    slot = (slot + 1) & mask
-                found = slots[slot]
-                if found["record"] != record:
-                    found["record"], found["key"] = record, key
-                    found["group"] = FIRST_ROW + count - first_row[record]
-                    row = rows[count]
-                    row["label"], row["table"] = label, table
-                    row["parent"], row["level"] = group, level
-                    count += 1
-                group = found["group"]
-            groups[cell] = group
-    first_row[len(first) - 1] = count
 
 
 @kernel

@@ -6,8 +6,9 @@ from ..core import segments
 from ..core.arrays import Array
 from ..core.compiled import kernel
 from .assignment import BLOCK, pair_values
-from .groups import ENTITY_GROUP, HEADER_GROUP, Groups
+from .groups import Groups
 from .line_items import RowPairs
+from .numbering import ENTITY_GROUP, HEADER_GROUP
 from .scored import CORRECT, ERROR, MISSING, SPURIOUS, WRONG
 from .similarity import similarities
 

@@ -12,9 +12,11 @@ from ..settings.models import Settings
 from ..stats.ratio import divide
 from .automation import sum_confidences
 from .group_scores import compare_groups, mean_score
-from .groups import HEADER_GROUP, Groups, arrange, field_rules, number_groups
+from .groups import Groups, arrange
 from .line_items import Assigned, RowPairs, assign_rows, with_inner_rows
+from .numbering import HEADER_GROUP, number_groups
 from .outcomes import find_outcomes
+from .rules import field_rules
 from .scored import ERROR, OUTCOMES, UNCHECKED, UNIT, Scored
 
 _CELLS_AT_ONCE = 1 << 18  # a few thousand documents, so that the work stays in the CPU's cache

@@ -13,8 +13,9 @@ from docscore.transforms.core.days import EVERY_DAY
 from docscore.transforms.core.fields import SIDES, Field, Side
 from docscore.transforms.read.arrow_types import naming
 from docscore.transforms.read.checks import choose_dating
+from docscore.transforms.read.columns import lay_out_all
 from docscore.transforms.read.convert import Converter
-from docscore.transforms.read.layout import Layout, lay_out_all
+from docscore.transforms.read.layout import Layout
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.stats.group_by import indices_by_code
 
