@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Array, text_buffers
+from .arrays import Array, read_only, text_buffers
+from .batch import Cells
 from .compiled import helper, kernel, word_at
 
 _WORD = 8
@@ -21,6 +22,11 @@ def hash_texts(texts: pa.Array) -> Array:
     hashes = np.empty(len(texts), np.uint64)
     _hash_texts(*text_buffers(texts.fill_null("") if texts.null_count else texts), hashes)
     return hashes
+
+
+def hash_values(cells: Cells) -> Array:
+    """Hash the text of each cell."""
+    return hash_cells(read_only(cells.cells), read_only(cells.text))[0]
 
 
 def combine(first: Array, *others: Array | int) -> Array:

@@ -43,9 +43,7 @@ class Joined:
     predicted: Cells
     covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
     coverage: Array
-    other_slice: dict[
-        str, Array
-    ]  # by slice column: the label has another value than the prediction
+    other_slice: dict[str, Array]  # by slice column: the label and the prediction disagree
     rejects: pa.Table
     tally: Tally
 

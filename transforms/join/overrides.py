@@ -50,7 +50,8 @@ def under_settings(
     cells: Cells, side: Side, fields: Sequence[Field], variants: Sequence[Settings], variant: Array
 ) -> Cells:
     """Apply to each unit's values what is left of its settings after reading."""
-    rules = [one.rule(field) for one in variants for field in fields]
+    places = list(itertools.product(variants, fields))
+    rules = [one.rule(field) for one, field in places]
     merged = np.array([rule.merges_repeats for rule in rules], bool)
     if not (variants[0].override or merged.any()):
         return cells
@@ -60,12 +61,12 @@ def under_settings(
 
     if variants[0].override and len(cells.cells):
         ways = [
-            None if field.kind == ENTITIES else (one.rule(field).notation, one.locale_of(side))
-            for one in variants
-            for field in fields
+            None if field.kind == ENTITIES else (rule.notation, one.locale_of(side))
+            for (one, field), rule in zip(places, rules, strict=True)
         ]
-        ignored = np.array([rule.ignore for rule in rules])[rule := rule_of(cells)]
-        cells = _rewritten(cells, ways, rule)
+        way = rule_of(cells)
+        ignored = np.array([rule.ignore for rule in rules])[way]
+        cells = _rewritten(cells, ways, way)
         cells = cells.keep((cells.cells["length"] > 0) & ~ignored)
     return merge_repeats(cells, merged[rule_of(cells)])
 

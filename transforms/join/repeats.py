@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.arrays import Array, flags, read_only
+from ..core.arrays import Array, flags
 from ..core.batch import Cells
-from ..core.hashing import combine, hash_cells
+from ..core.hashing import combine, hash_values
 from .versions import Versions, first_of_each
 
 
@@ -44,7 +44,7 @@ def _first_copies(cells: Cells, from_value_rows: Array) -> Array | None:
         return None
     chosen = segments.spread(cells.first[:-1][twice], sizes[twice])
     record, found = segments.owners(sizes[twice]), cells.cells[chosen]
-    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
+    texts = hash_values(cells)[chosen]
     values = combine(texts, record, found["field"], found["line_item"], found["confidence"])
     order = np.lexsort((values, record))
     bounds = segments.equal_segments(values[order])
@@ -62,7 +62,7 @@ def merge_repeats(cells: Cells, merged: Array) -> Cells:
         return cells
     chosen = merged.nonzero()[0]
     chosen = chosen[np.argsort(-cells.cells["confidence"][chosen], kind="stable")]
-    texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0][chosen]
+    texts = hash_values(cells)[chosen]
     record, places = segments.owners(np.diff(cells.first))[chosen], cells.cells[chosen]
     keep = np.ones(len(cells.cells), bool)
     keep[np.delete(chosen, first_of_each(texts, record, places["field"], places["line_item"]))] = (

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.arrays import Array, filled, flags, nullable, read_only
+from ..core.arrays import Array, filled, flags, nullable
 from ..core.batch import Cells
 from ..core.fields import Side
-from ..core.hashing import combine, hash_cells
+from ..core.hashing import combine, hash_values
 from ..settings.models import Settings
 from .records import Records
 
@@ -101,7 +101,7 @@ class _Candidates:
         if not crowded.any():
             return
         cells, version = self.records.gather(self.members[crowded]), self.version[crowded]
-        texts = hash_cells(read_only(cells.cells), read_only(cells.text))[0]
+        texts = hash_values(cells)
         # The parts of one document in value rows differ too, but each has other fields or rows.
         places = _sum_hashes(combine(cells.cells["field"], cells.cells["line_item"]), cells.first)
         different = first_of_each(version, places, _sum_hashes(texts, cells.first))
@@ -206,8 +206,7 @@ def _compare_copies(cells: Cells, group: Array, whole: Array) -> tuple[Array, Ar
     """Return which copies repeat another of their group, and which contradict one."""
     sizes, confidence = np.diff(cells.first), cells.cells["confidence"]
     copy_of_cell, has_whole = segments.owners(sizes), np.bincount(group, whole)[group] > 0
-    text_hashes, _ = hash_cells(read_only(cells.cells), read_only(cells.text))
-    hashes = combine(text_hashes, cells.cells["field"])
+    hashes = combine(hash_values(cells), cells.cells["field"])
     placed_hashes = combine(hashes, cells.cells["line_item"])
     identity = _sum_hashes(combine(placed_hashes, confidence), cells.first)
     if whole.any():

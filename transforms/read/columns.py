@@ -185,7 +185,7 @@ def _field_names(schema: pa.Schema, side: Side, names: Names) -> Iterator[tuple[
 
 def _group_struct(section: str, kind: pa.DataType) -> pa.StructType | None:
     group = kind if section == "header" else item_type(kind)
-    return group if isinstance(group, pa.StructType) and item_type(group) is None else None
+    return group if is_object(group) else None
 
 
 def _is_cell_struct(kind: pa.DataType, names: Names) -> bool:

@@ -10,13 +10,7 @@ from ..core.batch import ANY_TABLE, is_covered
 from ..core.fields import SECTIONS, SIDES, Field, Side
 from ..settings.models import ONE_SIDED_COLUMNS
 from .names import Names
-from .tree import (
-    Cell,
-    Map,
-    Node,
-    Path,
-    walk,
-)
+from .tree import Cell, Map, Node, Path, walk
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
 LABEL_FOLDER = "label folder"  # the same key, which dates only the labels that have no id

@@ -24,9 +24,9 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
         root, found = _search(storage.absolute(location))
     except OSError as error:
         raise DocscoreError(f"Cannot list {location}: {error}") from None
-    # An input may itself lie inside an excluded folder, as the demo's does inside its output.
     outputs = {match[1] for file in found if (match := _RUN_RECORD.fullmatch(file.path))}
     exclude = [*exclude, *(path for output in outputs for path in written_to(output))]
+    # An input may itself lie inside an excluded folder, as the demo's does inside its output.
     barred = tuple(f"{path}/" for path in exclude if not f"{root}/".startswith(f"{path}/"))
     found = [file for file in found if not f"{file.path}/".startswith(barred)]
     if not found:
@@ -34,16 +34,17 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
     files, notes, empty = [], set(), []
     for path, size in found:
         below = path[len(root) :].split("/")
-        if not any(map(_is_hidden, below)) and _NOT_UTF8.search(path):
+        visible = not any(map(_is_hidden, below))
+        if visible and _NOT_UTF8.search(path):
             raise UsageError(f"The name of {path} is not UTF-8 text. Rename it.")
         if "_delta_log" in below:
             notes.add(
                 f"{location} holds a Delta table. Its log is not read, so rows that it has "
                 "deleted count until it is vacuumed."
             )
-        if path == root or (size and not any(map(_is_hidden, below))):
+        if path == root or (size and visible):
             files.append(InputFile(path, size, hive_keys(path)))
-        elif path.endswith(".parquet") and not any(map(_is_hidden, below)):
+        elif path.endswith(".parquet") and visible:
             empty.append(path)
     if empty:
         notes.add(f"Skipped {len(empty):,} Parquet file(s) of zero bytes, such as {empty[0]}.")
