@@ -1,0 +1,1 @@
+"""The vendors' own formats, each behind the interface in `vendor.py`."""
