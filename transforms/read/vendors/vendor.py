@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 Scalar = str | bool | int | float | Decimal | date
+Types = Mapping[str, Literal["number", "date"]]  # by `NAME`, or by `TABLE.NAME`
 
 
 class Value(NamedTuple):
@@ -28,11 +29,13 @@ class Document:
     columns: dict[str, str] = field(default_factory=dict)  # `labeled_at` or `model_version`
     unknown_keys: set[str] = field(default_factory=set)  # of its fields; they are reported
     fault: str | None = None  # why it holds no answer, in words that quote no value
+    shard: int | None = None  # a file's name that ends in `-SHARD` loses that to give the id
 
 
 class Vendor(NamedTuple):
     name: str  # as `format` in the settings
     recognises: Callable[[Any], bool]  # from the top-level keys of any parsed JSON
-    # Takes a response, and whether to give the text on the page and not the normalized value.
-    read: Callable[[Any, bool], Iterable[Document]]
-    types: Mapping[str, Literal["number", "date"]]  # by `NAME`, or by `TABLE.NAME`
+    # Takes a response, whether to give the text on the page and not the normalized value, and
+    # whether it is the predictions that are being read.
+    read: Callable[[Any, bool, bool], Iterable[Document]]
+    types: Types
