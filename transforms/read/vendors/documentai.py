@@ -117,7 +117,7 @@ def _add_entity(place: Place, name: str, entity: dict[str, Any], text: str, raw:
         if value is None or (printed and (raw or is_percentage(printed))):
             value = printed
     if value == "" and confidence:
-        place.report(f"{place.path(name)} (no value)")  # a classifier's answer, for one
+        place.report_no_value(name)  # a classifier's answer, for one
     place.add(name, value, confidence)
     place.add_currency(name, currency, confidence)
 

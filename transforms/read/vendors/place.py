@@ -48,6 +48,10 @@ class Place(NamedTuple):
     def report(self, key: str) -> None:
         self.document.unknown_keys.add(key)
 
+    def report_no_value(self, name: str) -> None:
+        """For a field that was marked or named, but has nothing to compare."""
+        self.report(f"{self.path(name)} (no value)")
+
     def check(self, item: Mapping[str, Any], known: frozenset[str], within: str = "") -> None:
         """Reports the keys of `item` that the importer neither reads nor knows to pass over."""
         if not known.issuperset(item):
