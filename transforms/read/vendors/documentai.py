@@ -116,7 +116,7 @@ def _add_entity(place: Place, name: str, entity: dict[str, Any], text: str, raw:
         value, currency = _normalized(normalized, place.path(name), printed)
         if value is None or (printed and (raw or is_percentage(printed))):
             value = printed
-    if value == "" and confidence:
+    if value == "":
         place.report_no_value(name)  # a classifier's answer, for one
     place.add(name, value, confidence)
     place.add_currency(name, currency, confidence)

@@ -32,7 +32,9 @@ class Place(NamedTuple):
             return
         if not (isinstance(name, str) and isinstance(value, _SCALARS)):
             raise TypeError("a field's name or value has the wrong shape")
-        self.document.values.append(Value(name, value, confidence, self.table, self.line_item))
+        self.document.values.append(
+            Value(name, value, _checked(confidence), self.table, self.line_item)
+        )
 
     def add_currency(self, amount: str, code: str | None, confidence: float | None) -> None:
         """Amounts are compared without their currency, so it is a field of its own."""
@@ -43,7 +45,9 @@ class Place(NamedTuple):
     ) -> None:
         if not (isinstance(kind, str) and type(start) is int and type(end) is int):
             raise TypeError("an entity needs a type and a span of two whole numbers")
-        self.document.values.append(Value(kind, text, confidence, start=start, end=end))
+        if not isinstance(text, str | None):
+            raise TypeError("an entity's text has the wrong shape")
+        self.document.values.append(Value(kind, text, _checked(confidence), start=start, end=end))
 
     def report(self, key: str) -> None:
         self.document.unknown_keys.add(key)
@@ -56,6 +60,10 @@ class Place(NamedTuple):
         """Reports the keys of `item` that the importer neither reads nor knows to pass over."""
         if not known.issuperset(item):
             self.document.unknown_keys.update(within + key for key in item if key not in known)
+
+
+def _checked(confidence: float | None) -> float | None:
+    return None if confidence is None else float(confidence)  # raises on any other shape
 
 
 def field_types(*, numbers: str, dates: str) -> Types:
