@@ -64,7 +64,7 @@ def batch(documents, side, settings=None):
         first.append(len(cells))
         first_byte.append(first_byte[-1] + size)
         record = {"document_id": str(number), "shadow": False, "whole": True, "file": 0}
-        record["sections"] = 0b1111
+        record |= {"sections": 0b1111, "adjoins": 0}
         if side == "predictions":
             record |= {"day": DAY, "model_version": "default"}
         record |= document | {slice_column(s): document.get(s) for s in settings.slice_columns}

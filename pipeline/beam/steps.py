@@ -47,7 +47,7 @@ _EVERYTHING = 0
 def Read(start: Any, *, job: Job) -> Any:
     """Read the job's files and partition their documents, giving (bucket, block) pairs."""
     predicted_ids = None
-    if job.inputs.filter_labels:
+    if job.inputs.filtered:
         predicted_ids = beam.pvalue.AsSingleton(
             start
             | "Prediction tasks" >> _Spread(tasks=job.inputs.prediction_tasks)
@@ -86,8 +86,8 @@ def _Spread(start: Any, *, tasks: Sequence[ReadTask]) -> Any:
 def _read(number: int, job: Job, predicted_ids: Array | None) -> Iterator[tuple[int, Block]]:
     task = (*job.inputs.prediction_tasks, *job.inputs.label_tasks)[number]
     only = None
-    if predicted_ids is not None and task.side == "ground_truth":
-        only = IdFilter(predicted_ids, dated_labels=True)
+    if predicted_ids is not None and task.side in job.inputs.filtered:
+        only = IdFilter(predicted_ids, or_in_days=True)
     batches = job.progress.until_stopped(read_task(task, job.settings, job.days, only))
     yield from keyed_blocks(batches, task.side, job.inputs.buckets, job.settings, job.shuffle)
     job.progress.tick(Step.READ)

@@ -27,7 +27,7 @@ def explain_document(
 ) -> list[DocumentScore]:
     """Return the document's score for each model version and day."""
     inputs = plan_inputs(ground_truth, predictions, settings, days)
-    only = IdFilter(hash_texts(pa.array([document_id])), dated_labels=False)
+    only = IdFilter(hash_texts(pa.array([document_id])))
 
     def find(task: ReadTask) -> list[Batch]:
         return [

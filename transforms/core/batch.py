@@ -37,6 +37,7 @@ RECORD = pa.schema(
     [
         ("document_id", pa.string()),  # null only on a rejected record
         ("day", pa.date32()),  # of `processed_at`; null on an undated label or rejected record
+        ("adjoins", pa.int8()),  # -1 on a prediction just after midnight, 1 on one just before
         ("timestamp", pa.int64()),  # orders revisions: `processed_at` or `labeled_at`, in µs
         ("model_version", pa.string()),  # null on labels
         ("shadow", pa.bool_()),  # never null
@@ -44,10 +45,7 @@ RECORD = pa.schema(
         ("sample_weight", pa.float64()),  # null where none is given
         ("labeled_fields", pa.string()),  # a sorted JSON list; null where all were checked
         ("sections", pa.uint8()),  # bit i is set if the file has a column for SECTIONS[i]
-        (
-            "tables",
-            pa.string(),
-        ),  # a JSON list of the `first_step` of a label's other tables, if any
+        ("tables", pa.string()),  # a JSON list of the `first_step` of a label's other tables
         ("whole", pa.bool_()),  # a document row; value rows may go on in other records
         ("file", pa.int32()),  # index into the run's list of files
         ("reason", pa.string()),  # why the reader rejects the record, without its values

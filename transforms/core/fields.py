@@ -17,6 +17,7 @@ SIDES: tuple[Side, Side] = ("ground_truth", "predictions")
 
 ALL = "all"  # the slice name and the slice value that stand for all documents
 NONE = "(none)"  # a null slice value, the model of an unanswered document, or no field
+NO_NAME = "(no name)"  # the field of a value whose name is null or blank
 
 Row = dict[str, Any]  # a row of a table, by column name
 

@@ -57,8 +57,8 @@ def join(
 ) -> Joined:
     fields = shared_fields([*truth, *predicted], settings)
     true_records, records = Records(truth, fields, settings), Records(predicted, fields, settings)
-    matching = Matching(true_records, records, settings)
-    label, prediction, day = matching.pair(days)
+    matching = Matching(true_records, records, settings, days)
+    label, prediction, day = matching.pair()
     labels, predictions = matching.labels.take(label), matching.predictions.take(prediction)
 
     faults = find_faults(labels, predictions, settings)

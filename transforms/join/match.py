@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, contains, filled, flags
 from ..core.days import Days
 from ..settings.models import Settings
+from .answers import answer_days
 from .records import Records
 from .versions import choose_versions
 
@@ -80,17 +81,32 @@ def _ranks(texts: pa.Array) -> tuple[Array, int]:
 class Matching:
     """Holds one label for each id, and one prediction for each `PredictionKey`."""
 
-    def __init__(self, truth: Records, predicted: Records, settings: Settings) -> None:
+    def __init__(self, truth: Records, predicted: Records, settings: Settings, days: Days) -> None:
         both = pa.concat_arrays([truth.columns["document_id"], predicted.columns["document_id"]])
         numbers, self.id_count = _ranks(both)
         label_id, prediction_id = numbers[: len(truth)], numbers[len(truth) :]
         model, models = _ranks(predicted.columns["model_version"])
-        day, shadow = _ordinal_days(predicted.columns), flags(predicted.columns["shadow"])
-        key = PredictionKey(day, prediction_id.clip(0), model, shadow).pack(self.id_count, models)
-        key[prediction_id < 0] = -1
+        given, shadow = _ordinal_days(predicted.columns), flags(predicted.columns["shadow"])
+        key = PredictionKey(0 * given, prediction_id.clip(0), model, shadow)
+        answer = np.where(
+            (prediction_id < 0) | (given == NO_DAY), -1, key.pack(self.id_count, models)
+        )
+        day = answer_days(predicted, answer, given, settings.predictions.revisions == "value")
+        packed = key._replace(day=day).pack(self.id_count, models)
+        # Records of other days were read only for what they say about the run's.
+        self.days = days
+        packed[(prediction_id < 0) | ~(self._in_run(day) | (day == NO_DAY))] = -1
+
+        # A shadow's answer reached no user, so it does not hide that the live model gave none.
+        live, adjoins = ~shadow & (prediction_id >= 0), predicted.columns["adjoins"].to_numpy()
+        near = live & (adjoins != 0)
+        on_days = np.concatenate([given[live], given[near] + adjoins[near]])
+        self._served = np.sort(
+            self._document_day(on_days, np.r_[prediction_id[live], prediction_id[near]])
+        )
 
         self.labels = choose_versions(truth, label_id, "ground_truth", settings)
-        self.predictions = choose_versions(predicted, key, "predictions", settings)
+        self.predictions = choose_versions(predicted, packed, "predictions", settings)
         self.label_day = _ordinal_days(self.labels.columns)
         chosen = PredictionKey.unpack(self.predictions.keys, self.id_count, models)
         self.day, self.id, self.live = chosen.day, chosen.document, ~chosen.shadow
@@ -98,6 +114,11 @@ class Matching:
         self.label_document_day = self._document_day(self.label_day, self.labels.keys)
         on_any_day = chosen._replace(day=np.zeros_like(self.day))
         self._reject_partly_dated(on_any_day.pack(self.id_count, models))
+
+    def _in_run(self, day: Array) -> Array:
+        return np.asarray(
+            (day >= self.days.first.toordinal()) & (day <= self.days.last.toordinal())
+        )
 
     def _reject_partly_dated(self, answer: Array) -> None:
         """Reject a prediction if only some of its value rows have a day."""
@@ -116,19 +137,13 @@ class Matching:
         """Pack a day and a document into one number, which sorts by day first."""
         return np.asarray(day * self.id_count + document)
 
-    def pair(self, days: Days) -> tuple[Array, Array, Array]:
+    def pair(self) -> tuple[Array, Array, Array]:
         """Return each unit's label, prediction and day, by day and id. -1 stands for none."""
         label_of_id = np.full(self.id_count, -1)
         label_of_id[self.labels.keys] = np.arange(len(self.labels.keys))
 
-        def in_run(day: Array) -> Array:
-            return np.asarray((day >= days.first.toordinal()) & (day <= days.last.toordinal()))
-
-        undated = (self.day == NO_DAY) & ~self.rejected_on_its_day
-        answered = np.flatnonzero(in_run(self.day) | undated)
-        # A shadow's answer reached no user, so it does not hide that the live model gave none.
-        served = self.document_day[self.live]
-        due = np.flatnonzero(in_run(self.label_day))
+        answered = np.flatnonzero(~self.rejected_on_its_day)
+        served, due = self._served, np.flatnonzero(self._in_run(self.label_day))
         expected = self.label_document_day[due]
         rejected_undated = contains(served, self._document_day(NO_DAY, self.labels.keys[due]))
         unanswered = ~contains(served, expected) & ~rejected_undated
@@ -160,7 +175,8 @@ class Matching:
         served = np.zeros(self.id_count, bool)  # a shadow may replay old documents
         served[self.id[self.live]] = True
         dated = served[self.labels.keys] & (self.label_day != NO_DAY)
-        agreeing = contains(self.document_day, self.label_document_day[dated])
+        expected = self.label_document_day[dated]
+        agreeing = contains(self.document_day, expected) | contains(self._served, expected)
         label_ids = self.labels.columns["document_id"]
         prediction_ids = self.predictions.columns["document_id"]
         return Tally(

@@ -106,7 +106,7 @@ class _Candidates:
         places = _sum_hashes(combine(cells.cells["field"], cells.cells["line_item"]), cells.first)
         different = first_of_each(version, places, _sum_hashes(texts, cells.first))
         rivals = np.where(self.whole[self.members[crowded]], np.uint64(0), places)[different]
-        rivals = _numbered(combine(version[different], rivals))
+        rivals = numbered(combine(version[different], rivals))
         for number in np.unique(version[different][np.bincount(rivals)[rivals] > _MOST_ANSWERS]):
             self.reasons[number] = (
                 f"over {_MOST_ANSWERS} different documents have this id; give each its own"
@@ -172,7 +172,7 @@ class _Candidates:
         # revisions = "value", each timestamp has a group to itself.
         times = np.where(revisions == "value", self.times[self.members], 0)
         first = segments.equal_segments(combine(self.version, times, self.source[self.members]))
-        group = _numbered(combine(self.version, times)[first[:-1]])
+        group = numbered(combine(self.version, times)[first[:-1]])
         copies = (np.bincount(group)[group] > 1).nonzero()[0]
         if not len(copies):
             return
@@ -224,7 +224,7 @@ def _compare_copies(cells: Cells, group: Array, whole: Array) -> tuple[Array, Ar
     values = combine(group[copy], placed_hashes[counted])
     ordered = np.sort(values)
     repeated = np.isin(values, ordered[1:][ordered[1:] == ordered[:-1]])
-    copy, value = copy[repeated], _numbered(values[repeated])
+    copy, value = copy[repeated], numbered(values[repeated])
     holders = np.bincount(value[first_of_each(value, copy)])
     shared = np.bincount(copy[holders[value] > 1], minlength=len(group))
     return redundant, (several & has_whole) | ((shared > 1) & (shared * 2 > sizes))
@@ -240,7 +240,7 @@ def _fill_same_places(cells: Cells, group: Array, counted: Array, is_entity: Arr
     copy = copy[kept]
     place = combine(group[copy], cells.cells["field"][kept], cells.cells["line_item"][kept])
     distinct = first_of_each(place, copy)
-    copy, place = copy[distinct], _numbered(place[distinct])
+    copy, place = copy[distinct], numbered(place[distinct])
     places = np.bincount(copy, minlength=len(group))
     copies_in_group = np.bincount(group, places > 0)[group]
     partial = np.bincount(copy, np.bincount(place)[place] < copies_in_group[copy], len(group))
@@ -255,7 +255,7 @@ def _timestamps(records: Records) -> Array:
 def _latest_values(cells: Cells, times: Array) -> Cells:
     """Keep the latest cells of each field of each row, unless they are deletions."""
     record = segments.owners(np.diff(cells.first))
-    place = _numbered(combine(record, cells.cells["field"], cells.cells["line_item"]))
+    place = numbered(combine(record, cells.cells["field"], cells.cells["line_item"]))
     latest = np.full(place.max(initial=0) + 1, _UNDATED)
     np.maximum.at(latest, place, times)
     return cells.keep((times == latest[place]) & (cells.cells["length"] > 0))
@@ -270,7 +270,7 @@ def _hash_in_any_row_order(cells: Cells, record_of_cell: Array, hashes: Array) -
     return _sum_hashes(row_hashes, bounds.searchsorted(cells.first))
 
 
-def _numbered(hashes: Array) -> Array:
+def numbered(hashes: Array) -> Array:
     """Replace the hashes by 0, 1, 2, ..., so that equal ones get the same number."""
     return np.unique(hashes, return_inverse=True)[1]
 

@@ -15,10 +15,16 @@ from .records import Dating
 from .tree import Table, walk
 
 
-def choose_dating(predictions: Sequence[Layout], settings: Settings, days: Days) -> Dating:
+def choose_dating(
+    layouts: Mapping[Side, Sequence[Layout]], settings: Settings, days: Days
+) -> Dating:
     """Choose how rows get their day. If no prediction has a date, all rows count for one day."""
+    labels, predictions = layouts["ground_truth"], layouts["predictions"]
     if not predictions or any(layout.dated for layout in predictions):
-        return Dating(settings.timezone, None)
+        in_parts = any(layout.value_rows for layout in predictions)
+        grace = in_parts or any(layout.dated for layout in labels)
+        corrections = in_parts and settings.predictions.revisions == "value"
+        return Dating(settings.timezone, None, grace, corrections)
     if days.bounded and days.first != days.last:
         raise UsageError(
             "The predictions have no `processed_at` column and no `date=` folders, so they cannot "

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..core import segments
 from ..core.arrays import Array, allocate, filled, read_only, text_buffers
 from ..core.batch import CELL, NO_LINE_ITEM, NO_SPAN, Cells
-from ..core.fields import Field
+from ..core.fields import NO_NAME, Field
 from ..core.limits import MAX_DOCUMENT_BYTES, MAX_VALUE_CHARACTERS, TOO_MUCH_TEXT, check_field_count
 from ..normalize.deferred import deferred
 from ..normalize.notation import apply_notation
@@ -25,7 +25,6 @@ from .records import Reasons
 from .scalars import as_names, as_numbers, utf8
 from .tree import dotted
 
-NO_NAME = "(no name)"  # the field of a value whose name is null or blank
 DROPPED = -1  # the code of an ignored field
 _NO_DICTIONARY = read_only(np.zeros(0, np.int32))
 _LARGEST_OFFSET = 2**53

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +41,9 @@ class InputPlan:
     label_tasks: tuple[ReadTask, ...]
     prediction_tasks: tuple[ReadTask, ...]
     buckets: int
+    dated: bool  # the predictions carry their days
     labels_dated: bool
-    filter_labels: bool  # labels far outnumber the run's predictions
+    filtered: tuple[Side, ...]  # of these, only the ids that were predicted on the days are wanted
     unscored: dict[Field, int]  # the values in the labels' files that are not read
     notes: tuple[str, ...]
 
@@ -68,7 +70,7 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
         with naming(inputs[side].name):
             check_fields_found(layouts[side])
     check_settings_apply(layouts, settings)
-    dating = choose_dating(layouts["predictions"], settings, days)
+    dating = choose_dating(layouts, settings, days)
 
     paths: list[str] = []
     unscored: Counter[Field] = Counter()
@@ -83,7 +85,7 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
             for path, field in layout.unused.items() if side == "ground_truth" else ():
                 with reading(source.file.path):
                     unscored[field.shown] += source.count_values(path)
-            if splits := _splits(source, layout, projection, DayFilter(days, settings.timezone)):
+            if splits := _splits(source, layout, projection, dating, days):
                 parts[side].append(Part(source, len(paths), layout, projection, splits))
                 paths.append(source.file.path)
 
@@ -101,8 +103,9 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
         label_tasks=_cut(parts["ground_truth"], dating),
         prediction_tasks=_cut(parts["predictions"], dating),
         buckets=_even_count(labels + predicted, BUCKET_BYTES),
+        dated=dated,
         labels_dated=labels_dated,
-        filter_labels=filter_labels,
+        filtered=tuple(compress(SIDES, (filter_labels, dating.corrections and days.bounded))),
         unscored=dict(+unscored),
         notes=(*_notes_on_files(inputs, settings), *notes_on(layouts, settings, dating)),
     )
@@ -121,27 +124,36 @@ def _shapes(sources: Sequence[Source]) -> dict[tuple[object, ...], Shape]:
 
 
 def _splits(
-    source: Source, layout: Layout, wanted: Projection, days: DayFilter
+    source: Source, layout: Layout, wanted: Projection, dating: Dating, days: Days
 ) -> tuple[Split, ...]:
     """Return the splits that may hold rows of the run."""
-    by_day = layout.side == "predictions" and layout.dated and days.days.bounded
-    keys = {key_column(key): value for key, value in source.file.keys.items()}
-    time, folder = (keys.get(layout.columns.get(role, "")) for role in DATE_ROLES)
-    elsewhere = by_day and _keys_name_other_day(time, folder, days)
-    # Stragglers are filed late, so a folder rules out only files with no time of their own.
-    if elsewhere and wanted.time is None:
-        return ()
     with reading(source.file.path):
-        splits = tuple(source.splits(wanted, days if by_day and wanted.time is not None else None))
-    return tuple(s._replace(kept="few") if elsewhere and s.kept == "some" else s for s in splits)
+        if not (layout.side == "predictions" and layout.dated and days.bounded):
+            return tuple(source.splits(wanted))
+        on_days = DayFilter(days, dating.timezone, dating.grace)
+        keys = {key_column(key): value for key, value in source.file.keys.items()}
+        time, folder = (keys.get(layout.columns.get(role, "")) for role in DATE_ROLES)
+        elsewhere = _keys_name_other_day(time, folder, on_days)
+        # Stragglers are filed late, so a folder rules out only files with no time of their own.
+        if wanted.time is not None:
+            splits = [*source.splits(wanted, on_days)]
+        else:
+            splits = [] if elsewhere else [*source.splits(wanted)]
+        splits = [s._replace(kept="few") if elsewhere and s.kept == "some" else s for s in splits]
+        if dating.corrections:
+            likely = {split.number: split for split in splits}
+            splits = [likely.get(s.number, s._replace(kept="few")) for s in source.splits(wanted)]
+    return tuple(splits)
 
 
 @functools.lru_cache(maxsize=1024)
 def _keys_name_other_day(time: str | None, folder: str | None, days: DayFilter) -> bool:
-    day = np.array([times.folder_day(folder)])
+    day = near = np.array([times.folder_day(folder)])
     if time is not None:
-        day = times.local_days(times.read_moments(pa.array([time]), "processed_at"), days.timezone)
-    return bool(day[0] > times.UNREADABLE and not times.within(day, days.days)[0])
+        moments = times.read_moments(pa.array([time]), "processed_at")
+        day = times.local_days(moments, days.timezone)
+        near = day + days.grace * times.adjoining_days(moments, days.timezone)
+    return bool(day[0] > times.UNREADABLE and not times.within(np.r_[day, near], days.days).any())
 
 
 def _notes_on_files(inputs: Mapping[Side, Input], settings: Settings) -> Iterator[str]:

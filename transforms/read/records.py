@@ -47,6 +47,15 @@ class Reasons:
 class Dating:
     timezone: str
     fixed_day: date | None  # of every row on both sides, when the predictions carry none
+    grace: bool = False  # predictions near midnight matter to the day on its other side
+    corrections: bool = False  # value rows of any later day may correct a prediction
+
+    def adjoins(self, columns: Mapping[str, pa.Array], layout: Layout) -> Array:
+        """Return for each row the step to the day that it nearly falls on, or 0."""
+        if not (self.grace and layout.side == "predictions" and "processed_at" in columns):
+            return np.zeros(len(columns["document_id"]), np.int8)
+        moments = times.read_moments(columns["processed_at"], layout.columns["processed_at"])
+        return times.adjoining_days(moments, self.timezone)
 
     def read(self, columns: Mapping[str, pa.Array], layout: Layout) -> tuple[Array, Array]:
         """Return each row's day and microsecond, or `times.MISSING` or `times.UNREADABLE`."""
@@ -104,6 +113,7 @@ def read_records(
     return {
         "document_id": ids,
         "day": pa.array(day.astype(np.int32), pa.date32(), mask=day <= times.UNREADABLE),
+        "adjoins": pa.array(dating.adjoins(columns, layout)),
         "timestamp": pa.array(micros, mask=micros <= times.UNREADABLE),
         "model_version": models,
         "shadow": pa.array(shadow),

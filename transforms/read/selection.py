@@ -22,7 +22,7 @@ class IdFilter:
     """Keeps records with one of these ids, or with no id."""
 
     hashes: Array  # uint64, sorted
-    dated_labels: bool = False  # also keep the labels that are dated within the run's days
+    or_in_days: bool = False  # also keep the records that are dated within the run's days
 
 
 @dataclass(frozen=True)
@@ -37,22 +37,28 @@ class Selection:
         return np.repeat(self._keep(keys, layout), lengths)
 
     def id_hashes(self, rows: pa.RecordBatch, layout: Layout) -> Array:
-        """Return the hashes of the kept rows' ids, in no order and perhaps repeated."""
+        """Return the hashes of the ids on the run's days, in no order and perhaps repeated."""
         keys, _ = _key_segments(rows, layout)
-        return hash_texts(_ids(keys, layout).filter(self._keep(keys, layout)).drop_null())
+        return hash_texts(_ids(keys, layout).filter(self._in_days(keys, layout)).drop_null())
 
     def _keep(self, keys: Keys, layout: Layout) -> Array:
-        """Rows with no id, and predictions with no day, stay so that they can be rejected."""
+        """Rows with no id stay so that they can be rejected."""
         kept = np.ones(len(keys["document_id"]), np.bool_)
         if self.only:
             ids = _ids(keys, layout)
             kept = contains(self.only.hashes, hash_texts(ids)) | flags(ids.is_null())
-            if self.only.dated_labels and layout.side == "ground_truth":
-                kept |= times.within(self.dating.read(keys, layout)[0], self.days)
-        if layout.side == "predictions" and self.days.bounded:
-            day = self.dating.read(keys, layout)[0]
-            kept &= times.within(day, self.days) | (day <= times.UNREADABLE)
+            if self.only.or_in_days:
+                kept |= self._in_days(keys, layout)
+        if layout.side == "predictions" and not self.dating.corrections:
+            kept &= self._in_days(keys, layout)
         return kept
+
+    def _in_days(self, keys: Keys, layout: Layout) -> Array:
+        """Predictions with no day count, so that they can be rejected."""
+        day = self.dating.read(keys, layout)[0]
+        near = day + self.dating.adjoins(keys, layout)
+        inside = times.within(day, self.days) | times.within(near, self.days)
+        return inside | (day <= times.UNREADABLE) if layout.side == "predictions" else inside
 
 
 def _ids(keys: Keys, layout: Layout) -> pa.Array:

@@ -123,7 +123,7 @@ def read_task(
             return converter.to_batch(*_concatenate(alike), alike[0].part.layout)
 
     yield from map(convert, _gather(_read_chunks(task.parts, selection)))
-    if not only:
+    if not only or only.or_in_days:
         converter.check_confidence_scale(_describe(task.parts), task.alone)
 
 

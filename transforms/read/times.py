@@ -16,6 +16,7 @@ from .scalars import as_distinct
 MISSING = np.iinfo(np.int64).min
 UNREADABLE = MISSING + 1
 DAY = 86_400_000_000
+GRACE = DAY // 24  # this near to midnight, a row may belong with rows of the other day
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -35,6 +36,7 @@ class DayFilter(NamedTuple):
 
     days: Days
     timezone: str
+    grace: bool = False  # so are the rows within GRACE of them
 
 
 class Moments(NamedTuple):
@@ -96,6 +98,16 @@ def local_days(moments: Moments, timezone: str) -> Array:
         midnights = np.array([_midnight(day, zone) for day in near.tolist()], np.int64)
         days[timed] = near[np.searchsorted(midnights, moments.micros[timed], "right") - 1]
     return np.where(real, days, np.where(moments.micros == MISSING, MISSING, UNREADABLE))
+
+
+def adjoining_days(moments: Moments, timezone: str) -> Array:
+    """Return -1 for each moment just after midnight, 1 for one just before it, and else 0."""
+    micros = np.where(moments.micros > UNREADABLE, moments.micros, DAY // 2)
+    before, day, after = (
+        local_days(Moments(micros + step, moments.is_date), timezone) for step in (-GRACE, 0, GRACE)
+    )
+    timed = ~moments.is_date & (moments.micros > UNREADABLE)
+    return np.asarray(((after > day).astype(np.int8) - (before < day)) * timed)
 
 
 def _midnight(day: int, zone: ZoneInfo) -> int:

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from ..core.arrays import Array, filled, flags
 from ..core.batch import NO_LINE_ITEM
-from ..core.fields import DEEPEST_TABLE, ENTITIES, INNER_ROWS, SECTIONS
+from ..core.fields import DEEPEST_TABLE, ENTITIES, INNER_ROWS, NO_NAME, SECTIONS
 from ..core.hashing import hash_texts
 from .arrow_types import changed_rows
 from .kernels import Values
 from .layout import Layout
-from .packing import DROPPED, NO_NAME, CellPacker
+from .packing import DROPPED, CellPacker
 from .scalars import as_distinct, as_numbers, as_text
 from .tree import table_section
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from docscore.transforms.core.batch import MICROS
 from docscore.transforms.core.fields import ALL, Side, side_name
+from docscore.transforms.join.answers import RESTATED
 from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.names import fold
 
@@ -20,7 +21,7 @@ TRIAL_SCALE = 1000  # the largest confidence scale that is recognised; the first
 
 _MOST_SLICES = 4
 _MOST_SLICE_VALUES = 200
-_RESTATED = 0.8  # a revision that repeats this share of the fields replaces the whole document
+
 
 Key = tuple[object, ...]
 Versions = dict[int | None, list[set[Key]]]  # the values of a document's rows, by their time
@@ -75,7 +76,7 @@ def propose_revisions(side: Side, seen: Observed, draft: Draft) -> None:
                 + f" under [{side}.columns]."
             )
     elif revised:
-        whole = statistics.median(map(_restated, revised)) >= _RESTATED
+        whole = statistics.median(map(_restated, revised)) >= RESTATED
         what = "the whole document again" if whole else "only some of its fields"
         why = f"{len(revised):,} documents have later rows, which give {what}"
         draft.set((side,), "revisions", "document" if whole else "value", why)

@@ -71,7 +71,7 @@ def observe(sample: Sample, settings: Settings) -> Both:
     shapes = {side: [rows.shape for rows in sample[side]] for side in SIDES}
     layouts = lay_out_all(shapes, settings)
     seen = {side: Observed(layouts[side]) for side in SIDES}
-    converter = Converter(settings, choose_dating(layouts["predictions"], settings, EVERY_DAY))
+    converter = Converter(settings, choose_dating(layouts, settings, EVERY_DAY))
     for side in SIDES:
         for rows, layout in zip(sample[side], layouts[side], strict=True):
             with naming(rows.shape.path):

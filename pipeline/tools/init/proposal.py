@@ -127,7 +127,7 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
     draft.doubts[:0] = _unscored(seen, {name for where, _ in draft.overrides for name in where})
     settings = draft.settings()
     layouts_by_side = {side: one.layouts for side, one in zip(sources, seen, strict=True)}
-    dating = choose_dating(seen.predictions.layouts, settings, EVERY_DAY)
+    dating = choose_dating(layouts_by_side, settings, EVERY_DAY)
     draft.seen[:0] = [*lines, *notes_on(layouts_by_side, settings, dating)]
 
 

@@ -138,3 +138,16 @@ def test_values_that_both_sides_repeat_are_not_taken_for_a_doubled_export():
     assert outcomes([{"document_id": 1, "header": {"s": ["a"] * 2, "t": ["b"] * 2}}], rows) == [
         (4, 0, 0)
     ]
+
+
+@pytest.mark.parametrize("table", ["quality", "sums", "alerts", "drift"])
+def test_a_foreign_parquet_file_in_the_output_is_named(tmp_path, table):
+    nights = Nights(tmp_path).write(labels(2) + labels(2, 1), predictions(2) + predictions(2, 1))
+    nights.run()
+    [path] = tmp_path.glob(f"out/*{table}/date={day(1)}/data.parquet")
+    pq.write_table(pa.table({"other": [1]}), path)
+    results = [
+        CliRunner().invoke(main, arguments, catch_exceptions=False)
+        for arguments in (["report", nights.output], nights.arguments(f"--date={day(0)}"))
+    ]
+    assert any(str(path) in result.output for result in results)

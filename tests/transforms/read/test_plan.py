@@ -197,7 +197,7 @@ def test_a_filter_keeps_labels_with_no_id_and_may_keep_those_of_the_days(tmp_pat
     for only, ids in [
         (IdFilter(zero[:0]), [None]),
         (IdFilter(zero), ["0", None]),
-        (IdFilter(zero, dated_labels=True), ["0", "2", "3", None]),
+        (IdFilter(zero, or_in_days=True), ["0", "2", "3", None]),
     ]:
         assert column(inputs.labels(only), "document_id") == ids
 
@@ -225,8 +225,8 @@ def test_the_size_of_repeated_texts_is_not_hidden_by_their_dictionary(tmp_path, 
 def test_labels_are_filtered_only_when_they_far_outnumber_the_predictions(tmp_path):
     data = days_of_documents(40, each=1000)
     path = write(tmp_path / "in", data, row_group_size=1000)
-    assert Inputs(tmp_path, path, path, ONE_DAY, header={"total": {}}).plan.filter_labels
-    assert not Inputs(tmp_path, path, path, Days(DAY), header={"total": {}}).plan.filter_labels
+    assert Inputs(tmp_path, path, path, ONE_DAY, header={"total": {}}).plan.filtered
+    assert not Inputs(tmp_path, path, path, Days(DAY), header={"total": {}}).plan.filtered
 
 
 def test_tiny_files_share_a_batch_and_keep_their_own_names(tmp_path):

@@ -163,11 +163,15 @@ def _kept_by_statistics(statistics: pq.Statistics | None, days: DayFilter) -> Ke
     low, high = (raw * unit // 1000 for raw in (statistics.min_raw, statistics.max_raw))
     if not times.FIRST_DAY <= low // times.DAY <= high // times.DAY <= times.LAST_DAY:
         return "some"
-    ends = times.Moments(np.array([low, high]), np.full(2, is_date))
-    first, last = times.local_days(ends, days.timezone)
-    if first > times.day_number(days.days.last) or last < times.day_number(days.days.first):
+    reach = times.GRACE if days.grace and not is_date else 0
+    ends = times.Moments(np.array([low, high, low - reach, high + reach]), np.full(4, is_date))
+    first, last, earliest, latest = times.local_days(ends, days.timezone)
+    start, end = times.day_number(days.days.first), times.day_number(days.days.last)
+    if earliest > end or latest < start:
         return None
-    return "all" if times.within(np.array([first, last]), days.days).all() else "some"
+    if first > end or last < start:
+        return "few"
+    return "all" if start <= first and last <= end else "some"
 
 
 def _size(group: pq.RowGroupMetaData, wanted: Projection) -> int:
