@@ -84,6 +84,8 @@ def as_unanswered(documents: Mapping[str, Array]) -> dict[str, Array]:
         **documents,
         **{name: np.zeros_like(missing, bool) for name in (*zeroed, "brier_sum", "brier_count")},
         "missing": missing,
+        # The table does not say which values were critical, so any that is missing may be.
+        "perfect": documents["fully_checked"] & (missing == 0),
         "q": documents["q"] * np.where(missing > 0, 0, np.nan),
     }
 

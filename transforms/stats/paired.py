@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from scipy.special import stdtr, stdtrit
 
 from ..core.arrays import Array
-from .ratio import Terms, effective
+from .ratio import PRIOR, Terms, effective
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,31 @@ def unpaired_difference(
     variance = sum(_variance(t.influence(w), n) for (t, w), n in zip(sides, sizes, strict=True))
     values = before.value(before_weights), after.value(after_weights)
     return Difference(*values, math.sqrt(variance), min(sizes))
+
+
+def with_prior(plain: Difference, before: float, after: float, prior: float) -> Difference:
+    """Add one unseen document's variance to each side: a few that agree prove little.
+
+    `before` and `after` are the effective numbers of documents behind the two figures.
+    """
+    fewer = min(before, after)
+    variance = plain.standard_error**2 + prior * (before**-2 + after**-2) if fewer > 1 else math.nan
+    return Difference(plain.before, plain.after, math.sqrt(variance), fewer)
+
+
+def with_rate_prior(
+    plain: Difference,
+    before: Terms,
+    before_weights: Array,
+    after: Terms,
+    after_weights: Array,
+    *,
+    percent: bool,
+) -> Difference:
+    """Apply `with_prior` to two rates. In a share of documents, one is all right or all wrong."""
+    sides = ((before, before_weights), (after, after_weights))
+    old, new = (effective(weights * (terms.denominator > 0)) for terms, weights in sides)
+    return with_prior(plain, old, new, 1 if percent else PRIOR / 2)
 
 
 def _variance(influence: Array, documents: float) -> float:

@@ -17,6 +17,8 @@ from ..core.arrays import Array
 
 Z = 1.959963984540054
 FEW_EFFECTIVE_LABELS = 500
+FEWEST_LABELS = 30  # effective ones; with fewer, no comparison of two models is conclusive
+LEAST_OVERLAP = 0.5  # the share of their documents that two models must have in common
 # This share of one document's variance is added to both parts of the effective sample size. Where
 # no spread has been seen, that size is then the number of documents, and not 0 ÷ 0.
 PRIOR = 0.01

@@ -83,9 +83,9 @@ class Store:
                 ) from None
 
     def load(
-        self, table: Table, days: Sequence[date], read: Callable[[pq.ParquetFile], Result]
+        self, table: Table, days: Sequence[date], read: Callable[[pq.ParquetFile], Result | None]
     ) -> dict[date, Result]:
-        """Apply `read` to the file of each day, several at a time."""
+        """Apply `read` to the file of each day, several at a time. A None is left out."""
 
         def load_day(day: date) -> Result | None:
             try:
@@ -140,15 +140,19 @@ def _read(parquet: pq.ParquetFile, schema: pa.Schema) -> pa.Table:
 
 
 def score_columns(rows: pa.Table) -> dict[str, Array]:
-    """Convert SCORE_COLUMNS to NumPy as the scorer holds them. Most nulls become 0 or false."""
-    lowest = np.rint(filled(rows["min_confidence"], NO_CONFIDENCE / MICROS) * MICROS)
-    return {
-        **{name: filled(rows[name], 0).astype(np.int32) for name in _COUNTS},
-        **{name: flags(rows[name]) for name in _FLAGS},
-        **{name: filled(rows[name], 0) for name in _NUMBERS[2:]},
-        "q": filled(rows["q"], np.nan),
-        "min_confidence": lowest.astype(np.int32),
-    }
+    """Convert those of SCORE_COLUMNS that were read to NumPy, as the scorer holds them."""
+    return {n: _score_column(n, rows[n]) for n in SCORE_COLUMNS if n in rows.column_names}
+
+
+def _score_column(name: str, column: pa.ChunkedArray) -> Array:
+    """Most nulls become 0 or false."""
+    if name in _COUNTS:
+        return filled(column, 0).astype(np.int32)
+    if name in _FLAGS:
+        return flags(column)
+    if name == "min_confidence":
+        return np.asarray(np.rint(filled(column, NO_CONFIDENCE / MICROS) * MICROS), np.int32)
+    return filled(column, np.nan if name == "q" else 0)
 
 
 def written_to(output: str) -> list[str]:

@@ -10,8 +10,13 @@ import numpy as np
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.schema import metrics
 from docscore.transforms.schema.metrics import Metric, Q, Rate
-from docscore.transforms.stats.paired import Difference, paired_difference, unpaired_difference
-from docscore.transforms.stats.ratio import PRIOR, Ratio, Terms, effective
+from docscore.transforms.stats.paired import (
+    Difference,
+    paired_difference,
+    unpaired_difference,
+    with_rate_prior,
+)
+from docscore.transforms.stats.ratio import Ratio, Terms, effective
 
 from .result import Change, Check, HarmTest, Status
 from .sample import Arm
@@ -70,19 +75,7 @@ def difference(metric: Metric, before: Scores, after: Scores, paired: bool) -> D
         plain = paired_difference(old, new, old_weight)
     else:
         plain = unpaired_difference(old, old_weight, new, new_weight)
-    old_labels = effective(before.weight * (old.denominator > 0))
-    new_labels = effective(after.weight * (new.denominator > 0))
-    return with_prior(plain, old_labels, new_labels, 1 if metric.percent else PRIOR / 2)
-
-
-def with_prior(plain: Difference, before: float, after: float, prior: float) -> Difference:
-    """Add one unseen document's variance to each side: a few that agree prove little.
-
-    `before` and `after` are the effective numbers of documents behind the two figures.
-    """
-    fewer = min(before, after)
-    variance = plain.standard_error**2 + prior * (before**-2 + after**-2) if fewer > 1 else math.nan
-    return Difference(plain.before, plain.after, math.sqrt(variance), fewer)
+    return with_rate_prior(plain, old, before.weight, new, after.weight, percent=metric.percent)
 
 
 def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance: float) -> Check:

@@ -29,10 +29,9 @@ from docscore.transforms.stats.group_by import (
     numbers,
     total,
 )
-from docscore.transforms.stats.paired import Difference
+from docscore.transforms.stats.paired import Difference, with_prior
 from docscore.transforms.stats.ratio import Ratio, Terms, effective, share
 
-from .checks import with_prior
 from .sample import BASELINE, CANDIDATE, NO_MODEL, Arm, Columns, Sample, Slicing, day_positions
 
 _ERROR_COLUMNS = ("document_id", "model_version", "shadow", *FIELD_KEYS, "outcome")

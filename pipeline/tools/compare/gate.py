@@ -13,7 +13,7 @@ from docscore.transforms.core.fields import Field
 from docscore.transforms.core.text import counted
 from docscore.transforms.schema.metrics import F1, Metric, Q, corrections
 from docscore.transforms.stats.paired import Difference
-from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, effective
+from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, FEWEST_LABELS, effective
 
 from .checks import GATED, Scores, check, difference, harm_tests, reported
 from .fields import field_differences
@@ -23,8 +23,6 @@ from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Loss, Re
 from .sample import BASELINE, CANDIDATE, Sample
 from .split import split_sample
 from .tolerances import TOLERANCES
-
-FEWEST_LABELS = 30  # effective ones; with fewer the gate never passes, and a slice is marked thin
 
 LISTED = 10
 

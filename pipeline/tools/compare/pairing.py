@@ -12,9 +12,10 @@ from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.text import counted
 from docscore.transforms.schema.metrics import as_unanswered, true_values
 from docscore.transforms.schema.tables import DOCUMENTS
+from docscore.transforms.stats.ratio import LEAST_OVERLAP
 
 from .inventory import Inventory
-from .sample import BASELINE, CANDIDATE, LEAST_OVERLAP, NO_MODEL, Arm, Rows, Sample
+from .sample import BASELINE, CANDIDATE, NO_MODEL, Arm, Rows, Sample
 
 _SIDES = (BASELINE, CANDIDATE)
 _ROLES = ("baseline", "candidate")

@@ -22,7 +22,6 @@ from .inventory import Inventory
 Columns = dict[str, Array]
 
 BASELINE, CANDIDATE, NO_MODEL = range(3)  # positions in `Rows.models`; other models follow
-LEAST_OVERLAP = 0.5
 
 
 class Slicing(NamedTuple):

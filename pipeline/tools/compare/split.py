@@ -9,9 +9,10 @@ from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import NONE
 from docscore.transforms.core.text import counted
+from docscore.transforms.stats.ratio import LEAST_OVERLAP
 
 from .inventory import Inventory
-from .sample import BASELINE, CANDIDATE, LEAST_OVERLAP, NO_MODEL, Arm, Rows, Sample
+from .sample import BASELINE, CANDIDATE, NO_MODEL, Arm, Rows, Sample
 
 _MOST_ROUNDS = 50
 _CLOSE_ENOUGH = 1e-6
