@@ -15,7 +15,7 @@ LAYERS = [
         f"transforms/{name}"
         for name in (
             *("core", "storage", "settings", "stats", "schema", "tables", "store", "normalize"),
-            *("read", "join", "score", "aggregate", "monitor", "publish"),
+            *("read", "join", "score", "aggregate", "monitor", "ranking", "publish"),
         )
     ),
     *(f"pipeline/{name}" for name in ("tools", "views", "beam", "api", "launch.py", "cli")),

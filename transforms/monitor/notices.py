@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from ..core.days import WEEK, Days
 from ..core.fields import ALL, Model
 from ..core.text import counted
-from ..schema.tables import SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
+from ..schema.tables import DRIFTING, OK, SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
 from .profile import TRAFFIC
 from .reference import earlier
 
@@ -27,6 +27,16 @@ class Notice(NamedTuple):
     day: date
     message: str
     is_alert: bool = False  # counts as a new alert for --fail-on-alert
+
+
+def count_checks(drift: pa.Table) -> int:
+    """Count the rows of `drift` that were tested."""
+    return sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
+
+
+def is_monitored(drift: pa.Table, *, dated: bool) -> bool:
+    """Tell whether drift is a question at all. Without dates it is, once there is a history."""
+    return dated or count_checks(drift) > 0
 
 
 def notices_of(day: date, drift: pa.Table) -> list[Notice]:

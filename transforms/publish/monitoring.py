@@ -14,14 +14,15 @@ from ..aggregate.merge import merge
 from ..aggregate.tables import HEADLINE_KINDS, fill_quality, headline, quality_table
 from ..aggregate.threshold import WINDOW_KINDS, trailing_thresholds
 from ..core.errors import DocscoreError
-from ..core.fields import Row
+from ..core.fields import NONE, Model, Row
 from ..core.progress import Step
 from ..monitor.nightly import monitor_days
-from ..monitor.notices import missing_days
+from ..monitor.notices import is_monitored, missing_days
 from ..monitor.profile import Profile, reduce_day
+from ..ranking.standings import rank_models
 from ..schema.declaration import FORMAT_VERSION, MODEL_KEYS, SumKind, Table
 from ..schema.sums import MONITORED_KINDS
-from ..schema.tables import ALERTS, DRIFT, QUALITY, SUMS
+from ..schema.tables import ALERTS, DRIFT, QUALITY, REJECTS, SUMS
 from ..settings.models import Settings
 from ..store.records import Counts, Move, RunRecord
 from ..store.sums import Sums, read_settings_hash, read_sums
@@ -89,6 +90,11 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
     sums = merge(output.sums(day, kinds)[0].without_slices() for day in output.fresh_days)
     live = headline(sums, job.settings)
     models = quality_table(sums, Automation.of(sums, job.settings), job.settings)
+    model_rows = models.select([*MODEL_KEYS, *_FIGURES]).to_pylist()
+    counts = _totals(add_all(survey.days.values()))
+    ranking = None
+    if _has_several_models(output, model_rows, counts):
+        ranking = rank_models(output, output.fresh_days, model_rows, dated=_is_dated(job))
     finished_at = datetime.now(UTC)
     root = storage.join(job.output, "")
     moves = (
@@ -108,11 +114,13 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
         output=job.output,
         settings=job.settings.model_dump(mode="json"),
         settings_hash=job.settings.hash,
-        counts=_totals(add_all(survey.days.values())),
+        counts=counts,
         days={day: _totals(counts) for day, counts in survey.days.items()},
         updated_days=sorted({day for _, day in output.staged} - survey.days.keys()),
         headline={name: live[name] for name in _FIGURES},
-        models=models.select([*MODEL_KEYS, *_FIGURES]).to_pylist(),
+        models=model_rows,
+        ranking=ranking,
+        dated=_is_dated(job),
         notes=[*job.notes, *survey.notes],
         guidance=guidance_table(sums, job.settings, job.training, job.inputs.unscored).to_pylist(),
         alerts=alerts,
@@ -125,6 +133,18 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
         },
         moves=[] if job.dry_run else list(moves),
     )
+
+
+def _is_dated(job: Job) -> bool:
+    return job.inputs.dated or job.days.bounded
+
+
+def _has_several_models(output: StagedOutput, models: Sequence[Row], counts: Counts) -> bool:
+    """Tell it without reading `documents`. A model whose every answer was rejected counts too."""
+    if counts.rejected:
+        rejects = output.rows(REJECTS, output.fresh_days, MODEL_KEYS).drop_null()
+        models = [*models, *rejects.to_pylist()]
+    return len({Model.of(row) for row in models if row["model_version"] != NONE}) > 1
 
 
 def _totals(counts: DayCounts) -> Counts:
@@ -155,7 +175,8 @@ def _stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[R
         new_alerts += _dated(result.new_alerts, result.day)
         if result.day == fresh[-1]:
             alerts = _dated(result.alerts, result.day)
-            notices += result.notices
+            if is_monitored(result.drift, dated=_is_dated(job)):
+                notices += result.notices
     for day, window in _windows(output, job.settings):
         _fill_quality(output, day, window, *estimates.pop(day, []))
     for day, columns in estimates.items():

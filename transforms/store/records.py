@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import date, datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import pydantic
 
@@ -15,8 +15,10 @@ from ..core.fields import Row
 from ..schema.declaration import FORMAT_VERSION
 from ..settings.loading import parse_settings, read_settings_file
 from ..settings.models import Settings
+from .ranking import Ranking
 
 _RECORD_NAME = re.compile(r"\b(\d{6,})\.json$")
+_UNDATED_NOTE = "The predictions carry no date"  # as release 0.1.0 wrote it
 
 
 class Move(NamedTuple):
@@ -53,6 +55,8 @@ class RunRecord(pydantic.BaseModel):
     updated_days: list[date]  # later days whose monitoring changed with these
     headline: Row  # columns of `quality`, over the run's days and all live models
     models: list[Row]  # the same for each model version
+    ranking: Ranking | None = None  # if several models answered the same documents
+    dated: bool = True  # the predictions carry a date, or the run named one
     notes: list[str]
     guidance: list[Row]
     alerts: list[Row]  # those of the run's last day
@@ -60,6 +64,12 @@ class RunRecord(pydantic.BaseModel):
     notices: list[Row]  # what the monitor could not check
     timings: dict[str, float]  # seconds
     moves: list[Move]
+
+    @pydantic.model_validator(mode="after")
+    def _read_dating_of_older_record(self) -> Self:
+        if "dated" not in self.model_fields_set:
+            self.dated = not any(note.startswith(_UNDATED_NOTE) for note in self.notes)
+        return self
 
 
 def record_path(output: str, number: int) -> str:

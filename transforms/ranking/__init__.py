@@ -1,0 +1,1 @@
+"""Ranking the models that answered the same documents, from the stored tables."""
