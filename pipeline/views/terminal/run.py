@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from datetime import date
 
 from docscore.transforms import storage
-from docscore.transforms.core.fields import Model, Row
+from docscore.transforms.core.fields import NONE, Model, Row
 from docscore.transforms.schema import metrics
+from docscore.transforms.store.ranking import Ranking
 from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import report_path
 
 from ..formatting import NOTHING, model_title, number
 from ..listing import Cell, Listing, count, words
+from ..ranking import describe_ranking
 from .console import print_list, print_listing, say
 
 _LINES_SHOWN = 10
@@ -23,13 +25,14 @@ def print_summary(record: RunRecord) -> None:
     seconds = (record.finished_at - record.started_at).total_seconds()
     say(f"Scored {_describe(list(record.days))} in {seconds:.1f} s.", style="bold")
     say(_counts(record))
+    if record.ranking:
+        _print_alerts(record)
+        _print_ranking(record.ranking, record.dated)
     print_listing(_models(record))
     doubts = dict.fromkeys(row["message"] for row in record.guidance if row["casts_doubt"])
     print_list("Check before you trust these figures", list(doubts), "yellow")
-    print_list("New alerts", _alerts(record.new_alerts[::-1]), "red")
-    new = {alert.get("alert_id") for alert in record.new_alerts}
-    ongoing = [alert for alert in record.alerts if alert["alert_id"] not in new]
-    print_list("Alerts reported before", _alerts(ongoing), "yellow")
+    if not record.ranking:
+        _print_alerts(record)
     print_list("Notes", _notes(record), most=None)
     if record.status == "dry_run":
         say("", f"Dry run: nothing was written to {record.output}")
@@ -37,6 +40,20 @@ def print_summary(record: RunRecord) -> None:
     say("", f"Tables  {record.output}")
     if storage.exists(report_path(record.output)):
         say(f"Report  {report_path(record.output)}")
+
+
+def _print_alerts(record: RunRecord) -> None:
+    print_list("New alerts", _alerts(record.new_alerts[::-1]), "red")
+    new = {alert.get("alert_id") for alert in record.new_alerts}
+    ongoing = [alert for alert in record.alerts if alert["alert_id"] not in new]
+    print_list("Alerts reported before", _alerts(ongoing), "yellow")
+
+
+def _print_ranking(ranking: Ranking, dated: bool) -> None:
+    view = describe_ranking(ranking, dated=dated)
+    say("", view.heading, style="bold")
+    say(view.finding, view.basis)
+    print_listing(view.table)
 
 
 def _describe(days: Sequence[date]) -> str:
@@ -47,21 +64,28 @@ def _counts(record: RunRecord) -> str:
     counts = record.counts
     parts = [f"{counts.labeled:,} labelled", f"{counts.documents - counts.labeled:,} unlabelled"]
     if counts.no_prediction:
-        parts[0] += f" ({counts.no_prediction:,} with no prediction)"
+        which = "that no live model answered" if record.ranking else "with no prediction"
+        parts[0] += f" ({counts.no_prediction:,} {which})"
     unit = ", once per model" if len(record.models) - bool(counts.no_prediction) > 1 else ""
     return f"Documents{unit}: {', '.join(parts)}, {counts.rejected:,} rejected."
 
 
 def _models(record: RunRecord) -> Listing:
     largest = sorted(record.models, key=lambda model: (model["shadow"], -model["documents"]))
+    # The ranking has these models' quality. Here it would leave out the documents they skipped.
+    ranked = record.ranking.models if record.ranking and record.ranking.side_by_side else []
+    if ranked:
+        largest = [model for model in largest if model["model_version"] != NONE]
     shown = [(model_title(*Model.of(model)), model) for model in largest[:_MODELS_SHOWN]]
-    if sum(not model["shadow"] for model in record.models) > 1:
+    if not ranked and sum(not model["shadow"] for model in record.models) > 1:
         shown.insert(0, ("all live", record.headline))
     rows, remarks, any_biased = [], [], False
     for name, model in shown:
         if model["labels_representative"] is False:
             name, any_biased = f"{name} *", True
         texts = [number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f")]
+        if ranked and Model.of(model) in ranked:
+            texts = [NOTHING] * len(texts)
         texts += [number(model[metric.name], ".1%") for metric in _SHARES]
         rows.append([words(name), count(model["documents"]), *map(Cell, texts)])
     if len(largest) > _MODELS_SHOWN:
@@ -69,7 +93,11 @@ def _models(record: RunRecord) -> Listing:
     if any_biased:
         remarks.append(_BIASED)
     headings = ["Model", "Documents", "Q", "±95%", "F1", *(metric.heading for metric in _SHARES)]
-    return Listing(headings, rows, remarks=remarks)
+    title = "On the documents that each model answered" if record.ranking else ""
+    if ranked:
+        by_heading = (dict(zip(headings, row, strict=True)) for row in rows)
+        return Listing.of(by_heading, title=title, remarks=remarks)
+    return Listing(headings, rows, title, remarks)
 
 
 def _margin(model: Row) -> str:

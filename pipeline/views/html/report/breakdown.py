@@ -37,9 +37,14 @@ _FIELD_SUMS = (
 )
 
 
-def field_figures(store: Store, days: Sequence[date]) -> pa.Table:
-    rows = figures.live(store.rows(FIELDS, days, ["shadow", *_KEYS, *_FIELD_SUMS]))
-    sums = add_up(rows, _KEYS, _FIELD_SUMS)
+def field_figures(store: Store, days: Sequence[date], *, by_model: bool = False) -> pa.Table:
+    """Return each field's sums and F1 in each slice, for the live models together or for each."""
+    if by_model:
+        keys = [*MODEL_KEYS, *_KEYS]
+        sums = add_up(store.rows(FIELDS, days, [*keys, *_FIELD_SUMS]), keys, _FIELD_SUMS)
+    else:
+        rows = figures.live(store.rows(FIELDS, days, ["shadow", *_KEYS, *_FIELD_SUMS]))
+        sums = add_up(rows, _KEYS, _FIELD_SUMS)
     return with_columns(sums, field_f1(sums).figures(F1.name))
 
 
@@ -99,7 +104,10 @@ def slice_listing(
     return cells.capped_listing(ranked, describe), ranked
 
 
-def model_listing(quality: pa.Table, periods: Periods, confident: bool) -> Listing:
+def model_listing(
+    quality: pa.Table, periods: Periods, confident: bool, ranked: Sequence[Model] = ()
+) -> Listing:
+    """Return the table of models. It leaves the Q and F1 of those in `ranked` to the ranking."""
     metrics = (Q, F1, AUTOMATION_RATE, SILENT_ERROR_RATE) if confident else (Q, F1)
     rows = pool(on_days(figures.whole(quality), {*periods.recent, periods.day}), MODEL_KEYS)
     models = [row for row in rows.to_pylist() if row["model_version"] != NONE]
@@ -110,6 +118,7 @@ def model_listing(quality: pa.Table, periods: Periods, confident: bool) -> Listi
             "Model": words(model_title(*Model.of(row)), reviewed_only=row["reviewed_only"]),
             **_counts(row),
             **{metric.heading: cells.figure(metric, row) for metric in metrics},
+            **{metric.heading: Cell("") for metric in (Q, F1) if Model.of(row) in ranked},
         }
 
     return cells.capped_listing(models, describe)

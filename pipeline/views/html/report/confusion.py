@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from docscore.transforms.core.fields import NONE, SECTIONS
+from docscore.transforms.core.fields import NONE, SECTIONS, Model
+from docscore.transforms.schema.declaration import MODEL_KEYS
 from docscore.transforms.schema.tables import CONFUSION
 from docscore.transforms.stats.group_by import add_up
 from docscore.transforms.store.tables import Store
@@ -27,8 +28,9 @@ class Matrix(NamedTuple):
     left_out: int
 
 
-def confusion_matrices(store: Store, days: Sequence[date]) -> list[Matrix]:
-    rows = figures.live(store.rows(CONFUSION, days, ["shadow", *_KEYS, "count"]))
+def confusion_matrices(store: Store, days: Sequence[date], model: Model | None) -> list[Matrix]:
+    """Return the matrices of one model, or with None those of all live models together."""
+    rows = figures.of_model(store.rows(CONFUSION, days, [*MODEL_KEYS, *_KEYS, "count"]), model)
     sections: dict[str, dict[tuple[str, str], float]] = {section: {} for section in SECTIONS}
     for row in add_up(rows, _KEYS, ["count"]).to_pylist():
         sections.setdefault(row["section"], {})[row["true_field"], row["predicted_field"]] = row[

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from docscore.transforms.aggregate.rates import DOCUMENT_COUNTS, rate_figures
 from docscore.transforms.core.arrays import Array
-from docscore.transforms.core.fields import ALL, NONE, Row
+from docscore.transforms.core.fields import ALL, NONE, Model, Row
 from docscore.transforms.schema import metrics
 from docscore.transforms.schema.declaration import GROUP_KEYS
 from docscore.transforms.schema.metrics import Metric, Q
@@ -42,6 +42,14 @@ class Change(NamedTuple):
 
 def live(rows: pa.Table) -> pa.Table:
     return rows.filter(pc.invert(rows["shadow"]))
+
+
+def of_model(rows: pa.Table, model: Model | None) -> pa.Table:
+    """Return one model's rows, or with None those of all live models."""
+    if model is None:
+        return live(rows)
+    same = equals(rows, "model_version", model.version) & (numbers(rows, "shadow") == model.shadow)
+    return rows.filter(same)
 
 
 def whole(rows: pa.Table) -> pa.Table:

@@ -14,11 +14,12 @@ from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
 from docscore.transforms.store.records import newest_record
 
 from ...commands import ExplainCommands
-from ...formatting import day_name, short_span
+from ...formatting import day_name, model_title, short_span
+from ...ranking import describe_ranking
 from ..page import render_page
-from . import breakdown, documents, figures, headline, trends, verdict
+from . import breakdown, documents, figures, headline, models, trends, verdict
 from .confusion import confusion_matrices
-from .periods import choose_periods, trend_days
+from .periods import Periods, choose_periods, trend_days
 from .reliability import reliability_of
 from .thresholds import threshold_data
 from .verdict import ReportStore, advice_of
@@ -32,24 +33,35 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
     store, commands = ReportStore(output), ExplainCommands(output)
     every_day, shown = store.days(), trend_days(store, days, longest_trend)
     day = shown[-1]
+    run = commands.run_of(day)
+    dated = not run or run.dated
+    ranking = models.ranking_of(store, commands, day, days)
+    # Where live models stand side by side, no part of the page but the trends pools them.
+    contest = ranking if ranking and ranking.side_by_side else None
+    rivals = contest.models if contest else []
+
     lead_in = [other for other in every_day if other < shown[0]][-WEEK:]
-    quality = store.rows(QUALITY, [*lead_in, *shown], figures.QUALITY_COLUMNS)
+    read = sorted({*lead_in, *shown, *(contest.days if contest else ())})
+    quality = store.rows(QUALITY, read, figures.QUALITY_COLUMNS)
     alert_days = store.rows(ALERTS, shown).to_pylist()
     alerts = [alert for alert in alert_days if alert["day"] == day.toordinal()]
     alerts.sort(key=lambda alert: (alert["shadow"], -alert["first_day"].toordinal()))
-    periods = choose_periods(shown, quality, alerts)
+    periods = Periods(day, contest.days, []) if contest else choose_periods(shown, quality, alerts)
 
     totals = headline.totals_of(quality, periods)
     labels = totals.recent["labeled"] if totals.recent else 0
-    rejects = Counter(store.rows(REJECTS, [day], ["reason"])["reason"].to_pylist())
-    reliability = reliability_of(store, periods)
+    rejected = store.rows(REJECTS, contest.days if contest else [day], ["reason"])
+    rejects = Counter(rejected["reason"].to_pylist())
+    reliability = reliability_of(store, periods, rivals)
     confident = reliability.has_confidences
     metrics = _shown_metrics(totals.recent, confident)
 
-    run = commands.run_of(day)
     automation = AutomationSettings.model_validate(run.settings["automation"] if run else {})
     window = [other for other in every_day if 0 <= (day - other).days < automation.window_days]
-    thresholds = threshold_data(store, quality, window) if confident else {"models": []}
+    target = automation.target_error_rate if run else None
+    thresholds: Row = {"models": []}
+    if confident:
+        thresholds = threshold_data(store, quality, window, reliability.models)
 
     fields = [breakdown.field_figures(store, span) for span in (periods.recent, periods.reference)]
     slices, ranked = breakdown.slice_listing(quality, periods, metrics, fields, alerts)
@@ -60,16 +72,25 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         alert["commands"] = [documents.explain_command(commands, row) for row in found]
         alert["trend"] = traced.index(key)
 
-    ranking = "q" if Q in metrics else "errors" if F1 in metrics else "confidence"
-    worst = documents.worst_documents(store, periods.recent, ranking)
-    matrices = confusion_matrices(store, periods.recent)
-    advice = advice_of(store, periods.recent[-1])
+    order = "q" if Q in metrics else "errors" if F1 in metrics else "confidence"
+    worst = documents.worst_documents(store, periods.recent, order)
+    matrices = confusion_matrices(store, periods.recent, rivals[0] if rivals else None)
+    advice = advice_of(store, periods.recent[-1], name_models=ranking is not None)
+    if contest:
+        slices = models.slices_by_model(quality, contest)
+        field_table = models.fields_by_model(store, contest)
+    else:
+        field_table = breakdown.field_listing(fields, alerts, confident)
     notices = verdict.run_notices(newest_record(output), day, days)
     return render_page(
         "report.html",
         styles=["report.css"],
         scripts=_SCRIPTS,
-        verdict=verdict.decide(store, day, alerts, notices, doubted=bool(advice.doubts)),
+        verdict=verdict.decide(
+            store, day, alerts, notices, doubted=bool(advice.doubts), dated=dated
+        ),
+        ranking=ranking and describe_ranking(ranking, dated=dated, every_gap=True),
+        rivals=rivals,
         periods=periods,
         shown=shown,
         alerts=alerts[:_MOST_ALERTS],
@@ -80,24 +101,25 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         labels=labels,
         few_labels=0 < labels < FEW_EFFECTIVE_LABELS,
         reviewed_only=bool(totals.recent and totals.recent["reviewed_only"]),
-        models=breakdown.model_listing(quality, periods, confident),
+        models=breakdown.model_listing(quality, periods, confident, rivals),
         reliability=reliability,
         slices=slices,
         more_slices=not set(ranked) <= set(traced),
-        fields=breakdown.field_listing(fields, alerts, confident),
+        fields=field_table,
         matrices=matrices,
         advice=advice,
-        ranking=ranking,
+        order=order,
         worst=documents.document_listing(worst, commands),
         data={
             "trend": trends.trend_data(quality, shown, traced, metrics, alert_days),
-            "automation": thresholds | {"target": automation.target_error_rate if run else None},
+            "automation": thresholds | {"target": target, "dated": dated},
             "reliability": reliability.points,
         },
         output=output,
         run=run,
         version=importlib.metadata.version("docscore"),
         alert_title=verdict.alert_title,
+        model_title=model_title,
         span=short_span,
         day_name=day_name,
     )

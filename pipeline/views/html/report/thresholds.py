@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from docscore.transforms.aggregate.bins import THRESHOLDS
 from docscore.transforms.aggregate.curves import curves_of, representative, silent_errors
 from docscore.transforms.core.batch import MICROS
-from docscore.transforms.core.fields import NONE, Model
+from docscore.transforms.core.fields import NONE, Model, Row
 from docscore.transforms.core.text import printable
 from docscore.transforms.schema.declaration import MODEL_KEYS
 from docscore.transforms.schema.sums import THRESHOLD_SUMS
@@ -26,12 +26,11 @@ from . import figures
 _MOST_MODELS = 20
 
 
-def threshold_data(store: Store, quality: pa.Table, window: Sequence[date]) -> dict[str, Any]:
-    """Return a curve for each model of the window's last day, the one that served most first."""
-    models = figures.on_days(figures.whole(quality), window[-1:]).to_pylist()
-    models = [row for row in models if row["model_version"] != NONE]
-    models.sort(key=lambda row: (row["shadow"], -row["documents"]))
-    del models[_MOST_MODELS:]
+def threshold_data(
+    store: Store, quality: pa.Table, window: Sequence[date], ranked: Sequence[Model]
+) -> dict[str, Any]:
+    """Return a curve for each of `ranked`, or else for each model of the window's last day."""
+    models = _latest_rows(figures.whole(quality), window, ranked)[:_MOST_MODELS]
     data: dict[str, Any] = {"thresholds": (THRESHOLDS / MICROS).tolist(), "models": []}
     if not models:
         return data
@@ -66,3 +65,13 @@ def threshold_data(store: Store, quality: pa.Table, window: Sequence[date]) -> d
         }
         data["models"].append(curve)
     return data
+
+
+def _latest_rows(quality: pa.Table, window: Sequence[date], ranked: Sequence[Model]) -> list[Row]:
+    """Return a row for each model: in the order of `ranked`, or the one that served most first."""
+    if ranked:
+        latest = {Model.of(row): row for row in figures.on_days(quality, window).to_pylist()}
+        return [latest[model] for model in ranked if model in latest]
+    rows = figures.on_days(quality, window[-1:]).to_pylist()
+    models = (row for row in rows if row["model_version"] != NONE)
+    return sorted(models, key=lambda row: (row["shadow"], -row["documents"]))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import ALL, Model, Row
-from docscore.transforms.monitor.notices import notices_of
+from docscore.transforms.monitor.notices import count_checks, is_monitored, notices_of
 from docscore.transforms.schema.declaration import Table
-from docscore.transforms.schema.tables import DRIFT, DRIFTING, GUIDANCE, OK
+from docscore.transforms.schema.tables import DRIFT, GUIDANCE
 from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import Store
 
@@ -39,17 +39,25 @@ class Verdict:
     heading: str
     unchecked: list[str]
     checks: int
+    monitored: bool  # False where there are no dates, so that drift is no question
 
 
 def decide(
-    store: ReportStore, day: date, alerts: Sequence[Row], notices: list[Row], *, doubted: bool
+    store: ReportStore,
+    day: date,
+    alerts: Sequence[Row],
+    notices: list[Row],
+    *,
+    doubted: bool,
+    dated: bool,
 ) -> Verdict:
     """Return the verdict. Call this last, when `store` knows every file that was unreadable."""
     drift = store.rows(DRIFT, [day], _DRIFT_COLUMNS)
-    checks = sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
+    checks = count_checks(drift)
+    monitored = is_monitored(drift, dated=dated)
     unchecked = [notice["message"] for notice in notices]
-    unchecked += [notice.message for notice in notices_of(day, drift)]
-    if not checks and not unchecked:
+    unchecked += [notice.message for notice in notices_of(day, drift) if monitored]
+    if monitored and not checks and not unchecked:
         unchecked.append(f"Nothing could be tested for drift on {day}.")
     for table in sorted({table for table, _ in store.unreadable}):
         days = [lost for name, lost in store.unreadable if name == table]
@@ -64,6 +72,10 @@ def decide(
         tone, heading = "bad", f"Alert: {alert_title(alerts[0])}"
     elif any(notice["trips"] for notice in notices):
         tone, heading = "bad", f"Alert: no input since {day_name(day)}"
+    elif not monitored and (unchecked or doubted):
+        tone, heading = "warn", "The figures may mislead"
+    elif not monitored:
+        tone, heading = "plain", "How the predictions scored"
     elif unchecked:
         much = "not everything" if checks else "too little"
         tone, heading = "warn", f"No alert, but {much} could be checked"
@@ -71,7 +83,7 @@ def decide(
         tone, heading = "warn", "No alert, but the figures may mislead"
     else:
         tone, heading = "good", "All is well: no alert"
-    return Verdict(tone, heading, unchecked, checks)
+    return Verdict(tone, heading, unchecked, checks, monitored)
 
 
 def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
@@ -103,14 +115,14 @@ class Advice(NamedTuple):
     praise: dict[str, list[str]]
 
 
-def advice_of(store: Store, day: date) -> Advice:
+def advice_of(store: Store, day: date, *, name_models: bool) -> Advice:
     rows = store.rows(GUIDANCE, [day]).to_pylist()
     models = {model_title(*Model.of(row)) for row in rows if row["model_version"] is not None}
     advice = Advice({}, {}, {})
     for row in sorted(rows, key=lambda row: (row["model_version"] is None, row["shadow"])):
         kind = advice.praise if row["rule"] == "handled_well" else advice.remedies
         messages = (advice.doubts if row["casts_doubt"] else kind).setdefault(row["rule"], [])
-        named = len(models) > 1 and row["model_version"] is not None
+        named = (name_models or len(models) > 1) and row["model_version"] is not None
         prefix = f"Model {model_title(*Model.of(row))}: " if named else ""
         if len(messages) < _MOST_OF_A_RULE:
             messages.append(prefix + row["message"])

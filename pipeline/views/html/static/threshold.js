@@ -1,11 +1,12 @@
 // The threshold control and its chart of automation against silent errors.
 "use strict";
 
-function setUpThreshold({ thresholds, models, target }) {
+function setUpThreshold({ thresholds, models, target, dated }) {
   const slider = byId("threshold");
   const choice = byId("automation-model");
   const step = (threshold) => thresholds.findIndex((other) => other >= threshold - 1e-9);
   const perDay = (count) => (count / model.days < 10 ? +(count / model.days).toPrecision(2) : whole(count / model.days));
+  const daily = dated ? " a day" : "";
   const share = (at) => model.automated[at] / model.documents;
   // Without labels there are no errors to plot, so the chart shows automation by threshold.
   const point = (at, y = model.errors) => (model.labels ? { x: share(at), y: y[at], at } : { x: thresholds[at], y: share(at), at });
@@ -19,9 +20,9 @@ function setUpThreshold({ thresholds, models, target }) {
     slider.value = at;
     byId("threshold-value").value = slider.ariaValueText = thresholds[at];
     const [automated, errors] = [model.automated[at], model.errors[at]];
-    fill("would-automate", percent(share(at)), `${perDay(automated)} documents a day`, `${perDay(model.documents - automated)} a day to review`);
+    fill("would-automate", percent(share(at)), `${perDay(automated)} documents${daily}`, `${perDay(model.documents - automated)}${daily} to review`);
     if (errors === null) fill("would-slip", "–", automated ? "unknown: none of these has a full label" : "nothing is automated");
-    else fill("would-slip", percent(errors), `${perDay(errors * automated)} a day let through`, `${percent(model.errors_low[at])}–${percent(model.errors_high[at])}`);
+    else fill("would-slip", percent(errors), `${perDay(errors * automated)}${daily} let through`, `${percent(model.errors_low[at])}–${percent(model.errors_high[at])}`);
     chart.data.datasets[0].data = [point(at)];
     chart.update();
   }

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from tests.pipeline.views.html.pages import HOSTILE
 from tests.transforms.publish.nights import Nights, label, labels, prediction, predictions
+from tests.transforms.ranking.contests import vendors
 
 
 def _days(nights, count, documents=40, **columns):
@@ -80,9 +81,18 @@ def hostile(nights):
     nights.run(nights.config('slices = ["customer"]'))
 
 
+def three_vendors(nights):
+    vendors(nights).run()
+
+
+def vendors_on_three_days(nights):
+    vendors(nights, (0, 1, 2)).run()
+
+
 CASES = (
     *(one_day, quiet, no_labels, late_labels, no_confidences, entities_only),
     *(shadow_only, only_doubtful_reviewed, last_day_rejected, hostile),
+    *(three_vendors, vendors_on_three_days),
 )
 
 
