@@ -15,10 +15,10 @@ from docscore.transforms.join.joined import join
 from docscore.transforms.read.arrow_types import count_leaves, naming
 from docscore.transforms.read.columns import lay_out_all
 from docscore.transforms.read.convert import Converter
+from docscore.transforms.read.inference import from_python
 from docscore.transforms.read.layout import DOCUMENT_ROLES, Layout, Shape
 from docscore.transforms.read.names import fold
 from docscore.transforms.read.records import Dating
-from docscore.transforms.read.sources.memory import from_python
 from docscore.transforms.score.explanation import DocumentScore, explain
 from docscore.transforms.settings.loading import given_settings
 from docscore.transforms.settings.models import Settings

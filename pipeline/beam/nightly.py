@@ -11,7 +11,7 @@ from .steps import Guard, Merge, Monitor, Read, join_and_score, report, summaris
 
 
 def build(pipeline: Any, job: Job) -> Any:
-    scoring = job.settings, job.days, job.shuffle, job.inputs.files
+    scoring = job.settings, job.days, job.shuffle, job.inputs.files, job.inputs.labeled_paths
     publishing = job.without_tasks()
     return (
         pipeline

@@ -5,7 +5,7 @@ key. Beam's combiners would gather them too, but with three times the steps.
 """
 
 import pickle
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import apache_beam as beam
@@ -16,7 +16,7 @@ from docscore.transforms.core.batch import Batch
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.core.progress import Step
-from docscore.transforms.join.joined import Joined, join
+from docscore.transforms.join.joined import join
 from docscore.transforms.join.partition import partition
 from docscore.transforms.publish import commit
 from docscore.transforms.publish.guards import MergeTask, take_survey
@@ -60,10 +60,17 @@ def Read(start: Any, *, job: Job) -> Any:
 
 
 def join_and_score(
-    bucket: Any, settings: Settings, days: Days, store: BlockStore, files: Sequence[str] = ()
+    bucket: Any,
+    settings: Settings,
+    days: Days,
+    store: BlockStore,
+    files: Sequence[str] = (),
+    labeled_paths: Collection[str] | None = None,
 ) -> Scored:
     """Turn a bucket and all its blocks into the scores of its documents."""
-    return score(_join(bucket[1], settings, days, store, files), settings)
+    # The blocks are freed before scoring starts.
+    joined = join(*_sides(bucket[1], store), settings, days, files, labeled_paths)
+    return score(joined, settings)
 
 
 def keyed_blocks(
@@ -101,14 +108,11 @@ def _gather_ids(parts: Any) -> Any:
     return np.sort(np.concatenate([np.zeros(0, np.uint64), *parts]))
 
 
-def _join(
-    blocks: Iterable[Block], settings: Settings, days: Days, store: BlockStore, files: Sequence[str]
-) -> Joined:
-    """Join a bucket's blocks. They are freed on return, before scoring starts."""
+def _sides(blocks: Iterable[Block], store: BlockStore) -> tuple[list[Batch], list[Batch]]:
     sides: dict[Side, list[Batch]] = {side: [] for side in SIDES}
     for side, handle in blocks:
         sides[side].append(Batch.from_ipc(store.get(handle)))
-    return join(sides["ground_truth"], sides["predictions"], settings, days, files)
+    return sides["ground_truth"], sides["predictions"]
 
 
 class _ScoredCoder(beam.coders.Coder):

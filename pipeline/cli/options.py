@@ -2,7 +2,7 @@
 
 import click
 
-_INPUT = "Parquet: a file, a folder or a glob, local or gs://."
+_INPUT = "A file, folder or glob of JSON, CSV, Excel or Parquet, or a Delta or Iceberg table."
 
 ground_truth = click.option("--ground-truth", required=True, metavar="PATH", help=_INPUT)
 predictions = click.option("--predictions", required=True, metavar="PATH", help=_INPUT)

@@ -39,7 +39,7 @@ def explain_document(
         sides = (inputs.label_tasks, inputs.prediction_tasks)
         searches = [pool.map(find, tasks) for tasks in sides]
         truth, predicted = ([b for found in side for b in found if len(b)] for side in searches)
-    joined = join(truth, predicted, settings, days, inputs.files)
+    joined = join(truth, predicted, settings, days, inputs.files, inputs.labeled_paths)
     scores = explain(joined, settings)
     if chosen := [score for score in scores if model in (None, score.model_version)]:
         return chosen

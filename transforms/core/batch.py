@@ -7,7 +7,7 @@ columns, so that taking, joining and shipping records moves whole documents and 
 
 import functools
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,11 +17,14 @@ from . import segments
 from .arrays import Array, allocate, from_buffers, read_only
 from .fields import SECTIONS, Field, first_step
 
+MOST_NOTES = 20
 MICROS = 1_000_000  # confidences are whole millionths
 NO_CONFIDENCE = -1
 NO_LINE_ITEM = -1
 NO_SPAN = -1  # both ends of a predicted entity that has none
 ANY_TABLE = 1 << len(SECTIONS)  # a bit of `sections`: the names of the file's tables are data
+REPEATS_HEADER = 2 * ANY_TABLE  # another bit: a vendor gives a value again for each page
+COUNTS_AS_EMPTY = ", so it counts as an empty prediction"  # ends such a record's `reason`
 _END_OF_STREAM = 8  # bytes
 
 CELL = np.dtype(
@@ -102,14 +105,22 @@ class Batch:
 
     records: pa.RecordBatch
     fields: tuple[Field, ...]
+    notes: frozenset[str] = frozenset()  # of the reader, for the run's summary
 
     @classmethod
-    def pack(cls, records: pa.RecordBatch, fields: Sequence[Field], cells: Cells) -> "Batch":
+    def pack(
+        cls,
+        records: pa.RecordBatch,
+        fields: Sequence[Field],
+        cells: Cells,
+        notes: Iterable[str] = (),
+    ) -> "Batch":
         """Attach cells to records that have none, without a copy."""
         kind = pa.large_binary()
         packed = from_buffers(kind, cells.first * CELL.itemsize, cells.cells.view(np.uint8))
         text = from_buffers(kind, cells.first_byte, cells.text)
-        return cls(records.append_column("cells", packed).append_column("text", text), (*fields,))
+        records = records.append_column("cells", packed).append_column("text", text)
+        return cls(records, (*fields,), frozenset(sorted(notes)[:MOST_NOTES]))
 
     def __len__(self) -> int:
         return int(self.records.num_rows)
@@ -121,13 +132,15 @@ class Batch:
 
     def take(self, indices: Array | pa.Array) -> "Batch":
         """Return the records at `indices`. A null index gives a null record with no cells."""
-        return Batch(self.records.take(indices), self.fields)
+        return Batch(self.records.take(indices), self.fields, self.notes)
 
     def __getitem__(self, part: slice) -> "Batch":
-        return Batch(self.records[part], self.fields)
+        return Batch(self.records[part], self.fields, self.notes)
 
     def to_ipc(self) -> pa.Buffer:
-        schema = self.records.schema.with_metadata({"fields": json.dumps(self.fields)})
+        schema = self.records.schema.with_metadata(
+            {"fields": json.dumps(self.fields), "notes": json.dumps(sorted(self.notes))}
+        )
         size = schema.serialize().size + pa.ipc.get_record_batch_size(self.records)
         block = pa.allocate_buffer(size + _END_OF_STREAM)  # a growing one would be copied often
         with pa.ipc.new_stream(pa.FixedSizeBufferWriter(block), schema) as writer:
@@ -137,7 +150,8 @@ class Batch:
     @classmethod
     def from_ipc(cls, data: bytes | pa.Buffer) -> "Batch":
         records = pa.ipc.open_stream(data).read_next_batch()
-        return cls(records, _parse_fields(records.schema.metadata[b"fields"]))
+        about = records.schema.metadata
+        return cls(records, _parse_fields(about[b"fields"]), frozenset(json.loads(about[b"notes"])))
 
 
 @functools.lru_cache(maxsize=64)

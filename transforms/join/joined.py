@@ -3,15 +3,15 @@
 import functools
 import itertools
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.arrays import Array, filled, flags
-from ..core.batch import ANY_TABLE, Batch, Cells, is_covered, slice_column
+from ..core.batch import COUNTS_AS_EMPTY, REPEATS_HEADER, Batch, Cells, is_covered, slice_column
 from ..core.days import Days
 from ..core.fields import NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
@@ -54,7 +54,9 @@ def join(
     settings: Settings,
     days: Days,
     files: Sequence[str],
+    labeled_paths: Collection[str] | None = None,
 ) -> Joined:
+    """Join a bucket. With `labeled_paths`, the fields that have another path are unchecked."""
     fields = shared_fields([*truth, *predicted], settings)
     true_records, records = Records(truth, fields, settings), Records(predicted, fields, settings)
     matching = Matching(true_records, records, settings, days)
@@ -63,8 +65,8 @@ def join(
 
     faults = find_faults(labels, predictions, settings)
     rejects = reject_table(faults, labels, predictions, day, days, files)
-    if faults:
-        label, prediction, day = (np.delete(a, list(faults)) for a in (label, prediction, day))
+    if refused := [unit for unit, (_, why) in faults.items() if not why.endswith(COUNTS_AS_EMPTY)]:
+        label, prediction, day = (np.delete(a, refused) for a in (label, prediction, day))
         labels, predictions = matching.labels.take(label), matching.predictions.take(prediction)
 
     labeled, answered = labels.columns, predictions.columns
@@ -81,7 +83,18 @@ def join(
         other_slice[name] = flags(pc.not_equal(*both))
     covered, coverage = _label_coverage(matching.labels.columns, fields)
     true_cells, predicted_cells = without_doubling(labels, predictions)
+    if len(faults) > len(refused):
+        sound = flags(answered["reason"].is_null())
+        predicted_cells = predicted_cells.keep(sound.repeat(np.diff(predicted_cells.first)))
     variants, variant = choose_variants(labeled, answered, settings)
+    others = (
+        []
+        if labeled_paths is None
+        else [f for f in fields if f.path not in labeled_paths and not settings.names(f)]
+    )
+    if others:
+        covered[:, [*map(fields.index, others)]] = False
+        variants = tuple(one.with_uncritical(others) for one in variants)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
@@ -91,13 +104,15 @@ def join(
         variants=variants,
         variant=variant,
         fields=fields,
-        truth=under_settings(true_cells, "ground_truth", fields, variants, variant),
-        predicted=under_settings(predicted_cells, "predictions", fields, variants, variant),
+        truth=under_settings(true_cells, labeled, "ground_truth", fields, variants, variant),
+        predicted=under_settings(
+            predicted_cells, answered, "predictions", fields, variants, variant
+        ),
         covered=covered,
         coverage=coverage[label],
         other_slice=other_slice,
         rejects=rejects,
-        tally=matching.tally(),
+        tally=replace(matching.tally(), never_labeled=frozenset(field.path for field in others)),
     )
 
 
@@ -110,7 +125,7 @@ def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[
         pc.dictionary_encode(labels[name], null_encoding="encode")
         for name in ("labeled_fields", "tables")
     )
-    shape = (len(lists.dictionary) or 1, len(tables.dictionary) or 1, 2 * ANY_TABLE)
+    shape = (len(lists.dictionary) or 1, len(tables.dictionary) or 1, 2 * REPEATS_HEADER)
     parts = [column.to_numpy() for column in (lists.indices, tables.indices, labels["sections"])]
     kinds, row = np.unique(np.ravel_multi_index(parts, shape), return_inverse=True)
     columns_named: dict[str, list[int]] = {}

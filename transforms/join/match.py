@@ -1,6 +1,8 @@
 """Matching each prediction with its label, by integer keys."""
 
 import dataclasses
+import operator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from .versions import choose_versions
 EPOCH = date(1970, 1, 1).toordinal()
 NO_DAY = 0  # days are ordinals, which start at 1
 
+_ADDING: dict[type, Callable[..., Any]] = {int: operator.add, str: max, frozenset: operator.or_}
 _PARTLY_DATED = "some of its value rows have no readable `processed_at`"
 
 
@@ -33,13 +36,14 @@ class Tally:
     superseded_labels: int = 0  # copies that a later or an identical one replaced
     superseded_predictions: int = 0
     unlisted_values: int = 0  # true values that `labeled_fields` leaves out
+    notes: frozenset[str] = frozenset()  # of the reader
+    never_labeled: frozenset[str] = frozenset()  # the paths of a vendor's fields that no label has
     sample_label_id: str = ""
     sample_prediction_id: str = ""
 
     def __add__(self, other: "Tally") -> "Tally":
         pairs = zip(dataclasses.astuple(self), dataclasses.astuple(other), strict=True)
-        merged: list[Any] = [max(a, b) if isinstance(a, str) else a + b for a, b in pairs]
-        return Tally(*merged)
+        return Tally(*(_ADDING[type(a)](a, b) for a, b in pairs))
 
 
 class PredictionKey(NamedTuple):
@@ -185,6 +189,7 @@ class Matching:
             matched_labels=int(matched.sum()),
             dated_matches=len(agreeing),
             misdated_matches=int((~agreeing).sum()),
+            notes=self.labels.records.notes | self.predictions.records.notes,
             superseded_labels=self.labels.superseded,
             superseded_predictions=self.predictions.superseded,
             sample_label_id=label_ids[-1].as_py() if len(label_ids) else "",

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.arrays import Array, flags, read_only, text_buffers
-from ..core.batch import Cells, slice_column
+from ..core.arrays import Array, filled, flags, read_only, text_buffers
+from ..core.batch import NO_LINE_ITEM, REPEATS_HEADER, Cells, slice_column
 from ..core.fields import ENTITIES, Field, Side
 from ..normalize.deferred import MARKS, completed
 from ..settings.fields import Notation
@@ -47,13 +47,19 @@ def _as_keys(rows: Array) -> Array:
 
 
 def under_settings(
-    cells: Cells, side: Side, fields: Sequence[Field], variants: Sequence[Settings], variant: Array
+    cells: Cells,
+    columns: pa.RecordBatch,
+    side: Side,
+    fields: Sequence[Field],
+    variants: Sequence[Settings],
+    variant: Array,
 ) -> Cells:
     """Apply to each unit's values what is left of its settings after reading."""
     places = list(itertools.product(variants, fields))
     rules = [one.rule(field) for one, field in places]
     merged = np.array([rule.merges_repeats for rule in rules], bool)
-    if not (variants[0].override or merged.any()):
+    repeating = (filled(columns["sections"], 0) & REPEATS_HEADER) > 0
+    if not (variants[0].override or merged.any() or repeating.any()):
         return cells
 
     def rule_of(cells: Cells) -> Array:
@@ -68,7 +74,8 @@ def under_settings(
         ignored = np.array([rule.ignore for rule in rules])[way]
         cells = _rewritten(cells, ways, way)
         cells = cells.keep((cells.cells["length"] > 0) & ~ignored)
-    return merge_repeats(cells, merged[rule_of(cells)])
+    in_header = repeating.repeat(np.diff(cells.first)) & (cells.cells["line_item"] == NO_LINE_ITEM)
+    return merge_repeats(cells, merged[rule_of(cells)] | in_header)
 
 
 def _rewritten(

@@ -35,7 +35,9 @@ def partition(
 def _drain(waiting: list[Batch], buckets: int, settings: Settings) -> dict[int, pa.Buffer]:
     records = Records(waiting, shared_fields(waiting, settings), settings)
     order, parts = bucket_order(hash_texts(records.columns["document_id"]), buckets)
-    ordered = Batch.pack(records.columns.take(order), records.fields, records.gather(order))
+    ordered = Batch.pack(
+        records.columns.take(order), records.fields, records.gather(order), records.notes
+    )
     del records  # so that only two copies of the cells are ever held
     waiting.clear()
     return {bucket: ordered[part].to_ipc() for bucket, part in parts.items()}

@@ -29,6 +29,7 @@ class Records:
         self, batches: Sequence[Batch], fields: tuple[Field, ...], settings: Settings
     ) -> None:
         self.fields = fields
+        self.notes = frozenset[str]().union(*(batch.notes for batch in batches))
         self._batches = [batch for batch in batches if len(batch)]
         self._first_record = segments.offsets(np.array([len(b) for b in self._batches], np.int64))
         names = RECORD.names + [slice_column(name) for name in settings.document_columns]

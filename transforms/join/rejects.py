@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from ..core import limits
 from ..core.arrays import Array, flags
-from ..core.batch import Cells
+from ..core.batch import COUNTS_AS_EMPTY, Cells
 from ..core.days import Days
 from ..core.fields import SIDES, TABLE, Field, Row, Side
 from ..schema.tables import REJECTS
@@ -30,7 +30,8 @@ def find_faults(labels: Versions, predictions: Versions, settings: Settings) -> 
         reasons = versions.columns["reason"]
         units = np.flatnonzero(flags(reasons.is_valid())).tolist()
         for unit, reason in zip(units, reasons.drop_null().to_pylist(), strict=True):
-            faults[unit] = side, reason
+            if unit not in faults or not reason.endswith(COUNTS_AS_EMPTY):
+                faults[unit] = side, reason
     return dict(sorted(faults.items()))
 
 

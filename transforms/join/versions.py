@@ -19,6 +19,9 @@ _UNDATED = np.iinfo(np.int64).min
 _TIMESTAMP = {"ground_truth": "labeled_at", "predictions": "processed_at"}
 _FEWEST_PLACES = 3  # fewer may be repeated fields that were cut in two
 _MOST_ANSWERS = 50  # with more different ones in a day, the id is a placeholder
+_OTHER_MODELS = (
+    '; if models differ, give `model_version`, or a folder each with path = "{model_version}/*"'
+)
 _MUST_AGREE = ("auto_processed", "sample_weight", "labeled_fields", "slice:")
 
 
@@ -192,6 +195,7 @@ class _Candidates:
         versions = versions[np.equal(self.reasons[versions], np.array(None))]
         self.reasons[versions] = (
             f"its copies {how}, and no `{_TIMESTAMP[self.side]}` says which is the latest"
+            + (_OTHER_MODELS if self.side == "predictions" else "")
         )
 
     def _per_version(self, reduce: np.ufunc, values: Array) -> Array:

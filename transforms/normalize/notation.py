@@ -5,7 +5,7 @@ import functools
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..settings.fields import Notation
+from ..settings.fields import KnownType, Notation
 from .locales import UNSETTLED, conventions
 from .values import fold_case, normalize
 
@@ -34,13 +34,15 @@ _READS_TWO_WAYS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 
 
 def apply_notation(
-    values: pa.Array, notation: Notation, locale: str | None, is_boolean: bool = False
+    values: pa.Array, notation: Notation, locale: str | None, known: KnownType | None = None
 ) -> pa.StringArray:
-    """Normalise a column. `is_boolean` says that one of the sides stores the field as booleans."""
+    """Normalise a column. `known` is the type that one of the inputs gives the field."""
+    if notation.type == "auto" and (known == "number" or known == "date"):
+        notation = notation._replace(type=known)
     texts = _folded(values, notation, locale)
     if notation.absent or notation.aliases:
         texts = _substitute(texts, *_words(notation, locale))
-    if is_boolean and notation.type != "text":
+    if known == "boolean" and notation.type != "text":
         words = pc.utf8_trim(pc.utf8_lower(texts), ":")  # Azure writes `:selected:`
         texts = pc.coalesce(_BOOLEANS.take(pc.index_in(words, _BOOLEAN_WORDS)), texts)
     return texts

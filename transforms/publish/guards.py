@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from datetime import date
 
 from .. import storage
+from ..core.batch import MOST_NOTES
 from ..core.days import Days
 from ..core.errors import DocscoreError, UsageError
 from ..core.fields import NONE, Model
-from ..core.text import indented
+from ..core.text import indented, listed
 from ..join.match import Tally
 from ..schema.tables import PER_DOCUMENT_TABLES, QUALITY, SUMS
 from ..store.tables import Store
@@ -77,6 +78,12 @@ def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
             "Predicted values in labelled documents that were not scored, since the labels do "
             f"not cover their section or field: {tally.unchecked_values:,}."
         )
+    if tally.never_labeled:
+        notes.append(
+            "Fields that no label has are unchecked, and do not decide what is perfect or "
+            f"automated: {listed(sorted(tally.never_labeled))}."
+        )
+    notes += sorted(tally.notes)[:MOST_NOTES]
     if tally.unlisted_values:
         notes.append(
             "Values in the labels that were not scored, since `labeled_fields` does not name "
@@ -100,7 +107,8 @@ def check_rejects(days: Mapping[date, DayCounts], max_reject_rate: float) -> Non
     failed = {
         day: counts
         for day, counts in days.items()
-        if counts.rejected > TOLERATED_REJECTS and counts.reject_rate > max_reject_rate
+        if (unscored := counts.rejected - counts.counted_as_empty) > TOLERATED_REJECTS
+        and unscored / (unscored + counts.documents.total()) > max_reject_rate
     }
     if failed:
         lines = [
@@ -157,9 +165,15 @@ def _check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
     )
     if days.bounded and whole.no_prediction < min(tally.predictions, TOLERATED_REJECTS):
         return [f"{found} That is as it should be if these days are not labelled yet."]
+    has_ending = ("." in tally.sample_label_id) != ("." in tally.sample_prediction_id)
     raise DocscoreError(
         f"{found}\nSpell the ids alike, or name the right column with "
         '`columns = { document_id = "..." }` under [ground_truth] or [predictions].'
+        + (
+            ' If one side ends in `.pdf` or the like, give it id_suffix = ".pdf".'
+            if has_ending
+            else ""
+        )
         + ("" if days.bounded else " If the labels are yet to come, name the day with --date.")
     )
 

@@ -10,6 +10,8 @@ import pyarrow.compute as pc
 
 from .. import storage
 from ..aggregate.collect import sum_up
+from ..core.arrays import flags
+from ..core.batch import COUNTS_AS_EMPTY
 from ..core.fields import ALL, Model
 from ..core.progress import Step
 from ..join.match import Tally
@@ -31,6 +33,7 @@ class DayCounts:
     labeled: Counter[Model] = field(default_factory=Counter)
     no_prediction: int = 0
     rejected: int = 0
+    counted_as_empty: int = 0  # of those; they are in the figures, as failures
     reasons: Counter[str] = field(default_factory=Counter)  # the commonest in each bucket
     samples: dict[str, str] = field(default_factory=dict)  # where each reason was first seen
 
@@ -43,6 +46,7 @@ class DayCounts:
         self.labeled.update(other.labeled)
         self.no_prediction += other.no_prediction
         self.rejected += other.rejected
+        self.counted_as_empty += other.counted_as_empty
         self.reasons.update(other.reasons)
         self.samples = other.samples | self.samples
 
@@ -57,6 +61,7 @@ class DayCounts:
 
     def add_rejects(self, rejects: pa.Table) -> None:
         self.rejected += len(rejects)
+        self.counted_as_empty += flags(pc.ends_with(rejects["reason"], COUNTS_AS_EMPTY)).sum()
         found = pc.value_counts(rejects["reason"]).sort("descending", by="counts")
         for entry in found[:_REASONS_KEPT].to_pylist():
             reason = entry["values"]

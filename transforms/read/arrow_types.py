@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, filled, flags
 from ..core.errors import UsageError
 
-MIXED = "\0type "  # and a number: the name of a member of a mixed column
+MIXED = "\0type "  # and the type: the name of a member of a mixed column
 
 _LISTS = (
     pa.ListType,
@@ -101,7 +101,9 @@ def _is_wrapped_list(kind: pa.DataType) -> bool:
 
 def is_mixed(kind: pa.DataType) -> bool:
     """Tell whether this holds scalars of several types, as a struct with a member for each type."""
-    return isinstance(kind, pa.StructType) and kind.names[:1] == [f"{MIXED}0"]
+    return (
+        isinstance(kind, pa.StructType) and kind.num_fields > 0 and kind[0].name.startswith(MIXED)
+    )
 
 
 def is_map(kind: pa.DataType) -> bool:
@@ -155,13 +157,29 @@ def leaf_paths(members: Iterable[pa.Field]) -> Iterator[tuple[str, ...]]:
         yield from ((member.name, *path) for path in inner)
 
 
+def leaf_counts(array: pa.Array) -> Iterator[tuple[tuple[str, ...], int]]:
+    """Yield the path of each leaf, and how many of its scalars are not null."""
+    if item_type(array.type) is not None:
+        yield from leaf_counts(flatten(array)[0])
+    elif isinstance(array.type, pa.StructType):
+        for name, member in zip(array.type.names, array.flatten(), strict=True):
+            yield from (((name, *path), count) for path, count in leaf_counts(member))
+    else:
+        yield (), len(array) - array.null_count
+
+
 def count_leaves(array: pa.Array, path: tuple[str, ...] = ()) -> int:
     """Count the scalars that are not null, within the members that `path` leads to."""
-    if item_type(array.type) is not None:
-        return count_leaves(flatten(array)[0], path)
-    if not isinstance(array.type, pa.StructType):
-        return int(len(array) - array.null_count)
-    members = zip(array.type.names, array.flatten(), strict=True)
-    return sum(
-        count_leaves(member, path[1:]) for name, member in members if path[:1] in ((), (name,))
-    )
+    return sum(count for leaf, count in leaf_counts(array) if leaf[: len(path)] == path)
+
+
+def is_object(kind: pa.DataType | None) -> bool:
+    return isinstance(kind, pa.StructType) and not is_mixed(kind) and item_type(kind) is None
+
+
+def scalar_types(kind: pa.DataType) -> list[pa.DataType]:
+    return [member.type for member in kind] if is_mixed(kind) else [kind]
+
+
+def is_scalar(kind: pa.DataType) -> bool:
+    return not pa.types.is_nested(kind) or is_mixed(kind)

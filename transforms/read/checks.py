@@ -97,7 +97,9 @@ def notes_on(
     has_spans_and_values = any(one.columns.keys() >= {"value", "start"} for one in predictions)
     for bit, section in enumerate(SECTIONS):
         labelled = [layout.sections >> bit & 1 for layout in labels]
-        if not all(labelled) and any(one.sections >> bit & 1 for one in predictions):
+        if not all(labelled) and any(
+            one.sections >> bit & 1 for one in predictions if not one.is_vendor
+        ):
             which = "Some ground-truth files have" if any(labelled) else "The ground truth has"
             where = " for their documents" if any(labelled) else ""
             notes.append(f"{which} no column for `{section}`, so that section is left out{where}.")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -11,6 +12,7 @@ import pyarrow as pa
 from ..core.batch import ANY_TABLE, slice_column
 from ..core.fields import HEADER, SECTIONS, SIDES, Field, Side, first_step
 from ..core.text import listed
+from ..settings.fields import KnownType
 from ..settings.models import Settings
 from .arrow_types import (
     ShapeError,
@@ -18,6 +20,8 @@ from .arrow_types import (
     is_bytes,
     is_map,
     is_mixed,
+    is_object,
+    is_scalar,
     item_type,
     leaf_paths,
     naming,
@@ -27,7 +31,10 @@ from .layout import (
     ENTITY_ROLES,
     FOLDER_DATE,
     LABEL_FOLDER,
+    NESTING_ROLES,
+    PANDAS_INDEX,
     VALUE_ROLES,
+    KnownTypes,
     Layout,
     Shape,
     key_column,
@@ -43,14 +50,12 @@ from .tree import (
     Table,
     TreeBuilder,
     dotted,
-    is_object,
     is_provenance,
     walk,
 )
 
 # These are no fields on either side. The last two come from `docscore shift`.
 _OWN_COLUMNS = {*chain(*DOCUMENT_ROLES.values()), *SECTIONS, "shift", "source_document_id"}
-_PANDAS_INDEX = "__index_level_"
 _TOP = Field("header", "")
 _TABLE_BY_NAME = "*[]"  # among the labels' paths: their value rows name tables
 
@@ -61,7 +66,7 @@ class _Seen(NamedTuple):
     header: set[str]  # the names that make a plain top-level column a header field
     columns: dict[Side, set[str]]  # the first step in the name of each top-level column
     labeled: frozenset[str] = frozenset()
-    booleans: frozenset[str] = frozenset()
+    types: KnownTypes = MappingProxyType({})
     labeled_columns: frozenset[str] = frozenset()  # top-level objects and tables in use
 
 
@@ -72,6 +77,8 @@ def lay_out_all(
 
     With `whole_labels`, the predictions are taken to have every column that the labels have.
     """
+    # No schema lists the fields that a vendor may return.
+    whole_labels |= any(shape.vendor_fields is not None for shape in shapes["predictions"])
     groups, seen = _collect_fields(shapes, settings, whole_labels)
     # Only the trees show the names within objects, of which each must get one spelling.
     trial = _lay_out_sides(shapes, settings, canonical_names(groups), seen)
@@ -80,7 +87,7 @@ def lay_out_all(
         for node in walk(layout.nodes):
             by_section[node.field.section].append(node.field.name)
         groups += by_section.values()
-        seen = seen._replace(booleans=seen.booleans | layout.booleans)
+        seen = seen._replace(types={**seen.types, **layout.types})
     return _lay_out_sides(shapes, settings, canonical_names(groups), seen)
 
 
@@ -159,7 +166,7 @@ def _collect_fields(
 
 
 def _is_own(column: str) -> bool:
-    return fold(column) in _OWN_COLUMNS or column.startswith(_PANDAS_INDEX)
+    return fold(column) in _OWN_COLUMNS or column.startswith(PANDAS_INDEX)
 
 
 def _field_names(schema: pa.Schema, side: Side, names: Names) -> Iterator[tuple[str, list[str]]]:
@@ -224,16 +231,25 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
             builder.unused |= {
                 (name, one): builder.child(_TOP, one) for one in builder.extras(cell, None)
             }
-    passed_over = {*slices, *(name for name in schema.names if name.startswith(_PANDAS_INDEX))}
+    passed_over = {*slices, *(name for name in schema.names if name.startswith(PANDAS_INDEX))}
     passed_over |= {*filter(_is_own, schema.names)} if side == "ground_truth" else set()
     unused = {
         path: field
         for path, field in builder.unused.items()
         if (len(path) > 1 or path[0] not in passed_over) and not builder.is_ignored(field)
     }
-    return Layout(
-        side, builder.names, columns, nodes, unused, seen.labeled, seen.booleans | builder.booleans
-    )
+    types = {**seen.types, **dict(_vendor_types(shape, builder.names)), **builder.types}
+    is_vendor = shape.vendor_fields is not None
+    return Layout(side, builder.names, columns, nodes, unused, seen.labeled, types, is_vendor)
+
+
+def _vendor_types(shape: Shape, names: Names) -> Iterator[tuple[str, KnownType]]:
+    for path, kind in (shape.vendor_fields or {}).items():
+        table, dot, name = path.rpartition(".")
+        if kind:
+            yield from (
+                (fold(one), kind) for one in (names.field(path), table + dot + names.field(name))
+            )
 
 
 def _is_read(column: pa.Field, beside_header: bool, builder: TreeBuilder, seen: _Seen) -> bool:
@@ -325,8 +341,8 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
 
 
 def _check_scalars(schema: pa.Schema, columns: dict[str, str]) -> None:
-    may_nest = (*SECTIONS, "value", "confidence", "labeled_fields")
+
     for role, name in columns.items():
         kind = schema.field(name).type if name in schema.names else pa.string()
-        if pa.types.is_nested(kind) and role not in may_nest:
+        if not is_scalar(kind) and role not in NESTING_ROLES:
             raise ShapeError(f"column `{name}` holds {kind}. Write one plain value in each row.")

@@ -13,6 +13,7 @@ from .kernels import CONFIDENCE_RANGE
 from .layout import VALUE_ROLES, Layout
 from .packing import CellPacker
 from .records import Dating, Reasons, assemble, labeled_as_text, read_records
+from .sources.source import ROW_FAULT, ROW_NOTE
 from .value_rows import add_value_rows, find_records
 
 _ENOUGH_CONFIDENCES = 1_000  # fewer may all come from a stray document or two
@@ -36,6 +37,8 @@ class Converter:
         }
         if "labeled_fields" in columns:
             columns["labeled_fields"] = labeled_as_text(columns["labeled_fields"])
+        if ROW_FAULT in rows.schema.names and rows[ROW_FAULT].null_count < len(rows):
+            columns[ROW_FAULT] = rows[ROW_FAULT]
         if layout.value_rows:
             examples, record = find_records(rows, [*columns.values(), pa.array(files)], layout)
             columns = {role: column.take(examples) for role, column in columns.items()}
@@ -48,7 +51,10 @@ class Converter:
         else:
             add_document_rows(packer, rows)
         cells = packer.pack(self._tally)
-        return Batch.pack(assemble(records, files, reasons), packer.fields, cells)
+        notes = (
+            rows[ROW_NOTE].drop_null().unique().to_pylist() if ROW_NOTE in rows.schema.names else []
+        )
+        return Batch.pack(assemble(records, files, reasons), packer.fields, cells, notes)
 
     def check_confidence_scale(self, source: str, whole_input: bool = True) -> None:
         """Fail if the confidences as a whole are on another scale. Outliers are only rejected."""

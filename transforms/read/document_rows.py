@@ -11,13 +11,13 @@ from ..core.arrays import Array, flags
 from ..core.batch import NO_LINE_ITEM
 from ..core.fields import INNER_ROWS, SECTIONS, Field
 from ..stats.group_by import indices_by_code
-from .arrow_types import ShapeError, flatten, item_type
+from .arrow_types import ShapeError, flatten, is_object, item_type
 from .kernels import Values
 from .layout import ENTITY_ROLES, wrong_section
 from .names import CONFIDENCE_SUFFIX
 from .packing import DROPPED, CellPacker
 from .scalars import as_names, as_numbers
-from .tree import Cell, Map, Node, Object, Table, TreeBuilder, is_confidence, is_object
+from .tree import Cell, Map, Node, Object, Table, TreeBuilder, is_confidence
 
 _NO_FIELD = np.array([DROPPED], np.int32)
 

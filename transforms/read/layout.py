@@ -1,6 +1,7 @@
 """A layout, which says what each column of a file is for, and the roles that columns can have."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,17 +9,25 @@ import pyarrow as pa
 
 from ..core.batch import ANY_TABLE, is_covered
 from ..core.fields import SECTIONS, SIDES, Field, Side
+from ..settings.fields import KnownType
 from ..settings.models import ONE_SIDED_COLUMNS
+from .arrow_types import is_mixed
 from .names import Names
+from .scalars import as_text
 from .tree import Cell, Map, Node, Path, walk
 
 FOLDER_DATE = "folder date"  # the role of the hive key `date`
 LABEL_FOLDER = "label folder"  # the same key, which dates only the labels that have no id
+PANDAS_INDEX = "__index_level_"
 DATE_ROLES = ("processed_at", FOLDER_DATE)
 KEY_ROLES = ("document_id", *DATE_ROLES)
 DOCUMENT_ROLES = {side: ("document_id", "processed_at", *ONE_SIDED_COLUMNS[side]) for side in SIDES}
 VALUE_ROLES = ("field", "value", "line_item", "table", "confidence", "start", "end")
+NESTING_ROLES = (*SECTIONS, "value", "confidence", "labeled_fields")
 ENTITY_ROLES = ("type", "start", "end", "confidence")
+
+
+KnownTypes = Mapping[str, KnownType | None]  # by the dotted paths of fields
 
 
 def key_column(key: str) -> str:
@@ -32,6 +41,7 @@ class Shape(NamedTuple):
     schema: pa.Schema
     keys: tuple[str, ...]
     path: str  # of the first file of this shape, for messages
+    vendor_fields: KnownTypes | None = None  # as a source gives them
 
 
 @dataclass(frozen=True)
@@ -42,7 +52,8 @@ class Layout:
     nodes: tuple[Node, ...]  # of the columns that hold a document row's header and tables
     unused: dict[Path, Field]  # each with the name that it would have as a field
     labeled: frozenset[str]  # as `TreeBuilder` takes it
-    booleans: frozenset[str]  # the dotted paths of the fields that either side stores as such
+    types: KnownTypes  # what either side's stored types or vendor say of a field
+    is_vendor: bool
     tables: tuple[str, ...] = ()  # the first step in the name of each table that a label covers
 
     @property
@@ -83,6 +94,14 @@ class Layout:
             maps = (node for node in nodes if isinstance(node, Map) and not node.field.tables)
             any_table = not all(node.holds_cells for node in maps)
         return sum(has << bit for bit, has in enumerate(found)) | any_table * ANY_TABLE
+
+    def unmixed(self, rows: pa.RecordBatch) -> pa.RecordBatch:
+        """Write as text those ids, times and so on whose type differs from row to row."""
+        plain = {name for role, name in self.columns.items() if role not in NESTING_ROLES}
+        for position, column in enumerate(rows.schema):
+            if column.name in plain and is_mixed(column.type):
+                rows = rows.set_column(position, column.name, as_text(rows[position], "")[0])
+        return rows
 
     def covers(self, field: Field) -> bool:
         return is_covered(field, self.sections, self.tables)

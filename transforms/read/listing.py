@@ -3,23 +3,33 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from .. import storage
 from ..core.errors import DocscoreError, UsageError
+from ..settings.inputs import PATH_COLUMN
 from ..store.tables import written_to
 from .sources.source import InputFile
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # what Python makes of such bytes
 _WILDCARD = re.compile(r"[*?[]")
 _RUN_RECORD = re.compile(r"(.*)/_runs/\d{6,}\.json")  # shows an output, by whatever path
+_SCAN = re.compile(r"(?i)\.(pdf|png|jpe?g|tiff?)$")
+_EMPTY_ANSWER = re.compile(r"/(?!part-)[^/]+\.json$")  # Spark leaves empty parts
 _NULL_KEYS = ("__HIVE_DEFAULT_PARTITION__", "NULL", "")
 
 
-def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFile], list[str]]:
-    """Return the files to read, in order of path, and notes on those that are skipped."""
+class Listing(NamedTuple):
+    location: str
+    files: list[InputFile]  # in order of path
+    notes: list[str]  # on those that are skipped
+
+
+def list_input(location: str, exclude: Sequence[str] = (), template: str | None = None) -> Listing:
+    """Find the files to read. `template` is the setting `path`."""
     if not location.strip():
-        raise UsageError("An input path is empty. Give a Parquet file, a folder or a glob.")
+        raise UsageError("An input path is empty. Give a file, a folder or a glob.")
     try:
         root, found = _search(storage.absolute(location))
     except OSError as error:
@@ -31,24 +41,24 @@ def list_input(location: str, exclude: Sequence[str] = ()) -> tuple[list[InputFi
     found = [file for file in found if not f"{file.path}/".startswith(barred)]
     if not found:
         raise UsageError(f"There are no files at {location}. Check the path.")
-    files, notes, empty = [], set(), []
+    files, empty, scans = [], [], []
     for path, size in found:
-        below = path[len(root) :].split("/")
-        visible = not any(map(_is_hidden, below))
-        if visible and _NOT_UTF8.search(path):
+        if path != root and any(map(_is_hidden, path[len(root) :].split("/"))):
+            continue
+        if _NOT_UTF8.search(path):
             raise UsageError(f"The name of {path} is not UTF-8 text. Rename it.")
-        if "_delta_log" in below:
-            notes.add(
-                f"{location} holds a Delta table. Its log is not read, so rows that it has "
-                "deleted count until it is vacuumed."
-            )
-        if path == root or (size and visible):
-            files.append(InputFile(path, size, hive_keys(path)))
-        elif path.endswith(".parquet") and visible:
+        if path != root and _SCAN.search(path):
+            scans.append(path)
+        elif path == root or size or _EMPTY_ANSWER.search(path):
+            files.append(InputFile(path, size, hive_keys(path) | _template_keys(path, template)))
+        elif "." in path.rpartition("/")[2]:
             empty.append(path)
-    if empty:
-        notes.add(f"Skipped {len(empty):,} Parquet file(s) of zero bytes, such as {empty[0]}.")
-    return files, sorted(notes)
+    notes = [
+        f"Skipped {len(paths):,} {what}, such as {paths[0]}."
+        for what, paths in (("file(s) of zero bytes", empty), ("scan(s)", scans))
+        if paths
+    ]
+    return Listing(location, files, notes)
 
 
 def _search(location: str) -> tuple[str, list[storage.StoredFile]]:
@@ -76,7 +86,22 @@ def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or (name.startswith("_") and "=" not in name)
+    """`~$` begins the lock of a workbook that is open."""
+    is_internal = name.startswith("_") and "=" not in name
+    return is_internal or name.startswith((".", "~$")) or name in ("Thumbs.db", "desktop.ini")
+
+
+def _template_keys(path: str, template: str | None) -> dict[str, str | None]:
+    if template is None:
+        return {}
+    pieces = re.split(PATH_COLUMN, template.lstrip("/"))
+    texts = (re.escape(text).replace(r"\*", "[^/]*") for text in pieces[::2])
+    if not (found := re.search(f"/{'([^/]+?)'.join(texts)}$", path)):
+        raise UsageError(
+            f'{path} does not end like `path = "{template}"`. Change that setting, or choose the '
+            "files with a glob."
+        )
+    return dict(zip(pieces[1::2], found.groups(), strict=True))
 
 
 def hive_keys(path: str) -> dict[str, str | None]:

@@ -1,12 +1,16 @@
 """From the names in one side's files to docscore's: renames, letter case and stray spaces."""
 
 import functools
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from ..core.fields import SECTIONS
-from ..settings.models import InputSettings
+from ..settings.inputs import InputSettings
 from .arrow_types import ShapeError
 
 CONFIDENCE_SUFFIX = "_confidence"
@@ -54,11 +58,12 @@ class Names:
     columns: dict[str, str]  # docscore's name to the files'
     renamed: dict[str, str]  # a field's folded name in the files to docscore's
     canonical: dict[str, str]  # a field's folded name to the form that both sides use
+    id_suffix: str | None = None
 
     @classmethod
     def of(cls, given: InputSettings, canonical: dict[str, str]) -> "Names":
-        renamed = {fold(theirs): ours for ours, theirs in given.fields.items()}
-        return cls(given.columns, renamed, canonical)
+        renamed = {fold(theirs): ours for theirs, ours in given.renames.items()}
+        return cls(given.columns, renamed, canonical, given.id_suffix)
 
     def column(self, role: str, names: Sequence[str]) -> str | None:
         """Return which of a file's columns, or of a struct's members, plays `role`."""
@@ -78,6 +83,12 @@ class Names:
         """Return which of a cell's members holds the confidence of its value."""
         value = self.column("value", members) or "value"
         return self.column("confidence", members) or find(value + CONFIDENCE_SUFFIX, members)
+
+    def without_id_suffix(self, ids: pa.Array) -> pa.Array:
+        if not self.id_suffix:
+            return ids
+        pattern = f"(?i)(.){re.escape(self.id_suffix)}$"
+        return pc.replace_substring_regex(ids, pattern, r"\1")
 
     def is_renamed(self, name: str) -> bool:
         return fold(name) in self.renamed

@@ -9,27 +9,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core import segments
-from ..core.arrays import Array, allocate, filled, read_only, text_buffers
+from ..core.arrays import Array, allocate, filled, flags, read_only, text_buffers
 from ..core.batch import CELL, NO_LINE_ITEM, NO_SPAN, Cells
 from ..core.fields import NO_NAME, Field
 from ..core.limits import MAX_DOCUMENT_BYTES, MAX_VALUE_CHARACTERS, TOO_MUCH_TEXT, check_field_count
 from ..normalize.deferred import deferred
 from ..normalize.notation import apply_notation
-from ..settings.fields import Notation
+from ..settings.fields import KnownType, Notation
 from ..settings.models import Settings
 from . import kernels
 from .arrow_types import ShapeError, flatten, is_mixed, is_text, item_type
 from .kernels import Texts, Values
 from .layout import Layout
 from .records import Reasons
-from .scalars import as_names, as_numbers, utf8
+from .scalars import as_names, as_numbers, as_text, utf8
 from .tree import dotted
 
 DROPPED = -1  # the code of an ignored field
 _NO_DICTIONARY = read_only(np.zeros(0, np.int32))
 _LARGEST_OFFSET = 2**53
 
-Rewriting = tuple[Notation, bool] | None  # and whether it is a boolean; None leaves spans alone
+Rewriting = tuple[Notation, KnownType | None] | None  # None leaves spans alone
 
 
 class _Pending(NamedTuple):
@@ -57,8 +57,8 @@ class CellPacker:
             if not rule.ignore:
                 self.fields.append(field)
                 is_span = field.section == "entities"
-                is_boolean = dotted(field) in self.layout.booleans
-                self._notations.append(None if is_span else (rule.notation, is_boolean))
+                known = self.layout.types.get(dotted(field))
+                self._notations.append(None if is_span else (rule.notation, known))
             check_field_count(len(self.fields))
         return self._codes[field]
 
@@ -112,6 +112,9 @@ class CellPacker:
         elif is_mixed(kind):
             for one_type in cells.flatten():
                 self._add_scalars(values._replace(keep_absent=False), one_type)
+            if values.keep_absent:
+                nulls = np.flatnonzero(flags(as_text(cells, column)[0].is_null()))
+                self._add_scalars(values.take(nulls), pa.nulls(len(nulls), pa.string()))
         elif repeated:
             items, lengths = flatten(cells)
             if values.keep_absent:

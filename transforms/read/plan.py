@@ -10,21 +10,21 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
-from ..core.days import Days
+from ..core.days import EVERY_DAY, Days
 from ..core.fields import SIDES, Field, Side
 from ..settings.models import Settings
 from . import times
-from .arrow_types import naming, plain_schema
+from .arrow_types import naming
 from .checks import check_fields_found, check_settings_apply, choose_dating, notes_on
 from .columns import lay_out_all
+from .inputs import open_inputs
 from .layout import DATE_ROLES, Layout, Shape, key_column
 from .listing import list_input
 from .projection import project
 from .records import Dating
-from .sources.formats import open_files
-from .sources.source import Input, Kept, Projection, Source, Split, reading
-from .tasks import Part, ReadTask
-from .times import DayFilter
+from .sources.source import Input, Projection, Source, Split, reading
+from .tasks import Part, ReadTask, read_tasks
+from .times import DayFilter, Kept
 
 TASK_BYTES = BUCKET_BYTES = 64 << 20
 _TINY_BYTES = 2 << 20  # not worth sharing between two workers
@@ -45,6 +45,7 @@ class InputPlan:
     labels_dated: bool
     filtered: tuple[Side, ...]  # of these, only the ids that were predicted on the days are wanted
     unscored: dict[Field, int]  # the values in the labels' files that are not read
+    labeled_paths: frozenset[str] | None  # of the labels' fields, if a vendor made the predictions
     notes: tuple[str, ...]
 
 
@@ -55,11 +56,11 @@ def plan_inputs(
 
     `exclude` holds absolute paths that are never input, such as the run's output.
     """
-    inputs = {}
-    for side, location in zip(SIDES, (ground_truth, predictions), strict=True):
-        files, notes = list_input(location, exclude)
-        inputs[side] = Input(location, open_files(files), notes)
-    return plan_reading(inputs, settings, days)
+    locations = zip(SIDES, (ground_truth, predictions), strict=True)
+    listings = {
+        side: list_input(place, exclude, settings.side(side).path) for side, place in locations
+    }
+    return plan_reading(open_inputs(listings, settings), settings, days)
 
 
 def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -> InputPlan:
@@ -87,7 +88,7 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
                     unscored[field.shown] += source.count_values(path)
             if splits := _splits(source, layout, projection, dating, days):
                 parts[side].append(Part(source, len(paths), layout, projection, splits))
-                paths.append(source.file.path)
+                paths += [file.path for file in source.files]
 
     dated = dating.fixed_day is None
     labels_dated = not dated or any(layout.dated for layout in layouts["ground_truth"])
@@ -98,9 +99,12 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
     )
     if filter_labels:  # on a day when the model crashed, dated labels outnumber its predictions
         labels = min(labels, max(_LABELS_PER_PREDICTION * predicted, labels / 30 * labels_dated))
+    label_tasks = _cut(parts["ground_truth"], dating)
+    from_vendor = any(layout.is_vendor for layout in layouts["predictions"])
     return InputPlan(
         files=tuple(paths),
-        label_tasks=_cut(parts["ground_truth"], dating),
+        label_tasks=label_tasks,
+        labeled_paths=_labeled_paths(label_tasks, settings) if from_vendor else None,
         prediction_tasks=_cut(parts["predictions"], dating),
         buckets=_even_count(labels + predicted, BUCKET_BYTES),
         dated=dated,
@@ -111,6 +115,15 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
     )
 
 
+def _labeled_paths(tasks: Sequence[ReadTask], settings: Settings) -> frozenset[str]:
+    """Return the labels' fields. Where their names are data, the labels must be read for it."""
+    layouts = {id(part.layout): part.layout for task in tasks for part in task.parts}.values()
+    fields = {cell.field for layout in layouts for cell in layout.cells}
+    if any(layout.open_sections for layout in layouts):
+        fields.update(*(batch.fields for batch in read_tasks(tasks, settings, EVERY_DAY)))
+    return frozenset(field.path for field in fields)
+
+
 def _shape_key(source: Source) -> tuple[object, ...]:
     return id(source.schema), *source.file.keys  # comparing thousands of schemas would be slow
 
@@ -119,7 +132,7 @@ def _shapes(sources: Sequence[Source]) -> dict[tuple[object, ...], Shape]:
     shapes = {}
     for source in sources:
         if (key := _shape_key(source)) not in shapes:
-            shapes[key] = Shape(plain_schema(source.schema), (*source.file.keys,), source.file.path)
+            shapes[key] = source.shape
     return shapes
 
 
@@ -158,9 +171,16 @@ def _keys_name_other_day(time: str | None, folder: str | None, days: DayFilter) 
 
 def _notes_on_files(inputs: Mapping[Side, Input], settings: Settings) -> Iterator[str]:
     yield from (note for side in SIDES for note in inputs[side].notes)
-    labels, predictions = ({s.file.path for s in inputs[side].sources} for side in SIDES)
+    labels, predictions = (
+        {f.path for s in inputs[side].sources for f in s.files} for side in SIDES
+    )
     # With different settings for the two sides, one file may well hold both.
-    if (both := labels & predictions) and settings.ground_truth == settings.predictions:
+    from_vendor = any(s.vendor_fields is not None for s in inputs["predictions"].sources)
+    if (
+        (both := labels & predictions)
+        and not from_vendor
+        and settings.ground_truth == settings.predictions
+    ):
         yield f"{len(both):,} file(s) are read as labels and as predictions, such as {min(both)}."
 
 

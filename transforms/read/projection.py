@@ -6,10 +6,10 @@ from typing import Literal
 import pyarrow as pa
 
 from ..core.fields import SECTIONS, Field
-from .arrow_types import element_type, item_type, leaf_paths, plain_schema
+from .arrow_types import element_type, is_object, item_type, leaf_paths, plain_schema
 from .layout import ENTITY_ROLES, KEY_ROLES, Layout
 from .sources.source import Projection
-from .tree import Cell, Map, Node, Table, is_object
+from .tree import Cell, Map, Node, Table
 
 Use = Literal["value", "detail", "none"]  # a detail, such as a confidence, adds no cell
 

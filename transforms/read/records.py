@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ..core import segments
 from ..core.arrays import Array, decoded, flags
-from ..core.batch import RECORD, slice_column
+from ..core.batch import COUNTS_AS_EMPTY, RECORD, REPEATS_HEADER, slice_column
 from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..settings.models import Settings
 from . import times
@@ -19,6 +19,7 @@ from .arrow_types import flatten, item_type
 from .layout import FOLDER_DATE, LABEL_FOLDER, Layout
 from .names import Names
 from .scalars import as_booleans, as_names, as_numbers, as_text
+from .sources.source import ROW_FAULT
 
 DEFAULT_MODEL = "default"
 _UNREADABLE = "is not UTF-8 text, or is a float too large to have kept its digits"
@@ -99,10 +100,18 @@ def read_records(
         reasons.add(unknown, f"`{role}` is neither true nor false")
         return truths
 
-    ids = text("document_id")
+    ids = layout.names.without_id_suffix(text("document_id"))
+    day, micros = dating.read(columns, layout)
+    if ROW_FAULT in columns:
+        # A model that wrote something unreadable has failed, if it is known where and when.
+        placed = flags(ids.is_valid()) & (day > times.UNREADABLE) & (layout.side == "predictions")
+        faults, codes, _ = as_names(columns[ROW_FAULT], "")
+        for code, fault in enumerate(faults):
+            reasons.add((codes == code) & placed, fault + COUNTS_AS_EMPTY)
+            reasons.add(codes == code, fault)
     if ids.null_count:
         reasons.add(flags(ids.is_null()), "no `document_id`")
-    day, micros = _read_times(columns, layout, dating, reasons)
+    micros = _check_times(columns, layout, day, micros, reasons)
     if ids.null_count and LABEL_FOLDER in columns:  # or every night would count all such rejects
         nameless = flags(ids.is_null()) & (day == times.MISSING)
         day = np.where(nameless, _folder_days(columns[LABEL_FOLDER]), day)
@@ -120,7 +129,9 @@ def read_records(
         "auto_processed": boolean("auto_processed"),
         "sample_weight": _read_weights(columns.get("sample_weight"), layout, reasons),
         "labeled_fields": _read_labeled(columns.get("labeled_fields"), layout.names, reasons),
-        "sections": pa.array(np.full(rows, layout.sections, np.uint8)),
+        "sections": pa.array(
+            np.full(rows, layout.sections | layout.is_vendor * REPEATS_HEADER, np.uint8)
+        ),
         "tables": pa.repeat(
             pa.scalar(json.dumps(layout.tables) if layout.tables else None, pa.string()), rows
         ),
@@ -135,10 +146,10 @@ def assemble(columns: Mapping[str, pa.Array], files: Array, reasons: Reasons) ->
     return pa.RecordBatch.from_arrays([complete[name] for name in names], names)
 
 
-def _read_times(
-    columns: Mapping[str, pa.Array], layout: Layout, dating: Dating, reasons: Reasons
-) -> tuple[Array, Array]:
-    day, micros = dating.read(columns, layout)
+def _check_times(
+    columns: Mapping[str, pa.Array], layout: Layout, day: Array, micros: Array, reasons: Reasons
+) -> Array:
+    """Reject the records whose times are unreadable, and return the times that order revisions."""
     reason = "`processed_at` is not an ISO date or time in the years 1900-2999"
     reasons.add(day == times.UNREADABLE, reason)
     if layout.side == "predictions":
@@ -148,7 +159,7 @@ def _read_times(
         reasons.add(micros == times.UNREADABLE, "`labeled_at` is not an ISO date or time")
     else:
         micros = np.full_like(day, times.MISSING)
-    return day, micros
+    return micros
 
 
 def _read_weights(column: pa.Array | None, layout: Layout, reasons: Reasons) -> pa.Array:

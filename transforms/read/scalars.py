@@ -2,6 +2,7 @@
 
 import re
 import uuid
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +13,11 @@ from ..core.hashing import hash_texts
 from .arrow_types import ShapeError, is_mixed, is_text
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan)$"
+_DECIMAL_COMMA = r"^(0?),(\d+)$|^(\d+),(\d\d?|\d{4,}|\d+[eE]-\d+)$"  # `1,250` reads two ways
+_TRIED_FIRST = 100
 _TRUTHS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux"), False),
 }
 _PRINTABLE = re.compile(b"[ -~]+")
 _UUID = pa.binary(16)
@@ -52,6 +55,10 @@ def as_text(array: pa.Array, column: str) -> tuple[pa.Array, Array | None]:
     """
     array = decoded(array)
     kind = array.type
+    if is_mixed(kind):
+        parts = [as_text(part, column) for part in array.flatten()]
+        masks = [broken for _, broken in parts if broken is not None]
+        return pc.coalesce(*(texts for texts, _ in parts)), np.any(masks, 0) if masks else None
     if is_text(kind):
         texts, broken = utf8(array)
         texts = pc.utf8_trim_whitespace(texts)
@@ -87,8 +94,7 @@ def as_numbers(array: pa.Array, column: str) -> Array:
         return np.asarray(np.fmax.reduce([as_numbers(part, column) for part in array.flatten()]))
     if is_text(kind):
         texts, broken = as_text(array, column)
-        readable = pc.match_substring_regex(texts, _NUMBER)
-        numbers = as_numbers(pc.if_else(readable, texts, "inf").cast(pa.float64()), column)
+        numbers = _parse_numbers(texts)
         return numbers if broken is None else np.where(broken, np.inf, numbers)
     if pa.types.is_decimal(kind) or pa.types.is_null(kind):
         array = array.cast(pa.float64())
@@ -97,6 +103,22 @@ def as_numbers(array: pa.Array, column: str) -> Array:
             raise ShapeError(f"column `{column}` holds {kind}. Write it as numbers.")
         return np.full(len(array), np.nan)
     return np.asarray(array.to_numpy(zero_copy_only=False), np.float64)
+
+
+def _parse_numbers(texts: pa.Array) -> Array:
+    """Read numbers as a spreadsheet may write them too: `0,97` and `97%`."""
+    with suppress(pa.ArrowInvalid):
+        texts[:_TRIED_FIRST].cast(pa.float64())  # a cast that fails on every row is slow
+        return np.asarray(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))
+    encoded = texts.dictionary_encode(null_encoding="encode")
+    written = encoded.dictionary
+    plain = pc.replace_substring_regex(
+        pc.utf8_rtrim(written, "% \xa0"), _DECIMAL_COMMA, r"\1\3.\2\4"
+    )
+    readable = pc.match_substring_regex(plain, _NUMBER)
+    numbers = _parse_numbers(pc.if_else(readable, plain, "inf"))
+    numbers = numbers / np.where(flags(pc.ends_with(written, "%")), 100, 1)
+    return np.asarray(numbers[encoded.indices.to_numpy()])
 
 
 def as_booleans(array: pa.Array, column: str) -> tuple[pa.Array, Array | None]:
@@ -137,3 +159,8 @@ def as_distinct(array: pa.Array, column: str) -> tuple[pa.Array, Array, Array | 
 def hash_ids(ids: pa.Array) -> Array:
     """Hash ids of any type by their text, so that the integer 7 and the text `7` are one id."""
     return hash_texts(ids if ids.type == pa.string() else as_text(ids, "document_id")[0])
+
+
+def present(column: pa.Array) -> pa.Array:
+    """Tell which scalars are not null."""
+    return as_text(column, "")[0].is_valid() if is_mixed(column.type) else column.is_valid()

@@ -62,7 +62,8 @@ class Selection:
 
 
 def _ids(keys: Keys, layout: Layout) -> pa.Array:
-    return as_text(keys["document_id"], layout.columns["document_id"])[0]
+    ids = as_text(keys["document_id"], layout.columns["document_id"])[0]
+    return layout.names.without_id_suffix(ids)
 
 
 def _key_segments(rows: pa.RecordBatch, layout: Layout) -> tuple[Keys, Array | int]:

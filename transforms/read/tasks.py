@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from .. import storage
 from ..core import segments
-from ..core.arrays import Array, sorted_distinct
+from ..core.arrays import Array, filled, sorted_distinct
 from ..core.batch import Batch
 from ..core.days import Days
 from ..core.fields import Side
@@ -21,7 +21,7 @@ from .convert import Converter
 from .layout import Layout, key_column
 from .records import Dating
 from .selection import IdFilter, Selection
-from .sources.source import Projection, ReadSplit, Source, Split, reading
+from .sources.source import ROW_FILE, Projection, ReadSplit, Source, Split, reading
 
 CHUNK_BYTES = 16 << 20  # converted at a time
 _KEY_ROWS = 1 << 20
@@ -32,7 +32,7 @@ _MOST_CHUNKS = 500  # each holds far more memory than its few rows
 
 class Part(NamedTuple):
     source: Source
-    number: int  # in the plan's list of files
+    number: int  # of its first file, in the plan's list of files
     layout: Layout
     projection: Projection
     splits: tuple[Split, ...]
@@ -65,31 +65,45 @@ def _concatenate(chunks: Sequence[Chunk]) -> tuple[pa.RecordBatch, Array]:
     batches = as_plain([chunk.rows for chunk in chunks])
     rows = pa.concat_batches(batches) if len(batches) > 1 else batches[0]
     lengths, first = np.array([len(batch) for batch in batches]), chunks[0].part
+    rows = first.layout.unmixed(rows)
     for key in first.source.file.keys:
         if key_column(key) in first.layout.columns.values():
             values = pa.array([chunk.part.source.file.keys[key] for chunk in chunks], pa.string())
             column = values.dictionary_encode().take(segments.owners(lengths))
             rows = rows.append_column(key_column(key), column)
-    return rows, np.array([chunk.part.number for chunk in chunks], np.int32).repeat(lengths)
+    files = np.array([chunk.part.number for chunk in chunks], np.int32).repeat(lengths)
+    return rows, files + filled(rows[ROW_FILE], 0) if ROW_FILE in rows.schema.names else files
 
 
 def _read_part(part: Part, selection: Selection) -> Iterator[Chunk]:
     """Yield a part's selected rows. Keys are read first where that may spare decoding the rest."""
     with _opened(part) as read:
         for split in part.splits:
-            rows_at_once = -(-split.rows // max(1, round(split.size / CHUNK_BYTES)))
-            batches = read(split, part.projection.needed, rows_at_once)
-            if selection.only or split.kept != "all":
+            batches = read(split, part.projection.needed, _rows_at_once(split))
+            selects = selection.only or split.kept != "all"
+            if selects and part.source.columnar:
                 masks = [selection.keep(keys, part.layout) for keys in _keys(part, read, split)]
                 batches = take_rows(batches, np.flatnonzero(np.concatenate(masks)))
+            elif selects:
+                kept = (r.filter(selection.keep(_with_keys(part, r), part.layout)) for r in batches)
+                batches = filter(len, kept)
             for rows in batches:
                 expected = split.size * len(rows) / split.rows
                 yield Chunk(part, rows, max(expected, rows.get_total_buffer_size()))
 
 
 def _keys(part: Part, read: ReadSplit, split: Split) -> Iterator[pa.RecordBatch]:
-    for rows in read(split, part.projection.keys or part.projection.needed[:1], _KEY_ROWS):
-        yield _concatenate([Chunk(part, rows, 0)])[0]
+    most = _KEY_ROWS if part.source.columnar else _rows_at_once(split)
+    for rows in read(split, part.projection.keys or part.projection.needed[:1], most):
+        yield _with_keys(part, rows)
+
+
+def _with_keys(part: Part, rows: pa.RecordBatch) -> pa.RecordBatch:
+    return _concatenate([Chunk(part, rows, 0)])[0]
+
+
+def _rows_at_once(split: Split) -> int:
+    return -(-split.rows // max(1, round(split.size / CHUNK_BYTES)))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Timestamps, and the day that each falls on in the configured time zone."""
 
 from datetime import UTC, date, datetime, time, timedelta
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -31,12 +31,29 @@ def day_number(day: date) -> int:
 FIRST_DAY, LAST_DAY = day_number(date(1900, 1, 1)), day_number(date(2999, 12, 31))
 
 
+Kept = Literal["all", "some", "few"]  # how many of a split's rows likely fall on the run's days
+
+
 class DayFilter(NamedTuple):
     """The days whose rows are wanted."""
 
     days: Days
     timezone: str
     grace: bool = False  # so are the rows within GRACE of them
+
+    def kept(self, earliest: int, latest: int, is_date: bool) -> Kept | None:
+        """Return how many rows between two moments are wanted, or None for none."""
+        if not FIRST_DAY <= earliest // DAY <= latest // DAY <= LAST_DAY:
+            return "some"  # undatable rows stay, to be rejected
+        reach = GRACE if self.grace and not is_date else 0
+        ends = np.array([earliest, latest, earliest - reach, latest + reach])
+        first, last, lowest, highest = local_days(Moments(ends, np.full(4, is_date)), self.timezone)
+        start, end = day_number(self.days.first), day_number(self.days.last)
+        if lowest > end or highest < start:
+            return None
+        if first > end or last < start:
+            return "few"
+        return "all" if start <= first and last <= end else "some"
 
 
 class Moments(NamedTuple):

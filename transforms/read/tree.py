@@ -6,8 +6,17 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ..core.fields import ALL, DEEPEST_TABLE, HEADER, WITHIN_ROW, Field, Side
+from ..settings.fields import KnownType
 from ..settings.models import Settings
-from .arrow_types import ShapeError, element_type, is_map, is_mixed, item_type
+from .arrow_types import (
+    ShapeError,
+    element_type,
+    is_map,
+    is_object,
+    is_scalar,
+    item_type,
+    scalar_types,
+)
 from .names import CONFIDENCE_SUFFIX, Names, fold
 
 Path = tuple[str, ...]  # the names of a column and of the struct members below it
@@ -79,10 +88,6 @@ def is_confidence(field: Field, settings: Settings) -> bool:
     return fold(field.name).endswith(CONFIDENCE_SUFFIX) and not settings.names(field)
 
 
-def is_object(kind: pa.DataType | None) -> bool:
-    return isinstance(kind, pa.StructType) and not is_mixed(kind) and item_type(kind) is None
-
-
 class TreeBuilder:
     """Builds the nodes of one side. What it passes over for no good reason goes in `unused`.
 
@@ -95,7 +100,7 @@ class TreeBuilder:
     ) -> None:
         self.side, self.names, self.settings, self.labeled = side, names, settings, labeled
         self.unused: dict[Path, Field] = {}
-        self.booleans: set[str] = set()  # the dotted paths of the fields that are stored as such
+        self.types: dict[str, KnownType] = {}  # by dotted path
 
     def child(self, parent: Field, name: str) -> Field:
         return Field(parent.section, self.names.field(name, within=parent.name))
@@ -133,7 +138,7 @@ class TreeBuilder:
             for stem in (name, field.name):
                 sibling = sibling or by_name.get(fold(stem) + CONFIDENCE_SUFFIX)
             node = self.node((*path, name), types[name], field)
-            if sibling and not isinstance(node, Cell | None) and types[sibling].num_fields:
+            if sibling and not isinstance(node, Cell | None) and not is_scalar(types[sibling]):
                 sibling = None  # only one number can stand for a whole object or table
             used |= {name, sibling}
             if node:
@@ -152,7 +157,7 @@ class TreeBuilder:
         item = item_type(kind)
         if self.holds_cells(kind, field):
             if self._holds_booleans(kind):
-                self.booleans.add(dotted(field))
+                self.types[dotted(field)] = "boolean"
             return Cell(path[-1], field)
         if item is None:
             return self.object(path, kind, field)
@@ -240,7 +245,7 @@ class TreeBuilder:
         kind = element_type(kind)
         if is_object(kind):
             return self._holds_booleans(kind.field(self.names.column("value", kind.names)).type)
-        return pa.bool_() in ([member.type for member in kind] if is_mixed(kind) else [kind])
+        return pa.bool_() in scalar_types(kind)
 
     def _key(self, struct: pa.StructType) -> str | None:
         """Return the member that names an entry. A model may give that a confidence too."""
@@ -249,7 +254,7 @@ class TreeBuilder:
         ):
             kind = struct.field(name).type
             value = self.names.column("value", kind.names) if is_object(kind) else None
-            if not (kind.field(value).type if value else kind).num_fields:
+            if is_scalar(kind.field(value).type if value else kind):
                 return name
         return None
 

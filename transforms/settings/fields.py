@@ -11,6 +11,7 @@ from .base import SettingsTable
 from .toml import dotted_tables, dotted_values, once_each, toml_key, toml_value
 
 ValueType = Literal["auto", "text", "number", "date"]
+KnownType = Literal["boolean", "number", "date"]  # from the input; it refines the type `auto`
 Comparison = Literal["levenshtein", "exact", "equal"]
 FIELD_TABLES = (*SECTIONS, "tables")  # the settings that hold a table for each field
 _HEAVIEST = 1e9  # sums of such weights stay finite

@@ -5,7 +5,7 @@ import json
 import zoneinfo
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import pydantic
 
@@ -22,8 +22,9 @@ from .fields import (
     ValueType,
     is_free_text,
 )
+from .inputs import InputSettings
 from .override import Override
-from .toml import dotted_values, once_each, toml_key, toml_value
+from .toml import toml_key, toml_value
 
 LONGEST_REFERENCE = 92  # days; the reference is held in memory
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
@@ -93,35 +94,6 @@ class MonitorSettings(SettingsTable):
         if first and self.history_start and first < self.history_start:
             raise ValueError("reference_start lies before history_start")
         return self
-
-
-class InputSettings(SettingsTable):
-    """`columns` and `fields` map docscore's name to the name in this side's files."""
-
-    columns: dict[str, str] = {}
-    fields: dict[str, str] = {}
-    locale: LocaleName | None = None
-    span_end: Literal["exclusive", "inclusive"] = "exclusive"
-    span_offset: Annotated[int, pydantic.Field(ge=-(10**9), le=10**9)] = 0
-    confidence_scale: Positive = 1
-    revisions: Literal["document", "value"] | None = None
-
-    @pydantic.field_validator("columns", "fields", mode="before")
-    @classmethod
-    def _join_dotted_names(cls, given: Any) -> Any:
-        return once_each(dotted_values(given)) if isinstance(given, dict) else given
-
-    @pydantic.field_validator("fields")
-    @classmethod
-    def _one_name_each(cls, names: dict[str, str]) -> dict[str, str]:
-        first_use: dict[str, str] = {}
-        for name, in_files in names.items():
-            if first_use.setdefault(in_files, name) != name:
-                raise ValueError(
-                    f"{toml_key(first_use[in_files])} and {toml_key(name)} both stand for "
-                    f"{toml_value(in_files)}. Keep one"
-                )
-        return names
 
 
 _DEFAULT_FIELD = FieldSettings()
@@ -210,6 +182,11 @@ class Settings(FieldTables):
         for override in overrides:
             settings = settings.model_copy(update=override.changes(settings))
         return settings
+
+    def with_uncritical(self, fields: Iterable[Field]) -> "Settings":
+        """Return settings under which these fields, which have none yet, decide nothing."""
+        tables = dict.fromkeys((field.path for field in fields), FieldSettings(critical=False))
+        return self.model_copy(update={"tables": tables | self.tables})
 
     @property
     def alternatives(self) -> list["Settings"]:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from docscore.transforms.core.arrays import Array, decoded
 from docscore.transforms.core.fields import Side, side_name
 from docscore.transforms.read import times
-from docscore.transforms.read.arrow_types import is_text
+from docscore.transforms.read.arrow_types import MIXED, is_mixed, is_text, leaf_paths
 from docscore.transforms.read.layout import key_column
 from docscore.transforms.read.names import CONFIDENCE_SUFFIX, fold
 from docscore.transforms.read.scalars import as_booleans, as_numbers, as_text
@@ -81,13 +81,26 @@ def columns_of(sample: Iterable[Rows]) -> dict[str, SampledColumn]:
     for rows in sample:
         keys = {key_column(key): key for key in rows.shape.keys}
         for name, values in zip(rows.batch.schema.names, rows.batch.columns, strict=True):
-            column = SampledColumn(keys.get(name, name), decoded(values), name in keys, rows)
+            column = SampledColumn(
+                keys.get(name, name), _as_one_type(decoded(values)), name in keys, rows
+            )
             other = columns.get(fold(column.name))
             if name.startswith("__index_level_") or (other and other.rows is rows):
                 continue
             if other is None or _count(column) > _count(other):
                 columns[fold(column.name)] = column
     return columns
+
+
+def _as_one_type(array: pa.Array) -> pa.Array:
+    """Write as text the scalars whose type differs from row to row, at any depth."""
+    if is_mixed(array.type):
+        return as_text(array, "")[0]
+    if not any(path[-1].startswith(MIXED) for path in leaf_paths([pa.field("", array.type)])):
+        return array
+    if isinstance(array, pa.ListArray):
+        return pa.ListArray.from_arrays(array.offsets, _as_one_type(array.values))
+    return pa.StructArray.from_arrays([*map(_as_one_type, array.flatten())], array.type.names)
 
 
 def _count(column: SampledColumn) -> int:

@@ -11,12 +11,14 @@ from docscore.transforms.core.text import listed
 from docscore.transforms.read import times
 from docscore.transforms.read.arrow_types import is_text
 from docscore.transforms.read.names import fold
+from docscore.transforms.read.vendors.ids import without_ending
 
 from .columns import Roles, SampledColumn
 from .draft import quoted
 from .words import LIKELY, SURE, best_named, fit, words
 
 _NEVER_THE_ID = ("model_version", "field", "value", "line_item", "confidence", "start", "end")
+
 
 _MOST_MODELS = 100
 _COPIES = 1.2  # with this many rows for each distinct key, the key lacks a column
@@ -26,9 +28,15 @@ def find_ids(roles: Mapping[Side, Roles]) -> None:
     """Take for `document_id` the pair of columns that is best named and shares most values."""
     candidates = [_id_candidates(side) for side in roles.values()]
 
+    bare = {
+        column: {without_ending(text) for text in column.distinct}
+        for of_side in candidates
+        for column, _ in of_side
+    }
+
     def merit(pair: tuple[tuple[SampledColumn, float], ...]) -> float:
         (one, first), (other, second) = pair
-        shared = len(one.distinct & other.distinct) / min(len(one.distinct), len(other.distinct))
+        shared = len(bare[one] & bare[other]) / min(len(one.distinct), len(other.distinct))
         return first + second + 3 * shared + (words(one.name) == words(other.name)) / 2
 
     best = max(itertools.product(*candidates), key=merit)
@@ -38,6 +46,12 @@ def find_ids(roles: Mapping[Side, Roles]) -> None:
         else:
             side.guess(
                 "document_id", column.name, "it is the most like an id that both sides share"
+            )
+    endings = [{text[len(without_ending(text)) :].lower() for text in c.distinct} for c, _ in best]
+    for side, mine, theirs in zip(roles.values(), endings, endings[::-1], strict=True):
+        if theirs == {""} and len(suffixes := mine - theirs) == 1:
+            side.draft.set(
+                (side.side,), "id_suffix", suffixes.pop(), "the other side's ids lack it"
             )
 
 

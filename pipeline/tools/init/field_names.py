@@ -53,7 +53,7 @@ def flat_candidates(roles: Mapping[Side, Roles], draft: Draft) -> list[str]:
         if roles[side].flat
         for column in roles[side].spare(_can_be_field)
         if not fold(column.name).endswith(CONFIDENCE_SUFFIX)
-        and column.name not in settings.side(side).fields.values()
+        and column.name not in settings.side(side).renames
     ]
 
 
@@ -115,11 +115,12 @@ def _rename(field: Field, true: Field, share: float, seen: Both, draft: Draft) -
         why = "the same name, spelled another way"
     # `fields` renames in every section, so a name that another section shares must stay.
     common = {one.name for one in seen.labels.values.keys() & seen.predictions.values.keys()}
-    taken = draft.settings().predictions.fields
-    if taken.get(true.name) == field.name:
+    taken = draft.settings().predictions.renames
+    if taken.get(field.name) == true.name:
         return
-    if field.name not in common and true.name not in taken and field.name not in taken.values():
-        draft.set(("predictions", "fields"), true.name, field.name, why)
+    if field.name not in common and field.name not in taken:
+        names = [*(theirs for theirs, ours in taken.items() if ours == true.name), field.name]
+        draft.set(("predictions", "fields"), true.name, names if names[1:] else field.name, why)
     elif true.name not in common:
         draft.set(("ground_truth", "fields"), field.name, true.name, why)
     else:
@@ -142,7 +143,7 @@ def choose_flat_fields(
         for cell in layout.cells
         if cell.confidence
     }
-    renamed = {theirs: ours for ours, theirs in draft.settings().ground_truth.fields.items()}
+    renamed = draft.settings().ground_truth.renames
     chosen: set[str] = set()
     for field in seen.predictions.values if any(side.flat for side in roles.values()) else ():
         true = paired.get(field, field)

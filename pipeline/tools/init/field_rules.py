@@ -116,6 +116,10 @@ def propose_rules(kinds: dict[Field, Kind], typed: Both, plain: Both, draft: Dra
     for field, kind in kinds.items():
         if not any(layout.covers(field) for layout in typed.labels.layouts):
             continue  # the run leaves the section out
+        if field not in typed.labels.values and any(
+            one.is_vendor for one in typed.predictions.layouts
+        ):
+            continue  # and leaves this field unchecked
         true, predicted = (len({*side.of(field).documents}) for side in typed)
         draft.describe(
             settings_key(field),
@@ -235,20 +239,22 @@ def propose_locale(
     written: Both,
     agreement: Callable[[str | None, str | None], int],
     draft: Draft,
-) -> None:
-    """Set the locale from the raw texts in `written`. `agreement` takes each side's locale."""
+) -> list[str]:
+    """Set the locale from the raw texts in `written`. `agreement` takes each side's locale.
+
+    Returns the doubts about values that still read two ways, which overrides may settle.
+    """
     sides = [_count_signs(side, kinds) for side in written]
     signs = sides[0] + sides[1]
     for one, other in _RIVALS.items():
         counts = [(side[one], side[other]) for side in sides]
         if any(min(pair) > _MINORITY * sum(pair) + 1 for pair in counts):
-            draft.doubts.append(
+            return [
                 f"No `locale` is set, as the documents mix conventions ({one}: {signs[one]:,} "
                 f"values; {other}: {signs[other]:,}). What reads two ways is compared as text."
-            )
-            return
+            ]
     if not signs:
-        return
+        return []
     pairs = {pair: agreement(*pair) for pair in itertools.product((None, *_LOCALES), repeat=2)}
     agreed = {locale: pairs[locale, locale] for locale in (None, *_LOCALES)}
     # A locale that a side's own values speak against would explain a model's errors away.
@@ -262,7 +268,7 @@ def propose_locale(
             f"Each side has its own `locale`, under which {more:,} more values agree. Check that "
             "the model writes them in another way, and does not misread them."
         )
-        return
+        return []
     best = max(_LOCALES, key=lambda name: (agreed[name], sum(signs[c] for c in _LOCALES[name])))
     gain = agreed[best] - agreed[None]
     shown = [convention for convention in _LOCALES[best] if signs[convention]]
@@ -276,14 +282,15 @@ def propose_locale(
             f'`locale = "{best}"` stands for {why}. Put your own country\'s if it differs'
             + (f"; no value proves {unshown}." if unshown else ".")
         )
-        return
+        return []
     if plausible:
         draft.suggest((), "locale", best, f"the sample shows {shown[0]}, but not {unshown}")
     if signs["two ways"]:
-        draft.doubts.append(
+        return [
             f"{signs['two ways']:,} numbers or dates read two ways, and the sample does not show "
             "which is meant. They are compared as text until you set `locale`."
-        )
+        ]
+    return []
 
 
 def _contradicts(signs: Counter[str], locale: str | None) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.batch import Batch
@@ -47,6 +48,19 @@ class Observed:
     def of(self, field: Field) -> Values:
         return self.values.get(field) or Values()
 
+    def by_model(self) -> list["Observed"]:
+        models = {
+            name for batch in self.batches for name in batch.records["model_version"].to_pylist()
+        }
+        parts = [Observed(self.layouts) for _ in models]
+        for model, part in zip(sorted(models), parts, strict=True) if len(models) > 1 else ():
+            for batch in self.batches:
+                _add(
+                    part,
+                    batch.take(pc.indices_nonzero(pc.equal(batch.records["model_version"], model))),
+                )
+        return parts if len(models) > 1 else [self]
+
     @property
     def confidences(self) -> Array:
         """Return the confidences that were given, in millionths of `confidence_scale`."""
@@ -76,7 +90,7 @@ def observe(sample: Sample, settings: Settings) -> Both:
         for rows, layout in zip(sample[side], layouts[side], strict=True):
             with naming(rows.shape.path):
                 files = np.zeros(len(rows.batch), np.int32)
-                _add(seen[side], converter.to_batch(rows.batch, files, layout))
+                _add(seen[side], converter.to_batch(layout.unmixed(rows.batch), files, layout))
     return Both(seen["ground_truth"], seen["predictions"])
 
 

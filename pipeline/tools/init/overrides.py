@@ -45,7 +45,6 @@ def propose_locales(
     )
     gain, name, chosen = max(options, key=lambda option: option[0], default=(0, "", {}))
     if gain >= _FEWEST_GAINED:
-        draft.doubts = [doubt for doubt in draft.doubts if "two ways" not in doubt]
         draft.overrides += [({name: texts}, locale) for locale, texts in chosen.items()]
         draft.doubts.append(
             f"The [[override]] tables choose a locale by {quoted(name)}, so that {gain:,} more "

@@ -7,10 +7,11 @@ from docscore.transforms.core.days import EVERY_DAY
 from docscore.transforms.core.fields import SIDES, Field, Side, side_name
 from docscore.transforms.core.text import listed
 from docscore.transforms.read.checks import choose_dating, notes_on
+from docscore.transforms.read.listing import Listing, list_input
 from docscore.transforms.settings.fields import FIELD_TABLES, FieldSettings, settings_key
 from docscore.transforms.settings.models import Settings
 
-from . import documents, field_names, field_rules, overrides
+from . import documents, field_names, field_rules, files, overrides
 from .columns import Roles, columns_of
 from .document_columns import date_labels, explain_copies, find_document_columns, find_ids
 from .draft import Draft
@@ -20,19 +21,42 @@ from .sample import Candidates, choose_candidates, glimpse, sample_documents
 from .structure import find_layout
 
 
-def propose_settings(ground_truth: str, predictions: str) -> Draft:
+def propose_settings(ground_truth: str, predictions: str, given: Settings | None = None) -> Draft:
     """Draft the settings. Each step reads the sample under what the earlier ones proposed."""
     draft = Draft()
-    locations = zip(SIDES, (ground_truth, predictions), strict=True)
-    sources = {side: choose_candidates(location) for side, location in locations}
-    roles = {side: Roles(side, columns_of(glimpse(sources[side])), draft) for side in SIDES}
+    files.keep_given(given or Settings(), draft)
+    locations = dict(zip(SIDES, (ground_truth, predictions), strict=True))
+
+    def open_sides() -> tuple[dict[Side, Listing], dict[Side, Candidates], dict[Side, Roles]]:
+        settings = draft.settings()
+        listings = {s: list_input(locations[s], (), settings.side(s).path) for s in SIDES}
+        sources = choose_candidates(listings, settings)
+        return (
+            listings,
+            sources,
+            {s: Roles(s, columns_of(glimpse(sources[s])), draft) for s in SIDES},
+        )
+
+    listings, sources, roles = open_sides()
+    unaided = draft.settings()
     find_ids(roles)
-    sample = sample_documents(sources, {side: roles[side].names["document_id"] for side in SIDES})
+    files.propose_path(listings, roles["predictions"], draft)
+    ids = {side: roles[side].names["document_id"] for side in SIDES}
+    # A sheet's rows are put together by their ids, and a folder may have become a column.
+    rowwise = any(not e.source.columnar for side in SIDES for e in sources[side].excerpts)
+    if draft.settings() != unaided and (rowwise or draft.settings().predictions.path):
+        _, sources, roles = open_sides()
+        for side in SIDES:
+            roles[side].names["document_id"] = ids[side]
+    sample = sample_documents(sources, ids)
     _propose_columns(roles, sample, draft)
     _propose_names(roles, sample, draft)
     _propose_fields(roles, sample, draft)
-    _report(sources, observe(sample, draft.settings()), draft)
-    return draft
+    seen = observe(sample, draft.settings())
+    _report(sources, seen, draft)
+    shorter = draft.without_empty_tables()
+    same = [side.values.keys() for side in observe(sample, shorter.settings())]
+    return shorter if same == [side.values.keys() for side in seen] else draft
 
 
 def _propose_columns(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -> None:
@@ -58,7 +82,9 @@ def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) ->
     documents.propose_scale(seen.predictions, draft)
     for side, observed in zip(roles, seen, strict=True):
         documents.propose_revisions(side, observed, draft)
-    paired = field_names.pair_fields(seen, draft)
+    paired: dict[Field, Field] = {}
+    for answers in seen.predictions.by_model():  # each may have names of its own
+        paired |= field_names.pair_fields(Both(seen.labels, answers), draft)
     flat_fields = field_names.choose_flat_fields(roles, seen, paired, draft)
     documents.propose_slices(roles, flat_fields, draft)
     field_names.ignore_metadata(roles, flat_fields, draft)
@@ -76,11 +102,14 @@ def _propose_fields(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) -
     def read_as(labels: str | None, predictions: str | None) -> Both:
         return Both(typed(labels).labels, typed(predictions).predictions)
 
-    propose_locale(kinds, written, lambda *pair: sum(map(read_as(*pair).agreement, kinds)), draft)
+    doubts = propose_locale(
+        kinds, written, lambda *pair: sum(map(read_as(*pair).agreement, kinds)), draft
+    )
     settings_so_far = draft.settings()
     plain = observe(sample, settings_so_far)
     field_rules.propose_rules(kinds, read_as(*map(settings_so_far.locale_of, SIDES)), plain, draft)
     overrides.propose_locales(roles, typed, draft)
+    draft.doubts += [] if draft.overrides else doubts
 
 
 def _with_types(settings: Settings, kinds: Mapping[Field, Kind]) -> Settings:

@@ -6,19 +6,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from docscore.transforms import storage
 from docscore.transforms.core.arrays import Array, contains, sorted_distinct
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Side
+from docscore.transforms.core.hashing import hash_texts
 from docscore.transforms.read.arrow_types import as_plain
+from docscore.transforms.read.inputs import open_inputs
 from docscore.transforms.read.layout import Shape, key_column
-from docscore.transforms.read.listing import list_input
+from docscore.transforms.read.listing import Listing
 from docscore.transforms.read.names import find
 from docscore.transforms.read.projection import whole_columns
-from docscore.transforms.read.scalars import hash_ids
-from docscore.transforms.read.sources.formats import open_files
-from docscore.transforms.read.sources.source import Source, Split, reading
+from docscore.transforms.read.scalars import as_text
+from docscore.transforms.read.sources.source import InputFile, Source, Split, reading
+from docscore.transforms.read.vendors.ids import ENDING, without_ending
+from docscore.transforms.settings.models import Settings
 
 MOST_FILES = 240
 MOST_EXCERPTS = 240
@@ -51,18 +55,32 @@ class Candidates(NamedTuple):
     notes: tuple[str, ...]
 
 
-def choose_candidates(location: str) -> Candidates:
-    files, notes = list_input(location)
-    shuffle = random.Random(0)
-    chosen = files
-    if len(files) > MOST_FILES:  # keep both ends whole, so that both sides cover the same days
-        end = MOST_FILES // 4
-        chosen = [*files[:end], *shuffle.sample(files[end:-end], 2 * end), *files[-end:]]
-    excerpts = [excerpt for source in open_files(chosen) for excerpt in _excerpts_of(source)]
-    if not excerpts:
-        raise UsageError(f"The files at {location} have no rows to propose settings from.")
-    shuffle.shuffle(excerpts)
-    return Candidates(len(files), tuple(excerpts[:MOST_EXCERPTS]), tuple(notes))
+def choose_candidates(
+    listings: Mapping[Side, Listing], settings: Settings
+) -> dict[Side, Candidates]:
+    chosen = {side: one._replace(files=_some_of(one.files)) for side, one in listings.items()}
+    candidates = {}
+    for side, opened in open_inputs(chosen, settings).items():
+        excerpts = [excerpt for source in opened.sources for excerpt in _excerpts_of(source)]
+        if not excerpts:
+            raise UsageError(f"The files at {opened.name} have no rows to propose settings from.")
+        random.Random(0).shuffle(excerpts)
+        files = len(listings[side].files)
+        candidates[side] = Candidates(files, (*excerpts[:MOST_EXCERPTS],), (*opened.notes,))
+    return candidates
+
+
+def _some_of(files: list[InputFile]) -> list[InputFile]:
+    if len(files) <= MOST_FILES:
+        return files
+    if files[0].path.lower().removesuffix(".gz").endswith(".json"):
+        # Each may be a document, so the same names are chosen on both sides.
+        hashes = hash_texts(pa.array([without_ending(file.name) for file in files]))
+        size = sum(file.size for file in files) / len(files)
+        most = int(np.clip(SIDE_BYTES / (size + 1), MOST_FILES, MOST_DOCUMENTS))
+        return [files[index] for index in np.sort(hashes.argsort()[:most])]
+    end = MOST_FILES // 4  # keep both ends whole, so that both sides cover the same days
+    return [*files[:end], *random.Random(0).sample(files[end:-end], 2 * end), *files[-end:]]
 
 
 def glimpse(source: Candidates) -> list[Rows]:
@@ -128,7 +146,9 @@ def _read_documents(excerpts: Sequence[Excerpt], id_column: str, wanted: Array) 
 def _id_hashes(rows: Rows, id_column: str) -> Array:
     names = rows.batch.schema.names
     name = find(id_column, names) or find(key_column(id_column), names)
-    return hash_ids(rows.batch.column(name)) if name else np.zeros(0, np.uint64)
+    if not name:
+        return np.zeros(0, np.uint64)
+    return hash_texts(pc.replace_substring_regex(as_text(rows.batch[name], name)[0], ENDING, ""))
 
 
 def _excerpts_of(source: Source) -> Iterator[Excerpt]:
@@ -147,7 +167,8 @@ def _read(excerpt: Excerpt, only: str | None = None) -> Rows:
     with reading(file.path), excerpt.source.open() as read:
         batches = read(excerpt.split, whole_columns(schema, names).needed, excerpt.rows)
         [batch] = as_plain([next(batches)])
-    shape = Shape(batch.schema, tuple(file.keys), file.path)
+    batch = batch.select([name for name in batch.schema.names if name in schema.names])
+    shape = excerpt.source.shape._replace(schema=batch.schema)
     for key, value in file.keys.items():
         batch = batch.append_column(key_column(key), pa.array([value] * len(batch), pa.string()))
     return Rows(shape, batch)
@@ -156,7 +177,9 @@ def _read(excerpt: Excerpt, only: str | None = None) -> Rows:
 def _merge(parts: Iterable[Rows]) -> list[Rows]:
     alike: dict[tuple[object, ...], list[Rows]] = {}
     for rows in parts:
-        alike.setdefault((rows.shape.schema, rows.shape.keys), []).append(rows)
+        alike.setdefault(
+            (rows.shape.schema, rows.shape.keys, *(rows.shape.vendor_fields or ())), []
+        ).append(rows)
     return [
         first._replace(batch=pa.concat_batches([first.batch, *(rows.batch for rows in others)]))
         for first, *others in alike.values()

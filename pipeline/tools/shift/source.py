@@ -18,7 +18,8 @@ from docscore.transforms.read.listing import list_input
 from docscore.transforms.read.projection import whole_columns
 from docscore.transforms.read.scalars import as_text
 from docscore.transforms.read.sources.formats import open_files
-from docscore.transforms.read.sources.source import InputFile, Source, Split, reading
+from docscore.transforms.read.sources.source import InputFile, Opening, Source, Split, reading
+from docscore.transforms.settings.models import Settings
 from docscore.transforms.storage.blocks import to_block
 
 from .columns import Columns, plain_type
@@ -56,7 +57,8 @@ class PageFiles:
 
 
 def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
-    listed, notes = list_input(location)
+    _, listed, notes = list_input(location)
+    opening = Opening("ground_truth", Settings(), notes)
     files = [file for file in listed if output.shift_of(file.path) is None]
     places = tuple(storage.join(output.folder, side, "") for side in (PAGES, GROUND_TRUTH))
     if clash := next((file for file in files or listed if file.path.startswith(places)), None):
@@ -64,7 +66,7 @@ def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
 
     schemas, splits = [], []
     unwanted = () if images == "keep" else ("image",)
-    for opened in open_files(files):
+    for opened in open_files(files, opening):
         types = {key: pa.string() for key in opened.file.keys}
         types |= {column.name: plain_type(column.type) for column in opened.schema}
         if "document_id" in types:

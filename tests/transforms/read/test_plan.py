@@ -49,7 +49,7 @@ def test_files_folders_and_globs(tmp_path, pattern, found):
     for name in [*FILES, "_SUCCESS", "x/.c.crc", "_temporary/f.parquet", "out/g.parquet"]:
         write(root / name, PLAIN)
     (root / "x_$folder$").touch()
-    files, notes = list_input(f"{root}/{pattern}", exclude=[str(root / "out"), str(tmp_path)])
+    _, files, notes = list_input(f"{root}/{pattern}", exclude=[str(root / "out"), str(tmp_path)])
     assert ([file.path for file in files], notes) == ([str(root / name) for name in found], [])
 
 
@@ -95,7 +95,7 @@ def test_a_file_that_vanishes_after_the_plan_is_named(tmp_path):
 
 def test_random_damage_never_gives_a_traceback(tmp_path):
     _, folder = write_orders(tmp_path, 5, Shape(layout="maps"))
-    whole, rng, failures = storage.read_bytes(list_input(folder)[0][0].path), random.Random(0), 0
+    whole, rng, failures = storage.read_bytes(list_input(folder).files[0].path), random.Random(0), 0
     for _ in range(150):
         data = bytearray(whole)
         data[rng.randrange(len(data))] = rng.randrange(256)

@@ -2,23 +2,18 @@
 
 import contextlib
 import functools
-import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from ...core.fields import Side, side_name
-from ..arrow_types import MIXED, plain_schema
+from ..arrow_types import plain_schema
 from ..times import DayFilter
 from .source import Input, InputFile, Projection, ReadSplit, Source, Split
 
 _SPLIT_BYTES = 64 << 20
-
-_LISTS = (list, tuple, np.ndarray)  # pandas gives arrays
 
 
 @dataclass
@@ -46,27 +41,3 @@ def table_input(side: Side, tables: Iterable[pa.Table]) -> Input:
     """Make one side's input from tables. An empty one still counts for its columns."""
     file = InputFile(f"the {side_name(side)}", 0, {})
     return Input(file.path, [TableSource(file, table.schema, table) for table in tables])
-
-
-def from_python(values: Sequence[Any], value_key: str = "value") -> pa.Array:
-    """Convert the values of one column.
-
-    Beside lists, any other value is a list of one. Beside dictionaries, it is one that has only
-    `value_key`. Scalars of several types become a mixed column, in which each keeps its type.
-    """
-    kinds = list(dict.fromkeys(type(value) for value in values if value is not None))
-    if any(issubclass(kind, _LISTS) for kind in kinds):
-        lists = [v if isinstance(v, _LISTS) else () if v is None else (v,) for v in values]
-        items = from_python([item for each in lists for item in each], value_key)
-        return pa.ListArray.from_arrays([0, *itertools.accumulate(map(len, lists))], items)
-    if any(issubclass(kind, Mapping) for kind in kinds):
-        rows = [
-            v if isinstance(v, Mapping) else {} if v is None else {value_key: v} for v in values
-        ]
-        keys = dict.fromkeys(key for row in rows for key in row)
-        members = [from_python([row.get(key) for row in rows], value_key) for key in keys]
-        return pa.StructArray.from_arrays(members, [*map(str, keys)]) if keys else pa.array(rows)
-    if len(kinds) <= 1:
-        return pa.array(values, from_pandas=True)
-    members = [from_python([v if type(v) is kind else None for v in values]) for kind in kinds]
-    return pa.StructArray.from_arrays(members, [f"{MIXED}{n}" for n in range(len(kinds))])

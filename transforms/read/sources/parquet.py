@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -18,9 +17,9 @@ from ...core.batch import CELL
 from ...core.limits import MAX_VALUE_CHARACTERS
 from .. import times
 from ..arrow_types import leaf_paths, plain_schema
-from ..times import DayFilter
+from ..times import DayFilter, Kept
 from .parquet_reader import arrow_schema, check_footer, parse_footer, read_row_group
-from .source import InputFile, Kept, Projection, ReadSplit, Source, Split, reading
+from .source import InputFile, Opening, Projection, ReadSplit, Source, Split, reading
 
 _MAGIC, _ENCRYPTED = b"PAR1", b"PARE"
 _TRAILER = 8  # the footer's length and the magic
@@ -81,7 +80,7 @@ class ParquetSource(Source):
         return parse_footer(_fetch_footer(self.file, self.footer_length))
 
 
-def parquet_sources(files: Sequence[InputFile]) -> Iterator[ParquetSource]:
+def parquet_sources(files: Sequence[InputFile], _: Opening) -> Iterator[ParquetSource]:
     """Read the footers. A file without rows is left out, since its columns say nothing."""
 
     def fetch(file: InputFile) -> bytes:
@@ -124,7 +123,8 @@ def _fetch_footer(file: InputFile, length: int = _FOOTER_GUESS) -> bytes:
     if data.endswith(_ENCRYPTED):
         raise OSError("it is encrypted, and docscore takes no keys")
     if not data.endswith(_MAGIC):
-        raise OSError("it is not a Parquet file, or it is cut short")
+        other = "" if file.path.endswith(".parquet") else "; for another format set `format`"
+        raise OSError(f"it is not a Parquet file, or it is cut short{other}")
     if (actual := int.from_bytes(data[-_TRAILER:-4], "little") + _TRAILER) > length:
         data = tail(actual)
     return data[-actual:]
@@ -161,17 +161,7 @@ def _kept_by_statistics(statistics: pq.Statistics | None, days: DayFilter) -> Ke
         return "some"
     unit = times.DAY * 1000 if is_date else _NANOSECONDS[kind["timeUnit"]]
     low, high = (raw * unit // 1000 for raw in (statistics.min_raw, statistics.max_raw))
-    if not times.FIRST_DAY <= low // times.DAY <= high // times.DAY <= times.LAST_DAY:
-        return "some"
-    reach = times.GRACE if days.grace and not is_date else 0
-    ends = times.Moments(np.array([low, high, low - reach, high + reach]), np.full(4, is_date))
-    first, last, earliest, latest = times.local_days(ends, days.timezone)
-    start, end = times.day_number(days.days.first), times.day_number(days.days.last)
-    if earliest > end or latest < start:
-        return None
-    if first > end or last < start:
-        return "few"
-    return "all" if start <= first and last <= end else "some"
+    return days.kept(low, high, is_date)
 
 
 def _size(group: pq.RowGroupMetaData, wanted: Projection) -> int:

@@ -63,6 +63,7 @@ def _open_reader(
         buffer_size=_STREAM_BUFFER if stream else 0,
         coerce_int96_timestamp_unit="us",  # nanoseconds wrap round after the year 2262
         page_checksum_verification=True,
+        arrow_extensions_enabled=True,  # or JSON could not be told from text
     )
     return reader
 

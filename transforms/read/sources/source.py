@@ -4,26 +4,71 @@ A format only has to give a file's columns, cut its rows into splits, and read a
 batches. Layouts, hive folders, days, tasks and packing are the same for every format.
 """
 
+import functools
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
 
 from ...core.errors import DocscoreError
+from ...core.fields import Side
+from ...settings.inputs import InputSettings
+from ...settings.models import Settings
 from ..arrow_types import as_plain, count_leaves, leaf_paths, plain_schema
-from ..times import DayFilter
+from ..layout import DOCUMENT_ROLES, KnownTypes, Shape
+from ..names import Names, fold
+from ..times import DayFilter, Kept
 
-Kept = Literal["all", "some", "few"]  # how many of a split's rows likely fall on the run's days
+_ENDING = re.compile(r"(?i)(\.(jsonl?|ndjson|csv|tsv|xls[xm]|txt))?(\.gz)?$")
+
+
+# Columns that a batch may have beside those of its source's schema.
+ROW_FILE = "\0file"  # the position of the row's file among the source's `files`
+ROW_FAULT = "\0fault"  # why the row could not be read, in words that quote no value
+ROW_NOTE = "\0note"  # something about the row for the run's summary
 
 
 class InputFile(NamedTuple):
     path: str
     size: int
-    keys: dict[str, str | None]  # of the hive folders above it
+    keys: dict[str, str | None]  # of the hive folders above it, and from the `path` setting
+
+    @property
+    def name(self) -> str:
+        """The file's name without its ending, which is the id of a document that has none."""
+        return _ENDING.sub("", self.path.rpartition("/")[2])
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The settings under which one side's files are opened, and the notes that this gives."""
+
+    side: Side
+    settings: Settings
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def given(self) -> InputSettings:
+        return self.settings.side(self.side)
+
+    @functools.cached_property
+    def names(self) -> Names:
+        return Names.of(self.given, {})
+
+    def column(self, role: str) -> str:
+        """Return what this side's files call one of docscore's columns."""
+        return self.given.columns.get(role, role)
+
+    @functools.cached_property
+    def document_columns(self) -> frozenset[str]:
+        """The folded names of the columns that describe a whole document."""
+        roles = (*DOCUMENT_ROLES[self.side], *self.settings.document_columns)
+        return frozenset(fold(name) for role in roles for name in (role, self.column(role)))
 
 
 class Projection(NamedTuple):
@@ -53,10 +98,27 @@ ReadSplit = Callable[[Split, Sequence[int], int], Iterator[pa.RecordBatch]]
 
 @dataclass
 class Source(ABC):
-    """One file, or one table in memory. It is made at launch, then pickled for the workers."""
+    """A file, many small ones, or a table in memory. It is made at launch and pickled."""
 
     file: InputFile
     schema: pa.Schema
+    columnar: ClassVar[bool] = True  # reading the ids alone costs far less than reading all
+
+    @property
+    def files(self) -> Sequence[InputFile]:
+        """All of its files. They have the keys of `file`."""
+        return (self.file,)
+
+    @property
+    def vendor_fields(self) -> KnownTypes | None:
+        """For a vendor's responses, the paths of the fields that are known beforehand."""
+        return None
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(
+            plain_schema(self.schema), (*self.file.keys,), self.file.path, self.vendor_fields
+        )
 
     @abstractmethod
     def splits(self, wanted: Projection, days: DayFilter | None = None) -> Iterator[Split]:

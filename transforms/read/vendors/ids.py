@@ -2,11 +2,9 @@
 
 import re
 
-_ENDING = re.compile(
-    r"\.(pdf|png|jpe?g|tiff?|bmp|gif|webp|hei[cf]|txt|html?|docx|xlsx|pptx)$", re.I
-)
+ENDING = r"(?i)\.(pdf|png|jpe?g|tiff?|bmp|gif|webp|hei[cf]|txt|html?|docx|xlsx|pptx)$"
 
 
 def without_ending(name: str) -> str:
     """`x.pdf` is `x`, as `x.json` is. Only known endings go, so `INV.2026` stays whole."""
-    return _ENDING.sub("", name)
+    return re.sub(ENDING, "", name)

@@ -96,7 +96,6 @@ def test_fields_get_the_rules_of_their_kind(tmp_path):
         "order_no": ("text", "equal", True, True),
         "order_date": ("date", "equal", True, True),
         "total": ("number", "equal", True, True),
-        "supplier": ("auto", "levenshtein", False, True),
         "Währung": ("auto", "levenshtein", False, False),
         "name": ("auto", "levenshtein", False, False),
         "quantity": ("number", "exact", True, True),
@@ -148,7 +147,7 @@ def test_a_small_sample_still_holds_the_same_documents_on_both_sides(tmp_path, m
 
 def test_names_stay_text_in_the_file_and_the_terminal(tmp_path):
     names = ['a"]\nlocale = "de', "\x1b[31mred", "total.price", "back\\slash \u202e"]
-    rows = [{"document_id": n, "field": name, "value": "x"} for n in range(3) for name in names]
+    rows = [{"document_id": n, "field": name, "value": "1"} for n in range(3) for name in names]
     exports.write(tmp_path / "labels" / "a.parquet", [row | {"\x1b\n": 1} for row in rows])
     exports.write(tmp_path / "predictions" / "a.parquet", rows)
     text, settings = init(*inputs(tmp_path))
@@ -255,7 +254,8 @@ def test_a_column_that_the_model_always_gets_right_stays_a_field(tmp_path):
         tmp_path / "predictions" / "a.parquet", [row | {"no_confidence": 0.9} for row in rows]
     )
     text, settings = init(*inputs(tmp_path))
-    scored = {name for name, given in settings.header.items() if not given.ignore}
+    plan = plan_inputs(str(tmp_path / "labels"), str(tmp_path / "predictions"), settings, Days())
+    scored = {cell.field.name for cell in plan.label_tasks[0].parts[0].layout.cells}
     assert (scored, settings.slices) == ({"no", "date", "currency"}, ("customer",))
     assert '"customer" is on both sides, but is taken for metadata' in comments(text)
 
@@ -301,3 +301,14 @@ def test_no_setting_is_proposed_that_explains_real_errors_away(tmp_path):
         )
     settings = init(*inputs(tmp_path))[1]
     assert (settings.ground_truth.locale, settings.header["rate"].decimals) == (None, None)
+
+
+def test_many_fields_take_a_line_each_and_only_if_they_differ_from_the_defaults(tmp_path):
+    header = {f"amount {n}": n + 0.5 for n in range(200)} | {f"name{n}": "Acme" for n in range(200)}
+    rows = [{"document_id": n, "header": header} for n in range(50)]
+    for side in ("labels", "predictions"):
+        exports.write(tmp_path / side / "a.parquet", rows)
+    text, settings = init(*inputs(tmp_path))
+    assert {*settings.header} == {f"amount {n}" for n in range(200)}
+    assert settings.rule(Field("header", "amount 7")).compare == "equal"
+    assert text.count("\n") < 230

@@ -31,7 +31,7 @@ class ArrowFile(Source):
             yield lambda split, leaves, rows: iter([reader.get_batch(split.number)])
 
 
-def arrow_sources(files):
+def arrow_sources(files, opening):
     for file in files:
         with reading(file.path), storage.open_input(file.path, file.size) as opened:
             table = pa.ipc.open_file(opened).read_all()
@@ -41,7 +41,7 @@ def arrow_sources(files):
 @pytest.fixture
 def both(tmp_path, monkeypatch):
     """The same documents as Parquet, and with most of them as Arrow files."""
-    monkeypatch.setitem(FORMATS, ".arrow", arrow_sources)
+    monkeypatch.setitem(FORMATS, "arrow", arrow_sources)
     parquet, mixed = Nights(tmp_path / "parquet"), Nights(tmp_path / "mixed")
     for nights in (parquet, mixed):
         nights.write(labels(9) + labels(6, 1), predictions(9) + predictions(6, 1, total="3"))

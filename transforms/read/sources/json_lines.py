@@ -1,0 +1,89 @@
+"""A block of JSON Lines as Arrow arrays.
+
+Arrow's parser is fast, but stops at a line that is broken or has another type than the rest. Such
+a line and its neighbours are parsed one by one.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from ...core.arrays import Array
+from ..arrow_types import flatten, is_mixed, is_object, item_type, leaf_paths
+from ..inference import LARGEST_EXACT
+
+_FEWEST_LINES = 200  # are worth another try with Arrow's parser
+_PIECES = 8
+_MOST_SLOTS = 1 << 22  # rows × columns at a time; documents with few of many keys are mostly nulls
+_NEWLINE, _BRACE = b"\n{"
+
+
+def parse_lines(
+    block: bytes,
+    expected: Callable[[], pa.StructType],
+    one_by_one: Callable[[list[bytes]], Iterator[pa.StructArray]],
+) -> Iterator[pa.StructArray]:
+    """Parse the block's lines. `expected` gives the type of a row, as far as it is known."""
+    data = np.frombuffer(block, np.uint8)
+    bounds = np.r_[0, np.flatnonzero(data[:-1] == _NEWLINE) + 1, len(data)]
+
+    def parse(bounds: Array) -> Iterator[pa.StructArray]:
+        options, leaves = _options(expected())
+        starts = bounds[:-1][np.diff(bounds) > len(b"\r\n")]
+        fits = len(starts) * leaves <= _MOST_SLOTS and (data[starts] == _BRACE).all()
+        text = memoryview(block)[bounds[0] : bounds[-1]]
+        if fits and leaves and (rows := _with_arrow(text, options, len(starts))) is not None:
+            yield rows
+        elif len(bounds) <= _FEWEST_LINES:
+            yield from one_by_one([line for line in bytes(text).split(b"\n") if line.strip()])
+        else:
+            cuts = np.linspace(0, len(bounds) - 1, _PIECES + 1).astype(int)
+            for first, last in itertools.pairwise(cuts):
+                yield from parse(bounds[first : last + 1])
+
+    return parse(bounds)
+
+
+def _with_arrow(text: memoryview, options: pa.json.ParseOptions, lines: int) -> pa.Array | None:
+    whole = pa.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+    try:
+        table = pa.json.read_json(pa.BufferReader(text), whole, options)
+        table.validate(full=True)  # the parser lets bytes pass that are not UTF-8
+    except pa.ArrowInvalid:
+        return None
+    if not 0 < len(table) == lines:
+        return None
+    rows = table.combine_chunks().to_batches()[0].to_struct_array()
+    return rows if _is_exact(rows) else None
+
+
+def _is_exact(array: pa.Array) -> bool:
+    """Tell whether no number is so large that a float may have lost some of its digits."""
+    if item_type(array.type) is not None:
+        return _is_exact(flatten(array)[0])
+    if is_object(array.type):
+        return all(_is_exact(array.field(n)) for n in range(array.type.num_fields))
+    if array.type not in (pa.int64(), pa.float64()):
+        return True
+    return all(abs(end or 0) < LARGEST_EXACT for end in pc.min_max(array).as_py().values())
+
+
+@functools.lru_cache(maxsize=16)
+def _options(kind: pa.StructType) -> tuple[pa.json.ParseOptions, int]:
+    schema = pa.schema([*_usual(kind)])
+    options = pa.json.ParseOptions(schema, unexpected_field_behavior="error")
+    return options, sum(1 for _ in leaf_paths(schema))
+
+
+def _usual(kind: pa.DataType) -> pa.DataType:
+    """Replace each mixed type by the first of its types."""
+    if (item := item_type(kind)) is not None:
+        return pa.list_(_usual(item))
+    if is_object(kind):
+        return pa.struct([member.with_type(_usual(member.type)) for member in kind])
+    return kind[0].type if is_mixed(kind) else kind

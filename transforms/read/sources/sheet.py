@@ -1,0 +1,184 @@
+"""What CSV and Excel share: finding the row of headings, and tidying the rows below it."""
+
+import re
+from abc import abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...core.arrays import Array, flags
+from ...core.hashing import combine, hash_texts
+from ...core.limits import check_field_count
+from ...core.text import listed
+from ..arrow_types import ShapeError, changed_rows
+from ..layout import PANDAS_INDEX, VALUE_ROLES
+from ..names import CONFIDENCE_SUFFIX, fold, tidy
+from ..scalars import as_text, present
+from .rowwise import RowSource, Survey, schema_of
+from .source import ROW_FAULT, Opening
+
+TOP_ROWS = 50  # the headings are looked for among these
+_JSON_TRIED = 50
+_PANDAS_UNNAMED = re.compile(r"Unnamed: \d+")
+_NULL_WORDS = pa.array(["NA", "NULL", "null", "NaN", "nan", "None", "NaT", "<NA>", "\\N"])
+_ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
+_ROUNDED = "a spreadsheet has rounded its id, as in 1.23E+11; format that column as text"
+
+
+class Headings(NamedTuple):
+    row: int
+    names: list[str]
+    merit: tuple[bool, int]  # whether they name the id, and how many they are
+
+
+def find_headings(top: Sequence[Sequence[Any]], opening: Opening) -> Headings:
+    """Take the first row that names the id, or else the first with as many texts as most have."""
+    texts = [["" if cell is None else tidy(str(cell)) for cell in row] for row in top] or [[]]
+    widths = [sum(map(bool, row)) for row in texts]
+    wanted = {fold(opening.column(role)) for role in ("document_id", "field")}
+    named = [n for n, row in enumerate(texts) if wanted & {*map(fold, row)}]
+    if named:
+        row = max(named, key=lambda n: min(widths[n], 3))  # a title may say `field` too
+    else:
+        usual = Counter(filter(None, widths[::-1])).most_common(1) or [(0, 0)]
+        row = next(n for n, width in enumerate(widths) if width >= usual[0][0])
+    return Headings(row, texts[row], (bool(named), widths[row]))
+
+
+def column_names(headings: Sequence[str]) -> list[str]:
+    """Name the columns that have no heading, of which the first is a data frame's index."""
+    check_field_count(len(headings))
+    names = [
+        name
+        if name and not _PANDAS_UNNAMED.fullmatch(name)
+        else f"column {n + 1}"
+        if n
+        else f"{PANDAS_INDEX}0__"
+        for n, name in enumerate(headings)
+    ]
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ShapeError(f"more than one column is headed {listed(twice)}. Rename or drop one.")
+    return names
+
+
+@dataclass
+class Repetition:
+    """How a sheet's rows repeat documents, which shows whether each row is a line item."""
+
+    documents: int = 0  # segments of rows with one id
+    varying: Counter[str] = field(default_factory=Counter)  # the later rows with a new value
+    blank_ids: int = 0
+
+    def add(self, rows: pa.StructArray, opening: Opening) -> None:
+        keys = document_keys(rows, opening)
+        if not keys:
+            return
+        blank = flags(keys[0].is_null())
+        first = first_rows(keys, blank)
+        later = np.flatnonzero(first != np.arange(len(rows)))
+        self.documents += len(rows) - len(later)
+        self.blank_ids += int(blank.sum())
+        if blank[-1:].any() and blank.sum() == 1:  # a row of sums
+            later = later[:-1]
+        for name in rows.type.names if len(later) else ():
+            texts = as_text(rows.field(name), name)[0]
+            given, above = texts.take(later), texts.take(first[later])
+            is_new = ~flags(pc.equal(given, above)) | blank[later]
+            self.varying[name] += int((flags(given.is_valid()) & is_new).sum())
+
+
+def document_keys(rows: pa.StructArray, opening: Opening) -> list[pa.Array]:
+    """Return the id and the other columns that tell one answer from another, as text."""
+    roles = ("document_id", "model_version", "shadow", "processed_at", "labeled_at")
+    names = [opening.names.column(role, rows.type.names) for role in roles]
+    return [as_text(rows.field(name), name)[0] for name in names if name] if names[0] else []
+
+
+def first_rows(keys: Sequence[pa.Array], continues: Array) -> Array:
+    """Return the first row of each row's document. Some rows just go on with the one above."""
+    rows = np.arange(len(continues))
+    above = np.maximum.accumulate(np.where(continues, 0, rows))
+    ids = keys[0].take(above)
+    segment = np.zeros(len(rows), np.int64)
+    starts = changed_rows([ids], len(rows))
+    segment[starts] = starts
+    segment = np.maximum.accumulate(segment)
+    hashes = []
+    for key in keys:  # a blank cell stands for the one above it, within the rows of one id
+        filled_from = np.maximum.accumulate(np.where(flags(key.is_valid()), rows, 0))
+        hashes.append(hash_texts(key.take(np.maximum(filled_from, segment))))
+    nameless = np.where(flags(ids.is_null()), rows + 1, 0)
+    _, first, document = np.unique(combine(nameless, *hashes), True, True)
+    return np.asarray(first[document])
+
+
+@dataclass
+class Sheet(RowSource):
+    """A CSV file or a sheet of a workbook. It is one split, since a document may span rows."""
+
+    headings: Headings
+    repetition: Repetition = field(default_factory=Repetition, kw_only=True)
+    # The first cells of each column in which all begin with a bracket. Workers do not need them.
+    bracketed: dict[str, list[str]] = field(default_factory=dict, kw_only=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"bracketed": {}}
+
+    @abstractmethod
+    def cells(self) -> Iterator[pa.StructArray]:
+        """Yield the rows below the headings, with `column_names` and nulls for empty cells."""
+
+    def survey(self) -> bool:
+        """Pass over the rows, and tell whether there are any."""
+        found, plain = Survey(), set[str]()
+        for rows in self.parse(0):
+            for name in {*rows.type.names} - plain:
+                texts = as_text(rows.field(name)[:_JSON_TRIED], name)[0].drop_null().to_pylist()
+                if not all(text.startswith(("[", "{")) for text in texts):
+                    plain.add(name)
+                    self.bracketed.pop(name, None)
+                elif texts:
+                    self.bracketed.setdefault(name, texts)
+            found.add(rows, self.opening)
+            self.repetition.add(rows, self.opening)
+        self.surveys, self.schema = [found], schema_of([found], self.opening)
+        names = self.opening.names
+        is_one = found.rows == 1 or names.column("field", self.schema.names)
+        if is_one and not names.column("document_id", [*self.schema.names, *self.file.keys]):
+            self.file = self.file._replace(keys=self.file.keys | {"document_id": self.file.name})
+        return found.rows > 0
+
+    def parse(self, split: int) -> Iterator[pa.StructArray]:
+        for rows in self.cells():
+            if len(rows := self._tidied(rows)):
+                yield rows
+
+    def _tidied(self, rows: pa.StructArray) -> pa.StructArray:
+        columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
+        roles = {fold(self.opening.column(r)) for r in VALUE_ROLES if r not in ("field", "value")}
+        own = self.opening.document_columns - {*map(fold, self.opening.settings.document_columns)}
+        is_value_rows = self.opening.names.column("field", [*columns])
+        given = np.zeros(len(rows), np.bool_)
+        for name, column in [*columns.items()]:
+            is_own = fold(name) in own or fold(name).endswith(CONFIDENCE_SUFFIX)
+            if column.type == pa.string() and (is_own or (is_value_rows and fold(name) in roles)):
+                columns[name] = column = pc.if_else(pc.is_in(column, _NULL_WORDS), None, column)
+            if not name.startswith(PANDAS_INDEX):
+                given |= flags(present(column))
+            if name not in self.headings.names and column.null_count == len(column):
+                del columns[name]
+        if id_column := self.opening.names.column("document_id", [*columns]):
+            ids = as_text(columns[id_column], id_column)[0]
+            given &= ~flags(pc.equal(ids, id_column))  # files that were joined repeat the headings
+            if (rounded := pc.match_substring_regex(ids, _ROUNDED_ID)).true_count:
+                columns[id_column] = pc.if_else(rounded, None, ids)
+                columns[ROW_FAULT] = pc.if_else(
+                    flags(rounded), _ROUNDED, columns.get(ROW_FAULT, pa.scalar(None, pa.string()))
+                )
+        rows = pa.StructArray.from_arrays(columns.values(), [*columns])
+        return rows if given.all() else rows.filter(given)
