@@ -7,48 +7,26 @@ from docscore.transforms.core.days import EVERY_DAY
 from docscore.transforms.core.fields import SIDES, Field, Side, side_name
 from docscore.transforms.core.text import listed
 from docscore.transforms.read.checks import choose_dating, notes_on
-from docscore.transforms.read.listing import Listing, list_input
 from docscore.transforms.settings.fields import FIELD_TABLES, FieldSettings, settings_key
 from docscore.transforms.settings.models import Settings
 
-from . import documents, field_names, field_rules, files, overrides
+from . import documents, field_names, field_rules, overrides
 from .columns import Roles, columns_of
-from .document_columns import date_labels, explain_copies, find_document_columns, find_ids
+from .document_columns import date_labels, explain_copies, find_document_columns
 from .draft import Draft
 from .field_rules import Kind, propose_locale
+from .files import open_sides
 from .observed import Both, Sample, observe
-from .sample import Candidates, choose_candidates, glimpse, sample_documents
+from .sample import Candidates, sample_documents
 from .structure import find_layout
 
 
 def propose_settings(ground_truth: str, predictions: str, given: Settings | None = None) -> Draft:
     """Draft the settings. Each step reads the sample under what the earlier ones proposed."""
     draft = Draft()
-    files.keep_given(given or Settings(), draft)
     locations = dict(zip(SIDES, (ground_truth, predictions), strict=True))
-
-    def open_sides() -> tuple[dict[Side, Listing], dict[Side, Candidates], dict[Side, Roles]]:
-        settings = draft.settings()
-        listings = {s: list_input(locations[s], (), settings.side(s).path) for s in SIDES}
-        sources = choose_candidates(listings, settings)
-        return (
-            listings,
-            sources,
-            {s: Roles(s, columns_of(glimpse(sources[s])), draft) for s in SIDES},
-        )
-
-    listings, sources, roles = open_sides()
-    unaided = draft.settings()
-    find_ids(roles)
-    files.propose_path(listings, roles["predictions"], draft)
-    ids = {side: roles[side].names["document_id"] for side in SIDES}
-    # A sheet's rows are put together by their ids, and a folder may have become a column.
-    rowwise = any(not e.source.columnar for side in SIDES for e in sources[side].excerpts)
-    if draft.settings() != unaided and (rowwise or draft.settings().predictions.path):
-        _, sources, roles = open_sides()
-        for side in SIDES:
-            roles[side].names["document_id"] = ids[side]
-    sample = sample_documents(sources, ids)
+    sources, roles = open_sides(locations, given or Settings(), draft)
+    sample = sample_documents(sources, {side: roles[side].names["document_id"] for side in SIDES})
     _propose_columns(roles, sample, draft)
     _propose_names(roles, sample, draft)
     _propose_fields(roles, sample, draft)

@@ -23,6 +23,7 @@ _DELIMITERS = ",;\t|"
 _CELLS_AT_ONCE = 1 << 19
 _TOO_MANY_CELLS = "its row has more cells than there are headings"
 _ESCAPED_QUOTE = re.compile(rb'\\"[^",;\t|\r\n]')  # as Spark writes one; Excel doubles it
+_TWO_WAYS = re.compile(r'(?m)(^|;)"?-?[1-9]\d{0,2}[.,]\d{3}"?(;|\r?$)')
 _AS_FORMULA = r'^="(.*)"$'  # which keeps Excel from dropping zeros
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_BYTES))
@@ -37,10 +38,8 @@ class CsvFile(Sheet):
         """Arrow's parser is fast, but it takes only rows of one width, and passes stray quotes."""
         names, line = column_names(self.headings.names), self.lines_above
         with open_text(self.file, self.opening) as text:
-            blocks = line_blocks(text, self.file)
-            for number, block in enumerate(blocks):
-                if not number:
-                    block = b"".join(block.splitlines(keepends=True)[self.lines_above :])
+            blocks = _after(line_blocks(text, self.file), self.lines_above)
+            for block in blocks:
                 if (rows := self._with_arrow(block, names)) is None:
                     yield from self._strictly(itertools.chain([block], blocks), names, line)
                     return
@@ -100,6 +99,15 @@ class CsvFile(Sheet):
             ) from None
 
 
+def _after(blocks: Iterable[bytes], lines: int) -> Iterator[bytes]:
+    for block in blocks:
+        if lines:
+            split = block.splitlines(keepends=True)
+            block, lines = b"".join(split[lines:]), max(0, lines - len(split))
+        if block:
+            yield block
+
+
 def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
     return (line for block in blocks for line in io.StringIO(block.decode(), newline=""))
 
@@ -117,6 +125,15 @@ def csv_sources(files: Sequence[InputFile], opening: Opening) -> Iterator[CsvFil
             choices = (_headings(top, delimiter, opening) for delimiter in _DELIMITERS)
             headings, delimiter, lines = max(choices, key=lambda choice: choice[0].merit)
             source = CsvFile(file, pa.schema([]), opening, (), headings, delimiter, lines)
+            if (
+                delimiter == ";"
+                and not opening.settings.locale_of(opening.side)
+                and _TWO_WAYS.search("".join(top))
+            ):
+                opening.notes.append(
+                    f"{file.path} has semicolons, and numbers such as 1.234 that read two ways. "
+                    f"If its decimal mark is the comma, set `locale` under [{opening.side}]."
+                )
             return source if headings.merit[1] and source.survey() else None
 
     return filter(None, storage.in_parallel(files[0].path, survey, files, pa.cpu_count()))

@@ -74,8 +74,7 @@ class Documents:
                 and self._find("document_id", listed[0])
             ):
                 raise OSError(f"{_NOT_JSON}: {error}") from None  # it is no single answer
-            known = self._describing(beginning) if isinstance(beginning, dict) else {}
-            return [outer | known | {ROW_FAULT: _fault(text, error)}]
+            return [outer | self._describing(beginning) | {ROW_FAULT: _fault(text, error)}]
 
     def _rows(self, value: Any, outer: Row, root: list[str]) -> Iterator[Row]:
         """`outer` holds the columns that were found around the value."""
@@ -87,18 +86,10 @@ class Documents:
                 yield outer | {ROW_FAULT: _NO_ROOT}
             else:
                 yield from [*self._rows(inner, outer, [])] or [outer]
-        elif (
-            not root
-            and self.response_columns is not None
-            and (vendor := responses.recognise(value, self.opening))
-        ):
-            self.vendors[vendor.name] = vendor
-            if isinstance(value, dict):
-                own = self._describing(value)
-                outer, value = outer | own, {k: v for k, v in value.items() if k not in own}
-            yield from responses.value_rows(vendor, value, outer, self.opening)
+        elif not root and (rows := self._response_rows(value, outer)) is not None:
+            yield from rows
         elif not _is_itself(listed := self._listed(value), value):
-            around = self._describing(value) if isinstance(value, dict) else {}
+            around = self._describing(value)
             around.pop(self._find("document_id", around) or "", None)
             for item in listed:
                 yield from self._rows(item, outer | around, root)
@@ -109,7 +100,20 @@ class Documents:
         else:
             yield value | outer if outer else value
 
-    def _describing(self, value: Row) -> Row:
+    def _response_rows(self, value: Any, outer: Row) -> Iterator[Row] | None:
+        if self.response_columns is None:
+            return None
+        if added := self._describing(value):  # by the user, and not by the vendor
+            value = {key: member for key, member in value.items() if key not in added}
+        if vendor := responses.recognise(value, self.opening):
+            self.vendors[vendor.name] = vendor
+            return responses.value_rows(vendor, value, outer | added, self.opening)
+        return None
+
+    def _describing(self, value: Any) -> Row:
+        """Return as text those of an object's members that are docscore's own columns."""
+        if not isinstance(value, dict):
+            return {}
         own = self.opening.document_columns
         found = {k: v for k, v in value.items() if fold(k) in own and not isinstance(v, dict)}
         return {k: v if isinstance(v, str | None) else json.dumps(v) for k, v in found.items()}

@@ -31,7 +31,7 @@ SPLIT_BYTES = 32 << 20
 _FILE_BYTES = 16 << 10  # opening a file costs about as much as parsing this
 _ROWS_AT_ONCE = 2_000
 _TRIED = 5  # files of a source, and lines of a file, to tell whether they hold a vendor's responses
-_RESPONSE_BYTES_PER_ROW, _ROW_BYTES = 2_000, 60
+_SPARE_ROWS = 1_000
 
 
 @dataclass
@@ -162,8 +162,10 @@ def _open_bundle(members: list[InputFile], opening: Opening) -> list[JsonSource]
     source.known = responses.known_fields(vendors, rows, opening)
     source.schema = responses.response_schema(rows, source.file.keys, opening)
     sizes = np.diff(source.cuts).tolist() or [sum(file.size for file in source.members)]
-    counts = (1 + size // _RESPONSE_BYTES_PER_ROW for size in sizes)
-    source.surveys = [Survey(rows=count, size=count * _ROW_BYTES) for count in counts]
+    # Too many rows do no harm, but `init` would stop at too few.
+    read = sum(glimpse.size for glimpse in glimpses.values() if glimpse.vendors)
+    counts = (_SPARE_ROWS + 2 * len(rows) * size // (read + 1) for size in sizes)
+    source.surveys = [Survey(rows=count) for count in counts]
     others = [file for file in members if file.path in plain]
     return [source, _source(others, opening)] if others else [source]
 
@@ -171,12 +173,13 @@ def _open_bundle(members: list[InputFile], opening: Opening) -> list[JsonSource]
 class _Glimpse(NamedTuple):
     vendors: list[Vendor]
     rows: list[Row]
+    size: int  # of the text that gave them
     is_plain: bool  # what is neither this nor a response is rejected among the responses
 
 
 def _glimpse(file: InputFile, opening: Opening) -> _Glimpse:
     """Parse a file, or its first lines."""
-    documents, rows = Documents(opening, ()), []
+    documents, rows, lines = Documents(opening, ()), [], []
     with naming(file.path), reading(file.path):
         for text, is_lines in itertools.islice(_texts(file, opening), 1):
             lines = text.split(b"\n", _TRIED)[:_TRIED] if is_lines else []
@@ -184,7 +187,9 @@ def _glimpse(file: InputFile, opening: Opening) -> _Glimpse:
             rows = rows or documents.of_file(text, file)
     is_other = bool(documents.vendors) or opening.given.format in VENDORS
     is_plain = not is_other and any(ROW_FAULT not in row and "error" not in row for row in rows)
-    return _Glimpse([*documents.vendors.values()], rows, is_plain)
+    return _Glimpse(
+        [*documents.vendors.values()], rows, sum(map(len, lines)) or file.size, is_plain
+    )
 
 
 def _source(members: Sequence[InputFile], opening: Opening) -> JsonSource:

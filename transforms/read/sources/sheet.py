@@ -126,6 +126,8 @@ class Sheet(RowSource):
     # The first cells of each column in which all begin with a bracket. Workers do not need them.
     bracketed: dict[str, list[str]] = field(default_factory=dict, kw_only=True)
 
+    fills_down: bool = field(default=False, kw_only=True)  # only a document's first row has its id
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"bracketed": {}}
 
@@ -148,15 +150,25 @@ class Sheet(RowSource):
             self.repetition.add(rows, self.opening)
         self.surveys, self.schema = [found], schema_of([found], self.opening)
         names = self.opening.names
-        is_one = found.rows == 1 or names.column("field", self.schema.names)
+        is_value_rows = bool(names.column("field", self.schema.names))
+        self.fills_down = is_value_rows and 2 * self.repetition.blank_ids >= found.rows
+        if self.fills_down:  # which writes some columns as text
+            self.surveys = [Survey()]
+            for rows in self.parse(0):
+                self.surveys[0].add(rows, self.opening)
+            self.schema = schema_of(self.surveys, self.opening)
+        is_one = found.rows == 1 or is_value_rows
         if is_one and not names.column("document_id", [*self.schema.names, *self.file.keys]):
             self.file = self.file._replace(keys=self.file.keys | {"document_id": self.file.name})
         return found.rows > 0
 
     def parse(self, split: int) -> Iterator[pa.StructArray]:
-        for rows in self.cells():
-            if len(rows := self._tidied(rows)):
-                yield rows
+        above = None
+        for rows in filter(len, map(self._tidied, self.cells())):
+            if self.fills_down:
+                rows = _filled_down(rows, above, self.opening)
+                above = rows[-1:]
+            yield rows
 
     def _tidied(self, rows: pa.StructArray) -> pa.StructArray:
         columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
@@ -182,3 +194,17 @@ class Sheet(RowSource):
                 )
         rows = pa.StructArray.from_arrays(columns.values(), [*columns])
         return rows if given.all() else rows.filter(given)
+
+
+def _filled_down(
+    rows: pa.StructArray, above: pa.StructArray | None, opening: Opening
+) -> pa.StructArray:
+    """Give each row without an id the document's columns of the row above it."""
+    columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
+    has_id = np.r_[True, flags(document_keys(rows, opening)[0].is_valid())]
+    source = np.maximum.accumulate(np.where(has_id, np.arange(len(has_id)), 0))[1:]
+    for name in (name for name in columns if fold(name) in opening.document_columns):
+        texts = as_text(columns[name], name)[0]
+        before = pa.nulls(1, pa.string()) if above is None else above.field(name)
+        columns[name] = pc.coalesce(texts, pa.concat_arrays([before, texts]).take(source))
+    return pa.StructArray.from_arrays(columns.values(), [*columns])
