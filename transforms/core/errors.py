@@ -13,4 +13,8 @@ class UsageError(DocscoreError):
     exit_code = 2
 
 
+class AccessDenied(DocscoreError):
+    """Cloud Storage refused a request, and would do so again."""
+
+
 GATE_EXIT_CODE = 3

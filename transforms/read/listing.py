@@ -1,5 +1,10 @@
-"""Finding one side's files: a file, a folder or a glob, and the hive keys above each."""
+"""Finding one side's files: a file, a folder or a glob, and the hive keys above each.
 
+Of a Delta or Iceberg table, only the data files of its current snapshot are found.
+"""
+
+import itertools
+import os
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -10,7 +15,10 @@ from .. import storage
 from ..core.errors import DocscoreError, UsageError
 from ..settings.inputs import PATH_COLUMN
 from ..store.tables import written_to
+from .sources.snapshot import DataFile, Snapshot, Table
 from .sources.source import InputFile
+from .sources.table_choice import choose_files, read_snapshot
+from .sources.table_roots import METADATA_FILE, table_above, tables_among
 
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")  # what Python makes of such bytes
 _WILDCARD = re.compile(r"[*?[]")
@@ -31,19 +39,16 @@ def list_input(location: str, exclude: Sequence[str] = (), template: str | None 
     if not location.strip():
         raise UsageError("An input path is empty. Give a file, a folder or a glob.")
     try:
-        root, found = _search(storage.absolute(location))
+        search = _search(storage.absolute(location))
+        root, found = search.root, _without_outputs(search, exclude)
+        if not any(search.matches(file.path) for file in found):
+            raise UsageError(f"There are no files at {location}. Check the path.")
+        snapshots, found = _read_tables(search, found)
     except OSError as error:
         raise DocscoreError(f"Cannot list {location}: {error}") from None
-    outputs = {match[1] for file in found if (match := _RUN_RECORD.fullmatch(file.path))}
-    exclude = [*exclude, *(path for output in outputs for path in written_to(output))]
-    # An input may itself lie inside an excluded folder, as the demo's does inside its output.
-    barred = tuple(f"{path}/" for path in exclude if not f"{root}/".startswith(f"{path}/"))
-    found = [file for file in found if not f"{file.path}/".startswith(barred)]
-    if not found:
-        raise UsageError(f"There are no files at {location}. Check the path.")
     files, empty, scans = [], [], []
     for path, size in found:
-        if path != root and any(map(_is_hidden, path[len(root) :].split("/"))):
+        if not search.matches(path) or search.hides(path):
             continue
         if _NOT_UTF8.search(path):
             raise UsageError(f"The name of {path} is not UTF-8 text. Rename it.")
@@ -58,22 +63,92 @@ def list_input(location: str, exclude: Sequence[str] = (), template: str | None 
         for what, paths in (("file(s) of zero bytes", empty), ("scan(s)", scans))
         if paths
     ]
+    for snapshot in snapshots:
+        files += [_table_file(entry, template) for entry in snapshot.files]
+        notes += snapshot.notes
+    if snapshots:
+        files.sort(key=lambda file: file.path)
     return Listing(location, files, notes)
 
 
-def _search(location: str) -> tuple[str, list[storage.StoredFile]]:
-    """Return the folder that was searched, and the files in it that match `location`."""
+class _Search(NamedTuple):
+    location: str
+    root: str  # the file or folder that was listed
+    pattern: Sequence[str]  # the parts of a glob below it
+    listed: list[storage.StoredFile]
+
+    def matches(self, path: str) -> bool:
+        """Tell whether the location names this file or folder, or a folder above it."""
+        if not f"{path}/".startswith(f"{self.root}/"):
+            return False
+        return not self.pattern or _matches(self.pattern, path[len(self.root) :].split("/")[1:])
+
+    def hides(self, path: str) -> bool:
+        return any(map(_is_hidden, path[len(self.root) :].split("/")))
+
+
+def _search(location: str) -> _Search:
     parts = location.split("/")
     wild = next((i for i, part in enumerate(parts) if _WILDCARD.search(part)), None)
     found = storage.list_files(location)  # a real name may hold brackets
     if found or wild is None:
-        return location, found
+        return _Search(location, location, (), found)
     root = "/".join(parts[:wild])
-    return root, [
-        file
-        for file in storage.list_files(root or "/")
-        if _matches(parts[wild:], file.path[len(root) + 1 :].split("/"))
-    ]
+    return _Search(location, root, parts[wild:], storage.list_files(root or "/"))
+
+
+def _without_outputs(search: _Search, exclude: Sequence[str]) -> list[storage.StoredFile]:
+    records = (_RUN_RECORD.fullmatch(file.path) for file in search.listed)
+    outputs = {record[1] for record in records if record and search.matches(record[0])}
+    exclude = [*exclude, *(path for output in outputs for path in written_to(output))]
+    # An input may itself lie inside an excluded folder, as the demo's does inside its output.
+    barred = tuple(f"{path}/" for path in exclude if not f"{search.root}/".startswith(f"{path}/"))
+    return [file for file in search.listed if not f"{file.path}/".startswith(barred)]
+
+
+def _read_tables(
+    search: _Search, found: list[storage.StoredFile]
+) -> tuple[list[Snapshot], list[storage.StoredFile]]:
+    """Return what is wanted of the tables that the search touches, and the files in no table."""
+    tables = tables_among(file.path for file in found)
+    if search.root not in tables and (above := _table_around(search)):
+        table, search = above
+        folder, _, name = search.location.rpartition("/")
+        if folder == f"{table.root}/metadata" and not search.pattern and METADATA_FILE.search(name):
+            return [read_snapshot(table._replace(format="iceberg"), search.location)], []
+        return [choose_files(table, search.location, search.matches)], []
+    if not tables:
+        return [], found
+    touched: set[Table] = set()
+    plain = []
+    for file in found:
+        folders = itertools.accumulate(file.path.split("/")[:-1], "{}/{}".format)
+        if not (around := [tables[folder] for folder in folders if folder in tables]):
+            plain.append(file)
+            continue
+        outer, inner = around[0], around[-1]
+        # A glob of JSON files beside a table does not mean that table's log.
+        is_meant = inner.root == search.root or search.matches(inner.root)
+        if search.matches(file.path) and not search.hides(inner.root if is_meant else file.path):
+            if inner != outer:
+                raise UsageError(f"{search.location} holds {inner} inside {outer}. Move it out.")
+            touched.add(inner)
+    return [choose_files(t, search.location, search.matches) for t in sorted(touched)], plain
+
+
+def _table_around(search: _Search) -> tuple[Table, _Search] | None:
+    """Look upwards, also from where a link leads. Return the search in the table's own paths."""
+    real = search.root if storage.is_remote(search.root) else os.path.realpath(search.root or "/")
+    for root in dict.fromkeys((search.root, real)):
+        if table := table_above(root):
+            return table, search._replace(location="/".join([root, *search.pattern]), root=root)
+    return None
+
+
+def _table_file(entry: DataFile, template: str | None) -> InputFile:
+    """Within a table, the metadata gives the keys. Its folders may have any names."""
+    keys = hive_keys(f"{entry.columns.table.root}/") | entry.keys
+    return InputFile(entry.path, entry.size, keys | _template_keys(entry.path, template), entry)
 
 
 def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:

@@ -17,7 +17,7 @@ import pyarrow as pa
 from google.cloud.storage import Client
 from google.cloud.storage.retry import DEFAULT_RETRY
 
-from ..core.errors import DocscoreError, UsageError
+from ..core.errors import AccessDenied, DocscoreError, UsageError
 from .local import StoredFile
 
 _RETRY = DEFAULT_RETRY.with_delay(initial=0.25)
@@ -177,4 +177,5 @@ def _plain_errors(path: str) -> Iterator[None]:
             "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS."
         ) from None
     except api_errors.GoogleAPIError as error:
-        raise DocscoreError(f"Cloud Storage failed on {path}: {error}") from None
+        kind = AccessDenied if getattr(error, "code", None) in (401, 403) else DocscoreError
+        raise kind(f"Cloud Storage failed on {path}: {error}") from None

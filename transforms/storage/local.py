@@ -28,7 +28,7 @@ def _walk(folder: str, above: frozenset[str]) -> Iterator[StoredFile]:
         return
     with contextlib.suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
-            hidden = entry.name.startswith(("_", "."))
+            hidden = entry.name.startswith(("_", ".")) and entry.name != "_delta_log"
             with contextlib.suppress(FileNotFoundError, *([PermissionError] if hidden else [])):
                 if entry.is_dir():
                     yield from _walk(entry.path, above | {real})

@@ -23,6 +23,7 @@ from ..arrow_types import as_plain, count_leaves, leaf_paths, plain_schema
 from ..layout import DOCUMENT_ROLES, KnownTypes, Shape
 from ..names import Names, fold
 from ..times import DayFilter, Kept
+from .snapshot import DataFile
 
 _ENDING = re.compile(r"(?i)(\.(jsonl?|ndjson|csv|tsv|xls[xm]|txt))?(\.gz)?$")
 
@@ -37,6 +38,7 @@ class InputFile(NamedTuple):
     path: str
     size: int
     keys: dict[str, str | None]  # of the hive folders above it, and from the `path` setting
+    in_table: DataFile | None = None  # what a Delta or Iceberg table says about it
 
     @property
     def name(self) -> str:
