@@ -72,16 +72,18 @@ class TableFileSource(Source):
     def _read(
         self, read: ReadSplit, split: Split, leaves: Sequence[int], most: int
     ) -> Iterator[pa.RecordBatch]:
-        left = None
+        left, step = None, most
         if thinned := self.thinned.get(split.number):
             split = split._replace(rows=thinned.stored)
+            # `init` samples a split by its first batch, which must hold the rows that it asks for.
+            step = min(most, thinned.left) * thinned.stored // thinned.left
             left = np.unpackbits(np.frombuffer(zlib.decompress(thinned.bits), np.uint8)).view(bool)
-        for batch in read(split, self.view.stored_leaves(leaves), most):
+        for batch in read(split, self.view.stored_leaves(leaves), step):
             [rows] = as_plain([batch])
             if left is not None:
                 rows, left = rows.filter(left[: len(rows)]), left[len(rows) :]
-            if len(rows):
-                shown = conform(rows.to_struct_array(), self.view.members)
+            for start in range(0, len(rows), most):
+                shown = conform(rows[start : start + most].to_struct_array(), self.view.members)
                 yield pa.RecordBatch.from_struct_array(shown)
 
     def count_values(self, path: tuple[str, ...]) -> int:

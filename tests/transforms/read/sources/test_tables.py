@@ -15,6 +15,7 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.types import StringType
 
+from docscore.tools.shift.source import SOURCE_COLUMN
 from docscore.transforms import storage
 from docscore.transforms.core.errors import DocscoreError, UsageError
 from docscore.transforms.read import sources
@@ -23,6 +24,7 @@ from docscore.transforms.read.sources.formats import open_files
 from docscore.transforms.read.sources.parquet import ParquetSource
 from docscore.transforms.read.sources.source import Opening, Projection
 from docscore.transforms.settings.models import Settings
+from tests.pipeline.tools.shift import study
 from tests.transforms.read.inputs import DAY, NOON, ONE_DAY, Inputs, column, predicted, write
 from tests.transforms.read.sources.tables import documents, ids, new_iceberg, spark_tables, values
 
@@ -103,6 +105,30 @@ def test_sparks_deleted_rows_and_changed_columns(tmp_path, name):
     assert models["0"] == models["2"] == "a b/c%" != models["5"]
 
 
+def test_delta_columns_mapped_by_id(tmp_path):
+    root = spark_tables(tmp_path) / "delta"
+    for path in (root / "_delta_log").glob("*.json"):
+        path.write_text(path.read_text().replace('mode":"name"', 'mode":"id"  '))
+    assert DeltaTable(root).metadata().configuration["delta.columnMapping.mode"] == "id"
+    assert values(tmp_path, root, predictions=SPARK_FIELDS) == SPARK_VALUES
+
+
+def test_init_sees_the_rows_that_are_left(tmp_path):
+    sides = ["--ground-truth", spark_tables(tmp_path) / "delta", "--predictions"]
+    printed = study.docscore("init", *sides, tmp_path / "iceberg2")
+    assert "in 6 labelled and 6 predicted documents" in printed.output
+
+
+def test_shift_copies_no_deleted_page(tmp_path):
+    plain = pq.read_table(study.write(tmp_path / "pages.parquet", study.receipts(3)))
+    write_deltalake(tmp_path / "t", plain)
+    gone, *left = plain["document_id"].to_pylist()
+    DeltaTable(tmp_path / "t").delete(f"document_id = '{gone}'")
+    study.shift(tmp_path / "t", tmp_path / "out", "--shift", "lookalike")
+    copies = pq.read_table(tmp_path / "out/pages")[SOURCE_COLUMN]
+    assert set(copies.to_pylist()) == set(left)
+
+
 @pytest.mark.external
 @pytest.mark.parametrize("name", FROM_SPARK)
 def test_tables_in_a_bucket(tmp_path, bucket, name):
@@ -121,6 +147,7 @@ def test_looking_upwards_in_a_bucket(tmp_path, bucket, shim):
         if "_delta_log" in path or "metadata" in path:
             asked.append(path)
             return status
+        return None
 
     shim.fail_before, status = deny, None
     assert len(list_input(f"{bucket}/x/plain").files) == 1 and len(asked) == 2 * 3
@@ -227,9 +254,11 @@ def test_deleted_rows_across_row_groups_and_batches(tmp_path):
     file = file._replace(size=size, in_table=file.in_table._replace(deleted=deleted))
     [source] = open_files([file], Opening("ground_truth", Settings()))
     splits = [*source.splits(Projection((0,)))]
-    assert len(sent := pickle.dumps(source)) < 3_000
+    sent = pickle.dumps(source)
+    assert len(sent) < 3_000
     with pickle.loads(sent).open() as read:
         batches = [batch for split in splits for batch in read(split, [0], 999)]
+    assert max(map(len, batches)) == 999
     left = pa.Table.from_batches(batches).to_pydict()
     assert left == {"document_id": sorted({*range(50_000)} - {*deleted})}
     assert sum(split.rows for split in splits) == len(left["document_id"])
@@ -265,7 +294,10 @@ def test_iceberg_columns_are_followed_by_id(tmp_path):
         [whole], [added] = read(split, range(8), 10), read(split, [3], 10)
     assert whole.to_pylist() == [
         {
-            **{"document_id": "1", "tax": "1", "total": "9", "line_items": [{"article": None}]},
+            "document_id": "1",
+            "tax": "1",
+            "total": "9",
+            "line_items": [{"article": None}],
             "header": [{"key": "order", "value": {"value": "7", "confidence": 0.5, "page": None}}],
         }
     ]
