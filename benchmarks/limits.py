@@ -3,6 +3,7 @@
 uv run python -m benchmarks.limits [WORD_OF_A_CASE ...]
 """
 
+import itertools
 import json
 import random
 import string
@@ -30,6 +31,20 @@ def values(rows, fields, text, repeats=1):
     """(line item, field, text) for each value. With no rows, they make a header."""
     places = [None] if rows is None else range(rows)
     return [(r, f, text(r, f)) for r in places for f in fields for _ in range(repeats)]
+
+
+def nested(widths, text):
+    """Two fields in each row of tables within rows, with so many rows at each depth."""
+    places = (
+        "/".join(map(str, place))
+        for depth in range(len(widths))
+        for place in itertools.product(*map(range, widths[: depth + 1]))
+    )
+    return [(place, f, text(place, f)) for place in places for f in ("description", "code")]
+
+
+def trees(*shape):
+    return lambda: (nested(*shape), nested(*shape))
 
 
 def named(count, stem="field"):
@@ -62,6 +77,11 @@ ACCEPTED = {
     ),
     "2 header fields, each 5,000 times": both(None, named(2), letters(14), 5000),
     "3 values of 100,000 characters": both(None, ["text"], letters(100_000), 3),
+    "4 rows with 1,000 unrelated rows each": trees((4, 1000), letters(14)),
+    "70 rows with 70 unrelated rows each": trees((70, 70), letters(14)),
+    "1,666 rows with 2 rows of two kinds of value": trees((1666, 2), letters(1, "ab")),
+    "three tables deep, 16 unrelated rows in each": trees((16, 16, 16), letters(14)),
+    "three tables deep, 714 rows of 2 of 2": trees((714, 2, 2), letters(1, "ab")),
 }
 REFUSED = {
     "5,001 rows": both(5001, FIVE, same),
@@ -73,15 +93,19 @@ REFUSED = {
     "3 header fields, each 4,083 times": both(None, named(3), same, 4083),
     "5,000 descriptions of 64 characters": both(5000, ["description"], letters(64)),
     "a value of 100,001 characters": both(None, ["text"], letters(100_001)),
+    "71 rows with 70 rows each": trees((71, 70), same),
+    "170 values of 100,000 characters": both(None, named(170), letters(100_000)),
 }
 
 
 def write(path, found, confident):
     # A second, ordinary document: a run in which nothing can be scored fails.
     line_items, fields, texts = zip(*found, (None, "po", "1"), strict=True)
+    line_items = [None if place is None else str(place) for place in line_items]
     columns = {
         "document_id": ["hard"] * len(found) + ["ordinary"],
-        "line_item": pa.array(line_items, pa.int32()),
+        "line_item": line_items,
+        "table": [place and "line_items" + ".inner" * place.count("/") for place in line_items],
         "field": fields,
         "value": texts,
     }

@@ -188,15 +188,15 @@ class Bench:
             yield f"{self.documents // 2:,} with {label}", measured, "", None
 
 
-def main():
-    cases = [name.removeprefix("case_") for name in vars(Bench) if name.startswith("case_")]
-    parser = argparse.ArgumentParser(description=__doc__)
+def main(kind=Bench, description=__doc__):
+    cases = [name.removeprefix("case_") for name in vars(kind) if name.startswith("case_")]
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
     parser.add_argument("--documents", type=int, default=1_000_000)
     parser.add_argument("--folder", help="keep the generated inputs here, for the next run")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(given.folder or scratch, given.documents)
+        bench = kind(given.folder or scratch, given.documents)
         bench.run(bench.orders("warm-up", 2000, wrong=0.3))  # compiles the kernels
         print("| case | measured | target | met |\n|---|---|---|---|", flush=True)
         for case in given.cases or cases:

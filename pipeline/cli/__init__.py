@@ -1,5 +1,6 @@
 """The `docscore` command: finds the subcommand and turns failures into exit codes."""
 
+import gc
 import importlib
 import os
 import sys
@@ -46,3 +47,5 @@ def main() -> None:
     """Score AI document extraction against its ground truth, day by day."""
     # Set before NumPy loads. Its threads gain nothing on dot products, and spin on a busy machine.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Parsed JSON is millions of objects without cycles. Searching them took 40% of such a run.
+    gc.set_threshold(100_000)

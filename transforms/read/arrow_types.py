@@ -1,6 +1,6 @@
 """Treating Arrow's many types of text, list and map as one type of each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -183,3 +183,11 @@ def scalar_types(kind: pa.DataType) -> list[pa.DataType]:
 
 def is_scalar(kind: pa.DataType) -> bool:
     return not pa.types.is_nested(kind) or is_mixed(kind)
+
+
+def members_of(struct: pa.StructArray) -> dict[str, pa.Array]:
+    return dict(zip(struct.type.names, struct.flatten(), strict=True))
+
+
+def as_struct(members: Mapping[str, pa.Array]) -> pa.StructArray:
+    return pa.StructArray.from_arrays(members.values(), [*members])

@@ -11,7 +11,7 @@ from ..core.arrays import Array, flags
 from ..core.batch import NO_LINE_ITEM
 from ..core.fields import INNER_ROWS, SECTIONS, Field
 from ..stats.group_by import indices_by_code
-from .arrow_types import ShapeError, flatten, is_object, item_type
+from .arrow_types import ShapeError, flatten, is_object, item_type, members_of
 from .kernels import Values
 from .layout import ENTITY_ROLES, wrong_section
 from .names import CONFIDENCE_SUFFIX
@@ -61,7 +61,7 @@ def _add(
     if confidences is not None:
         values = values.rated(as_numbers(confidences, f"{node.name} confidence"))
     if isinstance(node, Object):
-        members = dict(zip(array.type.names, array.flatten(), strict=True))
+        members = members_of(array)
         if node.own_confidence:
             values = values.rated(
                 as_numbers(members[node.own_confidence], f"{node.name} confidence")
@@ -95,11 +95,11 @@ def _add_map(packer: CellPacker, node: Map, groups: Values, maps: pa.Array) -> N
     entries, lengths = flatten(maps)
     values, confidences = groups.repeat(lengths), None
     if node.key and node.value:
-        members = dict(zip(entries.type.names, entries.flatten(), strict=True))
+        members = members_of(entries)
         keys, cells, confidences = (
             members[node.key],
             members[node.value],
-            members.get(node.own_confidence),
+            members[node.own_confidence] if node.own_confidence else None,
         )
         if is_object(keys.type):
             keys = pc.struct_field(keys, layout.names.column("value", keys.type.names))

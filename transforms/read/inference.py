@@ -15,7 +15,16 @@ import pyarrow as pa
 from ..core import segments
 from ..core.arrays import flags
 from ..core.limits import MAX_NESTING, check_field_count
-from .arrow_types import MIXED, ShapeError, flatten, is_mixed, is_object, item_type, scalar_types
+from .arrow_types import (
+    MIXED,
+    ShapeError,
+    flatten,
+    is_mixed,
+    is_object,
+    item_type,
+    members_of,
+    scalar_types,
+)
 
 LARGEST_EXACT = 2**53  # a larger integer is kept as text, since a float would round it
 _LISTS = (list, tuple, np.ndarray)  # pandas gives arrays
@@ -106,7 +115,7 @@ def widen(array: pa.Array, kind: pa.DataType, value_key: str = "value") -> pa.Ar
         items = widen(items, item, value_key)
         return pa.ListArray.from_arrays(offsets, items, kind, mask=array.is_null())
     if is_object(kind) and is_object(array.type):
-        given = dict(zip(array.type.names, array.flatten(), strict=True))
+        given = members_of(array)
     elif is_object(kind):
         given = {value_key: array}
     else:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -44,7 +45,7 @@ class CsvFile(Sheet):
                     yield from self._strictly(itertools.chain([block], blocks), names, line)
                     return
                 line += len(rows)
-                yield _without_formulas(rows) if b'="' in block else rows
+                yield _without_formulas(rows) if b'"' in block and b'="' in block else rows
 
     def _with_arrow(self, block: bytes, names: list[str]) -> pa.StructArray | None:
         if b'"' in block and (
@@ -68,7 +69,9 @@ class CsvFile(Sheet):
             )
         except pa.ArrowInvalid:
             return None
-        is_whole = len(table) == block.count(b"\n") + (not block.endswith(b"\n"))
+        is_whole = len(table) == np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")) + (
+            not block.endswith(b"\n")
+        )
         return table.combine_chunks().to_batches()[0].to_struct_array() if is_whole else None
 
     def _strictly(

@@ -14,7 +14,7 @@ from pydantic_core import from_json, to_json
 from ...core import segments
 from ...core.arrays import Array
 from ...core.fields import SECTIONS, SIDES, Side, first_step
-from ..arrow_types import as_plain, flatten, item_type, naming
+from ..arrow_types import as_plain, as_struct, flatten, item_type, members_of, naming
 from ..inference import from_python
 from ..names import CONFIDENCE_SUFFIX, fold
 from ..projection import whole_columns
@@ -47,10 +47,10 @@ class ParsedColumns(RowSource):
                 for path in self.paths:
                     rows, failed = _parsed(rows, path, self.opening.column("value"))
                     broken |= failed
-                columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
+                columns = members_of(rows)
                 earlier = columns.get(ROW_FAULT, pa.nulls(len(rows), pa.string()))
                 columns[ROW_FAULT] = pc.if_else(broken, _UNREADABLE, earlier)
-                yield pa.StructArray.from_arrays(columns.values(), [*columns])
+                yield as_struct(columns)
 
 
 def _parsed(array: pa.Array, path: Path, value_key: str) -> tuple[pa.Array, Array]:
@@ -61,9 +61,9 @@ def _parsed(array: pa.Array, path: Path, value_key: str) -> tuple[pa.Array, Arra
         lists = pa.ListArray.from_arrays(offsets.astype(np.int32), items, mask=array.is_null())
         return lists, np.diff(segments.offsets(failed)[offsets]) > 0
     if path:
-        members = dict(zip(array.type.names, array.flatten(), strict=True))
+        members = members_of(array)
         members[path[0]], failed = _parsed(members[path[0]], path[1:], value_key)
-        return pa.StructArray.from_arrays(members.values(), [*members]), failed
+        return as_struct(members), failed
     values, failed = array.to_pylist(), np.zeros(len(array), bool)
     for row, stored in enumerate(values):
         try:

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core import segments
-from ...core.arrays import Array, flags, nullable
-from ..arrow_types import ShapeError
+from ...core.arrays import Array, contains, flags, nullable
+from ..arrow_types import ShapeError, as_struct, changed_rows, is_mixed, members_of
 from ..inference import widen
 from ..layout import PANDAS_INDEX
 from ..names import fold
@@ -70,37 +70,42 @@ class ItemRows(RowSource):
 
     def _nested(self, rows: pa.StructArray, first: Array, chosen: Array) -> pa.StructArray:
         order = chosen[first[chosen].argsort(kind="stable")]
+        rows = rows[: len(order)] if (order == np.arange(len(order))).all() else rows.take(order)
         bounds = segments.equal_segments(first[order])
-        document = segments.owners(np.diff(bounds))
         columns, tables = {}, defaultdict[str, dict[str, pa.Array]](dict)
         faults = pa.nulls(len(bounds) - 1, pa.string())
-        for name, column in zip(rows.type.names, rows.flatten(), strict=True):
+        for name, column in members_of(rows).items():
             table, in_table, member = name.partition(_IN_TABLE)
             if in_table:
                 tables[table][member] = column
                 continue
-            texts = as_text(column, name)[0]
-            given = flags(texts.is_valid())[order]
-            source = np.minimum.reduceat(np.where(given, order, len(rows)), bounds[:-1])
-            source = nullable(source, source == len(rows))
-            columns[name] = column.take(source)
-            differs = flags(pc.not_equal(texts.take(order), texts.take(source.take(document))))
+            columns[name], differs = _one_of_each(column, bounds)
             if differs.any() and not name.startswith(PANDAS_INDEX):
-                clashes = np.logical_or.reduceat(differs, bounds[:-1])
-                faults = pc.if_else(
-                    clashes,
-                    f"its rows differ in `{name}`, which is taken for a header's column",
-                    faults,
-                )
+                reason = f"its rows differ in `{name}`, which is taken for a header's column"
+                faults = pc.if_else(differs, reason, faults)
         columns[ROW_FAULT] = pc.coalesce(columns[ROW_FAULT], faults)
         for table, members in tables.items():
-            is_item = np.any([flags(present(member)) for member in members.values()], 0)[order]
-            items = [member.take(order[is_item]) for member in members.values()]
+            is_item, items = (
+                np.any([flags(present(one)) for one in members.values()], 0),
+                as_struct(members),
+            )
             offsets = segments.offsets(is_item)[bounds].astype(np.int32)
             columns[table] = pa.ListArray.from_arrays(
-                offsets, pa.StructArray.from_arrays(items, [*members])
+                offsets, items if is_item.all() else items.filter(is_item)
             )
-        return pa.StructArray.from_arrays(columns.values(), [*columns])
+        return as_struct(columns)
+
+
+def _one_of_each(column: pa.Array, bounds: Array) -> tuple[pa.Array, Array]:
+    """Return each document's first value that is given, and whether another differs from it."""
+    starts, rows = bounds[:-1], len(column)
+    if not is_mixed(column.type) and contains(starts, changed_rows([column], rows)).all():
+        return column.take(starts), np.zeros(len(starts), np.bool_)
+    texts = as_text(column, "")[0]
+    first = np.minimum.reduceat(np.where(flags(texts.is_valid()), np.arange(rows), rows), starts)
+    source = nullable(first, first == rows)
+    differs = pc.not_equal(texts, texts.take(source.take(segments.owners(np.diff(bounds)))))
+    return column.take(source), np.logical_or.reduceat(flags(differs), starts)
 
 
 def _renamed(kind: pa.StructType, sheet: Sheet, places: Mapping[str, Place]) -> list[str]:
@@ -137,7 +142,7 @@ def item_source(sheets: Sequence[Sheet], places: Sequence[Mapping[str, Place]]) 
         raise ShapeError(f"`{table}` is both a column and a table. Rename the column.")
     schema = pa.schema(columns | {name: pa.list_(pa.struct(row)) for name, row in tables.items()})
     whole = Survey(
-        rows=max(sheet.repetition.documents for sheet in sheets),
+        rows=max(s.surveys[0].rows * s.repetition.documents // s.repetition.rows for s in sheets),
         size=sum(survey.size for survey in surveys),
         values=sum((survey.values for survey in surveys), Counter()),
     )

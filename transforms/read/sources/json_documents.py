@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from ...core.fields import Row
 from ..names import fold
@@ -22,11 +22,10 @@ _DIGIT = re.compile(r"\d")
 
 @dataclass
 class Documents:
-    """Turns texts into rows: one for each document, or for each value of a vendor's response."""
+    """Turns texts into rows: one for each document."""
 
     opening: Opening
-    # With None, all is plain JSON. With columns, all is responses. With none of them, it is either.
-    response_columns: Collection[str] | None = None
+    holds: Literal["documents", "responses", "either"]
     vendors: dict[str, Vendor] = field(default_factory=dict)  # those that were met
     first_error: str = ""  # a sentence that names a file
     _error: str = ""
@@ -59,7 +58,7 @@ class Documents:
             column = self._find("document_id", row) or self.opening.column("document_id")
             if name and row.get(column) is None:
                 row[column] = name if shard is None else name.removesuffix(f"-{shard}")
-        return responses.within(self.response_columns, rows) if self.response_columns else rows
+        return rows
 
     def _parse(self, text: bytes, outer: Row, root: list[str]) -> list[Row]:
         try:
@@ -95,19 +94,19 @@ class Documents:
                 yield from self._rows(item, outer | around, root)
         elif not isinstance(value, dict):
             yield outer | {ROW_FAULT: _NO_OBJECT}
-        elif self.response_columns:
+        elif self.holds == "responses":
             yield outer | self._describing(value) | {ROW_FAULT: responses.NO_RESPONSE}
         else:
             yield value | outer if outer else value
 
     def _response_rows(self, value: Any, outer: Row) -> Iterator[Row] | None:
-        if self.response_columns is None:
+        if self.holds == "documents":
             return None
         if added := self._describing(value):  # by the user, and not by the vendor
             value = {key: member for key, member in value.items() if key not in added}
         if vendor := responses.recognise(value, self.opening):
             self.vendors[vendor.name] = vendor
-            return responses.value_rows(vendor, value, outer | added, self.opening)
+            return responses.document_rows(vendor, value, outer | added, self.opening)
         return None
 
     def _describing(self, value: Any) -> Row:

@@ -14,14 +14,14 @@ from ... import storage
 from ...core.errors import DocscoreError
 from ...core.fields import Row, side_name
 from ...core.segments import gathered
-from ..arrow_types import naming
+from ..arrow_types import as_struct, members_of, naming
 from ..inference import from_python
 from ..layout import KnownTypes
 from ..vendors.known import VENDORS
 from ..vendors.vendor import Vendor
 from . import responses
 from .json_documents import Documents
-from .json_lines import parse_lines
+from .json_lines import lines_of, parse_lines
 from .json_text import holds_lines
 from .rowwise import RowSource, Survey, schema_of
 from .source import ROW_FAULT, ROW_FILE, InputFile, Opening, reading
@@ -50,8 +50,8 @@ class JsonSource(RowSource):
 
     def parse(self, split: int) -> Iterator[pa.StructArray]:
         kind = self.surveys[split].kind
-        columns = None if self.known is None else self.schema.names
-        return self.arrays(split, Documents(self.opening, columns), lambda: kind)
+        documents = Documents(self.opening, "documents" if self.known is None else "responses")
+        return self.arrays(split, documents, lambda: kind)
 
     def arrays(
         self, split: int, documents: Documents, expected: Callable[[], pa.StructType]
@@ -63,7 +63,7 @@ class JsonSource(RowSource):
 
             def one_by_one(lines: list[bytes], file: InputFile = file) -> Iterator[pa.StructArray]:
                 rows = (row for line in lines for row in documents.of_line(line, file))
-                return _as_arrays(rows, opening)
+                return self._as_arrays(rows)
 
             with naming(file.path), reading(file.path):
                 for text, is_lines in _texts(file, opening, self.cuts[split : split + 2]):
@@ -76,11 +76,17 @@ class JsonSource(RowSource):
                             _of_file(a, number) for a in parse_lines(text, expected, one_by_one)
                         )
                     else:
-                        lines = [line for line in text.split(b"\n") if line.strip()]
-                        yield from (_of_file(rows, number) for rows in one_by_one(lines))
+                        yield from (_of_file(rows, number) for rows in one_by_one(lines_of(text)))
                 if len(waiting) >= _ROWS_AT_ONCE or number == len(self.members) - 1:
-                    yield from _as_arrays(waiting, opening)
+                    yield from self._as_arrays(waiting)
                     waiting = []
+
+    def _as_arrays(self, rows: Iterable[Row]) -> Iterator[pa.StructArray]:
+        for some in gathered(rows, lambda _: 1, _ROWS_AT_ONCE):
+            if self.known is None:
+                yield from_python(some, self.opening.column("value"))
+            else:
+                yield responses.value_rows(some, self.schema, self.opening)
 
 
 def _texts(
@@ -100,14 +106,8 @@ def _texts(
             yield whole, holds_lines(whole, file, opening.given.format)
 
 
-def _as_arrays(rows: Iterable[Row], opening: Opening) -> Iterator[pa.StructArray]:
-    for some in gathered(rows, lambda _: 1, _ROWS_AT_ONCE):
-        yield from_python(some, opening.column("value"))
-
-
 def _of_file(rows: pa.StructArray, number: int) -> pa.StructArray:
-    numbers = pa.repeat(number, len(rows))
-    return pa.StructArray.from_arrays([*rows.flatten(), numbers], [*rows.type.names, ROW_FILE])
+    return as_struct(members_of(rows) | {ROW_FILE: pa.repeat(number, len(rows))})
 
 
 def json_sources(files: Sequence[InputFile], opening: Opening) -> list[JsonSource]:
@@ -159,12 +159,13 @@ def _open_bundle(members: list[InputFile], opening: Opening) -> list[JsonSource]
     source = _source([file for file in members if file.path not in plain], opening)
     rows = [row for glimpse in glimpses.values() if glimpse.vendors for row in glimpse.rows]
     vendors = [vendor for glimpse in glimpses.values() for vendor in glimpse.vendors]
-    source.known = responses.known_fields(vendors, rows, opening)
+    source.known = responses.known_fields(vendors, rows)
     source.schema = responses.response_schema(rows, source.file.keys, opening)
     sizes = np.diff(source.cuts).tolist() or [sum(file.size for file in source.members)]
     # Too many rows do no harm, but `init` would stop at too few.
     read = sum(glimpse.size for glimpse in glimpses.values() if glimpse.vendors)
-    counts = (_SPARE_ROWS + 2 * len(rows) * size // (read + 1) for size in sizes)
+    values = sum(len(row.get(responses.VALUES, ())) for row in rows)
+    counts = (_SPARE_ROWS + 2 * values * size // (read + 1) for size in sizes)
     source.surveys = [Survey(rows=count) for count in counts]
     others = [file for file in members if file.path in plain]
     return [source, _source(others, opening)] if others else [source]
@@ -179,10 +180,10 @@ class _Glimpse(NamedTuple):
 
 def _glimpse(file: InputFile, opening: Opening) -> _Glimpse:
     """Parse a file, or its first lines."""
-    documents, rows, lines = Documents(opening, ()), [], []
+    documents, rows, lines = Documents(opening, "either"), [], []
     with naming(file.path), reading(file.path):
         for text, is_lines in itertools.islice(_texts(file, opening), 1):
-            lines = text.split(b"\n", _TRIED)[:_TRIED] if is_lines else []
+            lines = lines_of(text)[:_TRIED] if is_lines else []
             rows = [row for line in lines for row in documents.of_line(line, file)]
             rows = rows or documents.of_file(text, file)
     is_other = bool(documents.vendors) or opening.given.format in VENDORS
@@ -204,7 +205,7 @@ def _source(members: Sequence[InputFile], opening: Opening) -> JsonSource:
 
 def _survey(sources: Sequence[JsonSource], opening: Opening) -> None:
     def survey(split: tuple[JsonSource, int]) -> tuple[Survey, Documents]:
-        (source, number), found, documents = split, Survey(), Documents(opening)
+        (source, number), found, documents = split, Survey(), Documents(opening, "documents")
         with naming(source.file.path):
             for rows in source.arrays(number, documents, lambda: found.kind):
                 found.add(rows, opening)

@@ -20,7 +20,7 @@ from ..inference import LARGEST_EXACT
 _FEWEST_LINES = 200  # are worth another try with Arrow's parser
 _PIECES = 8
 _MOST_SLOTS = 1 << 22  # rows × columns at a time; documents with few of many keys are mostly nulls
-_NEWLINE, _BRACE = b"\n{"
+_NEWLINE, _RETURN, _OPENING, _CLOSING = b"\n\r{}"
 
 
 def parse_lines(
@@ -29,24 +29,41 @@ def parse_lines(
     one_by_one: Callable[[list[bytes]], Iterator[pa.StructArray]],
 ) -> Iterator[pa.StructArray]:
     """Parse the block's lines. `expected` gives the type of a row, as far as it is known."""
+    if not block:
+        return
     data = np.frombuffer(block, np.uint8)
     bounds = np.r_[0, np.flatnonzero(data[:-1] == _NEWLINE) + 1, len(data)]
 
+    filled = np.diff(bounds) > len(b"\r\n")
+    ends = bounds[1:] - 1
+    for ending in (_NEWLINE, _RETURN):
+        ends = ends - (data[ends] == ending)
+    is_odd = filled & ((data[bounds[:-1]] != _OPENING) | (data[ends] != _CLOSING))
+    if is_odd.any():  # a line that is cut short would otherwise slow its neighbours down
+        lines = np.array([block[start:end] for start, end in itertools.pairwise(bounds)], object)
+        yield from parse_lines(b"".join(lines[~is_odd]), expected, one_by_one)
+        yield from one_by_one(lines_of(b"".join(lines[is_odd])))
+        return
+
     def parse(bounds: Array) -> Iterator[pa.StructArray]:
         options, leaves = _options(expected())
-        starts = bounds[:-1][np.diff(bounds) > len(b"\r\n")]
-        fits = len(starts) * leaves <= _MOST_SLOTS and (data[starts] == _BRACE).all()
+        count = np.count_nonzero(np.diff(bounds) > len(b"\r\n"))
+        fits = count * leaves <= _MOST_SLOTS
         text = memoryview(block)[bounds[0] : bounds[-1]]
-        if fits and leaves and (rows := _with_arrow(text, options, len(starts))) is not None:
+        if fits and leaves and (rows := _with_arrow(text, options, int(count))) is not None:
             yield rows
         elif len(bounds) <= _FEWEST_LINES:
-            yield from one_by_one([line for line in bytes(text).split(b"\n") if line.strip()])
+            yield from one_by_one(lines_of(bytes(text)))
         else:
             cuts = np.linspace(0, len(bounds) - 1, _PIECES + 1).astype(int)
             for first, last in itertools.pairwise(cuts):
                 yield from parse(bounds[first : last + 1])
 
-    return parse(bounds)
+    yield from parse(bounds)
+
+
+def lines_of(text: bytes) -> list[bytes]:
+    return [*filter(None, map(bytes.strip, text.split(b"\n")))]
 
 
 def _with_arrow(text: memoryview, options: pa.json.ParseOptions, lines: int) -> pa.Array | None:

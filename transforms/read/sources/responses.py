@@ -1,22 +1,28 @@
 """A vendor's responses as value rows."""
 
+import itertools
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ...core import segments
 from ...core.fields import Row
-from ..inference import mixed
+from ..arrow_types import as_struct
+from ..inference import from_python, mixed
 from ..layout import VALUE_ROLES, KnownTypes
 from ..names import fold
 from ..vendors.known import VENDORS
 from ..vendors.vendor import Document, Value, Vendor
-from .source import ROW_FAULT, ROW_NOTE, Opening
+from .source import ROW_FAULT, ROW_FILE, ROW_NOTE, Opening
 
-SHARD = "\0shard"
+SHARD, VALUES = "\0shard", "\0values"
 NO_RESPONSE = "it is not a response in a format that docscore knows, or in the one of `format`"
+_NO_VALUE = (None,) * len(Value._fields)
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, ArithmeticError)
 _STORED = (str, bool, int, float, date, type(None))
 _TYPES = {
@@ -31,34 +37,26 @@ def recognise(value: Any, opening: Opening) -> Vendor | None:
     return next((vendor for vendor in vendors if vendor.recognises(value)), None)
 
 
-def value_rows(vendor: Vendor, response: Any, outer: Row, opening: Opening) -> Iterator[Row]:
-    """Yield the rows of a response. `outer` holds the columns that were found around it."""
+def document_rows(vendor: Vendor, response: Any, outer: Row, opening: Opening) -> Iterator[Row]:
+    """Yield a row for each document, with its VALUES. `outer` has the columns found around it."""
     raw, predicted = opening.given.values == "raw", opening.side == "predictions"
     try:
         documents = list(vendor.read(response, raw, predicted))
     except _MALFORMED:
         documents = [Document(fault=f"it does not have the shape of a response of {vendor.name}")]
-    columns = [opening.column(role) for role in Value._fields]
-    scale = opening.given.confidence_scale
     for document in documents:
         own = {"document_id": document.id, **document.columns}
-        shared = {opening.column(role): text for role, text in own.items() if text} | outer
-        shared |= {SHARD: document.shard, ROW_FAULT: document.fault}
+        row = {opening.column(role): text for role, text in own.items() if text} | outer
+        row |= {SHARD: document.shard, ROW_FAULT: document.fault}
         for key in document.unknown_keys:
-            yield shared | {ROW_NOTE: f"Not read, in the responses of {vendor.name}: `{key}`."}
-        if not document.values:
-            yield dict(shared)
-        for field, value, confidence, *place in document.values:
-            if type(value) not in _STORED:
-                value = float(value) if isinstance(value, Decimal) else str(value)
-            cells = field, value, confidence and confidence * scale, *place
-            yield shared | dict(zip(columns, cells, strict=True))
+            yield row | {ROW_NOTE: f"Not read, in the responses of {vendor.name}: `{key}`."}
+        yield row | {VALUES: document.values}
 
 
-def known_fields(vendors: Iterable[Vendor], rows: Iterable[Row], opening: Opening) -> KnownTypes:
+def known_fields(vendors: Iterable[Vendor], rows: Iterable[Row]) -> KnownTypes:
     """Return the paths of the vendors' standard fields and of those in some rows."""
-    names = (opening.column("table"), opening.column("field"))
-    seen = {".".join(filter(None, map(row.get, names))): None for row in rows}
+    values = (value for row in rows for value in row.get(VALUES, ()))
+    seen = dict.fromkeys(".".join(filter(None, (one.table, one.field))) for one in values)
     return seen | {path: kind for vendor in vendors for path, kind in vendor.types.items()}
 
 
@@ -72,7 +70,23 @@ def response_schema(rows: Iterable[Row], keys: Collection[str], opening: Opening
     return pa.schema(own | {opening.column(r): _TYPES.get(r, pa.string()) for r in VALUE_ROLES})
 
 
-def within(columns: Collection[str], rows: list[Row]) -> list[Row]:
-    """Leave out what `response_schema` lacks."""
-    kept = {*columns, ROW_FAULT, ROW_NOTE}
-    return [row if row.keys() <= kept else {k: row[k] for k in row.keys() & kept} for row in rows]
+def value_rows(documents: list[Row], schema: pa.Schema, opening: Opening) -> pa.StructArray:
+    """Return a row for each value, and one for each document that has none."""
+    lists = [document.get(VALUES) or [_NO_VALUE] for document in documents]
+    owners = segments.owners(np.array([*map(len, lists)]))
+    columns = {
+        name: from_python([document.get(name) for document in documents]).take(owners)
+        for name in (*schema.names, ROW_FAULT, ROW_NOTE, ROW_FILE)
+    }
+    cells = dict(zip(Value._fields, zip(*itertools.chain(*lists), strict=True), strict=True))
+    cells["value"] = tuple(v if type(v) in _STORED else _stored(v) for v in cells["value"])
+    given = {role: from_python(values) for role, values in cells.items()}
+    given["confidence"] = pc.multiply(
+        given["confidence"].cast(pa.float64()), opening.given.confidence_scale
+    )
+    columns |= {opening.column(role): column for role, column in given.items()}
+    return as_struct(columns)
+
+
+def _stored(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else str(value)

@@ -23,6 +23,7 @@ from .source import ROW_FAULT, ROW_FILE, ROW_NOTE, Opening, Projection, ReadSpli
 
 _EXTRAS = {ROW_FILE: pa.int64(), ROW_FAULT: pa.string(), ROW_NOTE: pa.string()}
 _LEAVES_OF_A_FIELD = 4  # its value in two types, its confidence and its place
+_PACKED = 1.5  # values take so much more room in a Batch than in Arrow columns
 _LEAF_BYTES = 8  # even a null takes this
 
 
@@ -87,7 +88,8 @@ class RowSource(Source):
         least = _LEAF_BYTES * sum(1 for _ in leaf_paths(self.schema))
         for number, survey in enumerate(self.surveys):
             if survey.rows and (kept := survey.kept(days)):
-                yield Split(number, survey.rows, max(survey.size, survey.rows * least), kept)
+                size = max(int(survey.size * _PACKED), survey.rows * least)
+                yield Split(number, survey.rows, size, kept)
 
     def open(self) -> AbstractContextManager[ReadSplit]:
         return nullcontext(self._read)

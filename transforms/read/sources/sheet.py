@@ -15,7 +15,7 @@ from ...core.arrays import Array, flags
 from ...core.hashing import combine, hash_texts
 from ...core.limits import check_field_count
 from ...core.text import listed
-from ..arrow_types import ShapeError, changed_rows
+from ..arrow_types import ShapeError, as_struct, changed_rows, members_of
 from ..layout import PANDAS_INDEX, VALUE_ROLES
 from ..names import CONFIDENCE_SUFFIX, fold, tidy
 from ..scalars import as_text, present
@@ -23,6 +23,7 @@ from .rowwise import RowSource, Survey, schema_of
 from .source import ROW_FAULT, Opening
 
 TOP_ROWS = 50  # the headings are looked for among these
+_ROWS_COMPARED = 200_000
 _JSON_TRIED = 50
 _PANDAS_UNNAMED = re.compile(r"Unnamed: \d+")
 _NULL_WORDS = pa.array(["NA", "NULL", "null", "NaN", "nan", "None", "NaT", "<NA>", "\\N"])
@@ -68,16 +69,17 @@ def column_names(headings: Sequence[str]) -> list[str]:
 
 @dataclass
 class Repetition:
-    """How a sheet's rows repeat documents, which shows whether each row is a line item."""
+    """How a sheet's first rows repeat documents, which shows whether each row is a line item."""
 
-    documents: int = 0  # segments of rows with one id
+    rows: int = 0
+    documents: int = 0
     varying: Counter[str] = field(default_factory=Counter)  # the later rows with a new value
     blank_ids: int = 0
 
     def add(self, rows: pa.StructArray, opening: Opening) -> None:
-        keys = document_keys(rows, opening)
-        if not keys:
+        if self.rows >= _ROWS_COMPARED or not (keys := document_keys(rows, opening)):
             return
+        self.rows += len(rows)
         blank = flags(keys[0].is_null())
         first = first_rows(keys, blank)
         later = np.flatnonzero(first != np.arange(len(rows)))
@@ -151,7 +153,9 @@ class Sheet(RowSource):
         self.surveys, self.schema = [found], schema_of([found], self.opening)
         names = self.opening.names
         is_value_rows = bool(names.column("field", self.schema.names))
-        self.fills_down = is_value_rows and 2 * self.repetition.blank_ids >= found.rows
+        self.fills_down = (
+            is_value_rows and 2 * self.repetition.blank_ids >= self.repetition.rows > 0
+        )
         if self.fills_down:  # which writes some columns as text
             self.surveys = [Survey()]
             for rows in self.parse(0):
@@ -171,7 +175,7 @@ class Sheet(RowSource):
             yield rows
 
     def _tidied(self, rows: pa.StructArray) -> pa.StructArray:
-        columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
+        columns = members_of(rows)
         roles = {fold(self.opening.column(r)) for r in VALUE_ROLES if r not in ("field", "value")}
         own = self.opening.document_columns - {*map(fold, self.opening.settings.document_columns)}
         is_value_rows = self.opening.names.column("field", [*columns])
@@ -192,7 +196,7 @@ class Sheet(RowSource):
                 columns[ROW_FAULT] = pc.if_else(
                     flags(rounded), _ROUNDED, columns.get(ROW_FAULT, pa.scalar(None, pa.string()))
                 )
-        rows = pa.StructArray.from_arrays(columns.values(), [*columns])
+        rows = as_struct(columns)
         return rows if given.all() else rows.filter(given)
 
 
@@ -200,11 +204,11 @@ def _filled_down(
     rows: pa.StructArray, above: pa.StructArray | None, opening: Opening
 ) -> pa.StructArray:
     """Give each row without an id the document's columns of the row above it."""
-    columns = dict(zip(rows.type.names, rows.flatten(), strict=True))
+    columns = members_of(rows)
     has_id = np.r_[True, flags(document_keys(rows, opening)[0].is_valid())]
     source = np.maximum.accumulate(np.where(has_id, np.arange(len(has_id)), 0))[1:]
     for name in (name for name in columns if fold(name) in opening.document_columns):
         texts = as_text(columns[name], name)[0]
         before = pa.nulls(1, pa.string()) if above is None else above.field(name)
         columns[name] = pc.coalesce(texts, pa.concat_arrays([before, texts]).take(source))
-    return pa.StructArray.from_arrays(columns.values(), [*columns])
+    return as_struct(columns)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core import segments
-from ..arrow_types import flatten, item_type, leaf_paths, plain_schema
+from ..arrow_types import flatten, item_type, leaf_paths, members_of, plain_schema
 from .snapshot import StoredAs, TableColumns, field_id
 from .variant import is_variant
 
@@ -95,7 +95,7 @@ def conform(array: pa.Array, members: Sequence[Member]) -> pa.Array:
         items, lengths = flatten(array)
         offsets = segments.offsets(lengths).astype(np.int32)
         return pa.ListArray.from_arrays(offsets, conform(items, members), mask=array.is_null())
-    read, shown = dict(zip(array.type.names, array.flatten(), strict=True)), {}
+    read, shown = members_of(array), {}
     for field, stored, inner in members:
         if stored is None:
             shown[field.name] = pa.nulls(len(array), field.type)

@@ -23,9 +23,10 @@ def open_text(file: InputFile, opening: Opening) -> Iterator[io.BufferedReader]:
     """Open a file past any byte order mark. It can seek only if it is plain UTF-8."""
     with storage.open_input(file.path, file.size) as opened:
         text = io.BufferedReader(opened, min(HEAD_BYTES, file.size + 1))
-        if text.peek().startswith(_GZIP):
+        if (head := text.peek()).startswith(_GZIP):
             text = io.BufferedReader(pa.input_stream(text, "gzip"), HEAD_BYTES)
-        marked = json.detect_encoding(text.peek()[:4])
+            head = text.peek()
+        marked = json.detect_encoding(head[:4])
         if marked == "utf-8-sig":
             text.read(len(codecs.BOM_UTF8))
         elif encoding := opening.given.encoding if marked == "utf-8" else marked:

@@ -15,7 +15,7 @@ from deltalake import DeltaTable, write_deltalake
 from pyiceberg.manifest import DataFile, DataFileContent, FileFormat
 from pyiceberg.types import StringType
 
-from docscore.tools.shift.source import SOURCE_COLUMN
+from docscore.tools.shift.copies import SOURCE_COLUMN
 from docscore.transforms import storage
 from docscore.transforms.core.errors import DocscoreError, UsageError
 from docscore.transforms.read import sources
