@@ -36,9 +36,11 @@ def choose_dating(
     )
 
 
-def check_fields_found(layouts: Sequence[Layout]) -> None:
+def check_fields_found(layouts: Sequence[Layout], empty_input: str | None = None) -> None:
     """Refuse a side whose columns were all passed over; it would score as empty documents."""
     if not any(layout.holds_fields for layout in layouts) and (unused := _unused(layouts)):
+        if empty_input:
+            raise ShapeError(f"no column is known to be a field, since {empty_input} has no rows.")
         raise ShapeError(
             "no column holds fields: there is no `header`, `line_items` or `entities`, nor `field` "
             f"with `value`. To score any of {listed(unused)} as a header field, name it in the "

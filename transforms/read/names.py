@@ -14,6 +14,7 @@ from ..settings.inputs import InputSettings
 from .arrow_types import ShapeError
 
 CONFIDENCE_SUFFIX = "_confidence"
+ID_SPELLINGS = frozenset({"document_id", "document id", "document-id", "documentid"})
 
 
 def tidy(name: str) -> str:
@@ -70,6 +71,8 @@ class Names:
         if role in self.columns and (found := find(self.columns[role], names)):
             return found
         found = find(role, names)
+        if not found and role == "document_id":
+            found = next((name for name in names if fold(name) in ID_SPELLINGS), None)
         taken = found and any(fold(theirs) == fold(found) for theirs in self.columns.values())
         return None if taken else found
 

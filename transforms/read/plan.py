@@ -67,9 +67,10 @@ def plan_reading(inputs: Mapping[Side, Input], settings: Settings, days: Days) -
     """Check the columns of both sides' sources, and cut the sources into tasks."""
     shapes = {side: _shapes(inputs[side].sources) for side in SIDES}
     layouts = lay_out_all({side: [*shapes[side].values()] for side in SIDES}, settings)
-    for side in SIDES:
+    for side, other in zip(SIDES, reversed(SIDES), strict=True):
+        empty = None if inputs[other].sources else inputs[other].name
         with naming(inputs[side].name):
-            check_fields_found(layouts[side])
+            check_fields_found(layouts[side], empty)
     check_settings_apply(layouts, settings)
     dating = choose_dating(layouts, settings, days)
 

@@ -17,7 +17,7 @@ from ..layout import PANDAS_INDEX
 from ..names import fold
 from ..scalars import as_text, present
 from .rowwise import RowSource, Survey, schema_of
-from .sheet import Sheet, document_keys, first_rows
+from .sheet import Sheet, differ, document_keys, first_rows
 from .source import ROW_FAULT, InputFile
 
 _IN_TABLE = "\0."  # between the names of a table and of its member
@@ -104,8 +104,8 @@ def _one_of_each(column: pa.Array, bounds: Array) -> tuple[pa.Array, Array]:
     texts = as_text(column, "")[0]
     first = np.minimum.reduceat(np.where(flags(texts.is_valid()), np.arange(rows), rows), starts)
     source = nullable(first, first == rows)
-    differs = pc.not_equal(texts, texts.take(source.take(segments.owners(np.diff(bounds)))))
-    return column.take(source), np.logical_or.reduceat(flags(differs), starts)
+    differs = differ(texts, texts.take(source.take(segments.owners(np.diff(bounds)))))
+    return column.take(source), np.logical_or.reduceat(differs, starts)
 
 
 def _renamed(kind: pa.StructType, sheet: Sheet, places: Mapping[str, Place]) -> list[str]:

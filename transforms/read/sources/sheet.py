@@ -15,9 +15,10 @@ from ...core.arrays import Array, flags
 from ...core.hashing import combine, hash_texts
 from ...core.limits import check_field_count
 from ...core.text import listed
+from ...normalize.values import normalize
 from ..arrow_types import ShapeError, as_struct, changed_rows, members_of
 from ..layout import PANDAS_INDEX, VALUE_ROLES
-from ..names import CONFIDENCE_SUFFIX, fold, tidy
+from ..names import CONFIDENCE_SUFFIX, ID_SPELLINGS, fold, tidy
 from ..scalars import as_text, present
 from .rowwise import RowSource, Survey, schema_of
 from .source import ROW_FAULT, Opening
@@ -27,6 +28,7 @@ _ROWS_COMPARED = 200_000
 _JSON_TRIED = 50
 _PANDAS_UNNAMED = re.compile(r"Unnamed: \d+")
 _NULL_WORDS = pa.array(["NA", "NULL", "null", "NaN", "nan", "None", "NaT", "<NA>", "\\N"])
+_FOOTERS = pa.array(["total", "totals", "grand total", "sum", "summe", "gesamt", "```"])
 _ROUNDED_ID = r"^\d[.,]\d+E\+\d\d$"
 _ROUNDED = "a spreadsheet has rounded its id, as in 1.23E+11; format that column as text"
 
@@ -41,7 +43,7 @@ def find_headings(top: Sequence[Sequence[Any]], opening: Opening) -> Headings:
     """Take the first row that names the id, or else the first with as many texts as most have."""
     texts = [["" if cell is None else tidy(str(cell)) for cell in row] for row in top] or [[]]
     widths = [sum(map(bool, row)) for row in texts]
-    wanted = {fold(opening.column(role)) for role in ("document_id", "field")}
+    wanted = ID_SPELLINGS | {fold(opening.column(role)) for role in ("document_id", "field")}
     named = [n for n, row in enumerate(texts) if wanted & {*map(fold, row)}]
     if named:
         row = max(named, key=lambda n: min(widths[n], 3))  # a title may say `field` too
@@ -89,9 +91,20 @@ class Repetition:
             later = later[:-1]
         for name in rows.type.names if len(later) else ():
             texts = as_text(rows.field(name), name)[0]
-            given, above = texts.take(later), texts.take(first[later])
-            is_new = ~flags(pc.equal(given, above)) | blank[later]
+            given = texts.take(later)
+            is_new = differ(given, texts.take(first[later])) | blank[later]
             self.varying[name] += int((flags(given.is_valid()) & is_new).sum())
+
+
+def differ(texts: pa.Array, others: pa.Array) -> Array:
+    """Tell which texts are other values than their counterparts, and not just written otherwise."""
+    unequal = ~flags(pc.equal(texts, others)) & flags(texts.is_valid())
+    sides = (
+        normalize(side.filter(unequal), type="auto", ignore_case=False, locale=None)
+        for side in (texts, others)
+    )
+    unequal[unequal] = ~flags(pc.equal(*sides))
+    return np.asarray(unequal)
 
 
 def document_keys(rows: pa.StructArray, opening: Opening) -> list[pa.Array]:
@@ -191,6 +204,7 @@ class Sheet(RowSource):
         if id_column := self.opening.names.column("document_id", [*columns]):
             ids = as_text(columns[id_column], id_column)[0]
             given &= ~flags(pc.equal(ids, id_column))  # files that were joined repeat the headings
+            given &= ~flags(pc.is_in(pc.utf8_lower(pc.utf8_rtrim(ids, ":")), _FOOTERS))
             if (rounded := pc.match_substring_regex(ids, _ROUNDED_ID)).true_count:
                 columns[id_column] = pc.if_else(rounded, None, ids)
                 columns[ROW_FAULT] = pc.if_else(

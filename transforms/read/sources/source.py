@@ -21,7 +21,7 @@ from ...settings.inputs import InputSettings
 from ...settings.models import Settings
 from ..arrow_types import as_plain, count_leaves, leaf_paths, plain_schema
 from ..layout import DOCUMENT_ROLES, KnownTypes, Shape
-from ..names import Names, fold
+from ..names import ID_SPELLINGS, Names, fold
 from ..times import DayFilter, Kept
 from .snapshot import DataFile
 
@@ -70,7 +70,7 @@ class Opening:
     def document_columns(self) -> frozenset[str]:
         """The folded names of the columns that describe a whole document."""
         roles = (*DOCUMENT_ROLES[self.side], *self.settings.document_columns)
-        return frozenset(fold(name) for role in roles for name in (role, self.column(role)))
+        return ID_SPELLINGS | {fold(name) for role in roles for name in (role, self.column(role))}
 
 
 class Projection(NamedTuple):

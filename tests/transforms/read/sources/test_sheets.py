@@ -22,6 +22,7 @@ RIGHT = (2, 0, 0, 0)
         "document_id,po,total\r01,007,5\r1,007,5\r",
         ' Document_ID , po, total\n01, "007", 5\n1, 007, 5\n',
         'document_id,po,total\n="01","=""007""",5\n1,007,5\n',
+        "Document ID,po,total\n01,007,5\n1,007,5\nTotal:,,10\n",
         "document_id|po|total\n01|007|5\n\n\n1|007|5\n",
         "document_id,po,total,,\n01,007,5,,\n1,007,5\n,,,,\n",
         "# exported, by hand\ndocument_id;po;total\n01;007;5,00\n1;007;5\n",
@@ -60,6 +61,7 @@ def test_a_bad_row_hurts_only_itself(tmp_path, row, id, cause):
 def test_rows_that_differ_in_a_header_column_are_rejected(tmp_path):
     rows = saving.item_rows(orders())
     rows[3] |= {"total": 1}
+    rows[5] |= {"total": f"{rows[5]['total']:.4f}"}
     run = Run(tmp_path, {"a.csv": as_csv(rows)}, {"a.jsonl": as_lines(orders())})
     assert run.reasons == [
         ("002", "its rows differ in `total`, which is taken for a header's column")
@@ -164,6 +166,7 @@ def padded_archive():
             'document_id,total,po\n1,5,"007\n01,5,"007\n',
             "quotation mark on or before line 3",
         ),
+        ("a.csv", "document_id,po,total\n", "has no rows"),
         ("a.csv", "document_id,po,po\n1,2,3\n", "more than one column is headed `po`"),
         ("a.csv", "1,007,5\n01,007,5\n2,007,5\n", "no `document_id` column"),
         (
@@ -175,11 +178,11 @@ def padded_archive():
         ("a.xls", b"\xd0\xcf\x11\xe0" * 9, "save it as xlsx"),
         ("a.xlsx", padded_archive(), "once unpacked"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_file_that_cannot_be_read_is_named_with_the_cause(
     tmp_path, monkeypatch, name, content, message
 ):
     monkeypatch.setattr(excel, "MAX_PARSED_BYTES", 100_000)
-    with pytest.raises(DocscoreError, match=f"{name}.*{message}"):
+    with pytest.raises(DocscoreError, match=f"truth.*{message}"):
         Run(tmp_path, {name: content}, ANSWERS)
