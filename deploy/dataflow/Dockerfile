@@ -15,7 +15,7 @@ COPY pyproject.toml README.md /source/
 COPY pipeline /source/pipeline
 COPY transforms /source/transforms
 # pip compiles bytecode as it installs, but the base image ships the standard library without any.
-RUN pip install --no-cache-dir "/source[gcp]" "apache-beam==${BEAM_VERSION}" \
+RUN pip install --no-cache-dir "/source[gcp,delta,iceberg]" "apache-beam==${BEAM_VERSION}" \
     && rm -r /source \
     && python -m compileall -q -x '/(site-packages|tests?)/' /usr/local/lib/python3.11
 

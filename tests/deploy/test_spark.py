@@ -7,12 +7,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from deltalake import DeltaTable, write_deltalake
 
 from benchmarks.orders import Shape, write_orders
 from benchmarks.spark import environment
 from tests.deploy.cluster import SparkRun
 from tests.deploy.places import tool
 from tests.transforms.publish.nights import FIRST, Nights, assert_same_tables, labels, predictions
+from tests.transforms.read.sources.saving import in_every_format
+from tests.transforms.read.sources.tables import documents, new_iceberg
 
 pytestmark = pytest.mark.external
 
@@ -97,6 +100,21 @@ def test_killing_an_executor_changes_no_result(local, tmp_path):
     assert_same_tables(orders.tables(), local.tables())
     assert [path.name for path in Path(orders.output, "_runs").iterdir()] == ["000001.json"]
     assert_nothing_is_left(run)
+
+
+def test_every_format_is_read_by_the_executors(tmp_path):
+    nights, expected = Nights(tmp_path), Nights(tmp_path, "expected")
+    correct = in_every_format(nights)
+    new_iceberg(f"{nights.truth}/iceberg", documents("ab").schema).append(documents("ab"))
+    write_deltalake(f"{nights.predicted}/delta", documents("abc"))
+    DeltaTable(f"{nights.predicted}/delta").delete("total = 'c'")
+    expected.run(f"--date={FIRST}")
+
+    run = SparkRun(tmp_path / "spark", "local.sh", nights.arguments(f"--date={FIRST}")[1:])
+
+    assert run.exit_code == 0, run.stderr
+    assert sum(row["correct"] for row in nights.rows("documents")) == correct + 2
+    assert_same_tables(nights.tables(), expected.tables())
 
 
 def test_a_guard_fails_the_run_in_its_own_words(tmp_path):

@@ -148,6 +148,8 @@ def _collect_fields(
         for shape in shapes[side]:
             with naming(shape.path):
                 roles = _find_columns(shape, side, settings, names)
+            if side == "ground_truth":
+                header.update(map(names.field, shape.vendor_fields or ()))
             for section, found in _field_names(shape.schema, side, names):
                 groups.append([names.field(name) for name in found])
                 header.update(groups[-1] if section == "header" else ())

@@ -84,7 +84,8 @@ ERRORS = Table(
 
 REJECTS = Table(
     "rejects",
-    "One row per document that could not be scored. An undatable one takes the run's last day.",
+    "One row per document that could not be read or scored. An undatable one takes the run's last "
+    "day.",
     (),
     (
         Column("document_id", TEXT, "The document's id; null if it has none."),

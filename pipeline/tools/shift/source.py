@@ -16,13 +16,13 @@ from docscore.transforms.core.segments import gathered
 from docscore.transforms.join.partition import bucket_order
 from docscore.transforms.read.listing import list_input
 from docscore.transforms.read.projection import whole_columns
-from docscore.transforms.read.scalars import as_text
+from docscore.transforms.read.scalars import as_numbers, as_text
 from docscore.transforms.read.sources.formats import open_files
 from docscore.transforms.read.sources.source import InputFile, Opening, Source, Split, reading
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.storage.blocks import to_block
 
-from .columns import Columns, plain_type
+from .columns import CORNERS, SIZES, Columns, plain_type
 from .copies import SHIFT_COLUMN, SOURCE_COLUMN, parse_ids
 from .output import GROUND_TRUTH, PAGES, Output
 from .pages import Pages
@@ -32,6 +32,7 @@ _BUCKET_BYTES = 8 << 20
 _SMALL_BUCKET_BYTES, _SMALL_BUCKETS = 256 << 10, 8  # so that few pages still use several workers
 _PICTURED_PAGES, _PICTURED_WORDS = 16, 1000  # per bucket; a shifted image may outgrow its scan
 _MAX_BUCKETS = 99_999
+_NUMBERS = (*CORNERS, *SIZES, "page")  # which CSV holds as text
 
 ImageUse = Literal["keep", "drop", "render"]
 _Task = Sequence[tuple[Source, Split]]
@@ -69,6 +70,7 @@ def plan_source(location: str, output: Output, images: ImageUse) -> PageFiles:
     for opened in open_files(files, opening):
         types = {key: pa.string() for key in opened.file.keys}
         types |= {column.name: plain_type(column.type) for column in opened.schema}
+        types |= {name: pa.float64() for name in _NUMBERS if types.get(name) == pa.string()}
         if "document_id" in types:
             types["document_id"] = pa.string()
         schemas.append(pa.schema([pair for pair in types.items() if pair[0] not in unwanted]))
@@ -119,9 +121,11 @@ def _read_split(opened: Source, split: Split, schema: pa.Schema) -> Iterator[pa.
 
 def _conform(batch: pa.RecordBatch, file: InputFile, schema: pa.Schema) -> pa.RecordBatch:
     def column(name: str) -> pa.Array:
-        if name in batch.schema.names:
-            return batch[name]
-        return pa.repeat(file.keys.get(name), len(batch))
+        if name not in batch.schema.names:
+            return pa.repeat(file.keys.get(name), len(batch))
+        if name in _NUMBERS and plain_type(batch[name].type) == pa.string():
+            return pa.array(as_numbers(batch[name], name), from_pandas=True)
+        return batch[name]
 
     stored = column("document_id")
     ids, broken = (stored, True) if pa.types.is_nested(stored.type) else as_text(stored, "")

@@ -8,7 +8,8 @@ import pytest
 
 from docscore.transforms import storage
 from tests.pipeline.tools.shift.study import copy_labeled_words, docscore, receipts
-from tests.transforms.publish.nights import Nights, labels, predictions
+from tests.transforms.publish.nights import Nights, day, labels, predictions
+from tests.transforms.read.sources.saving import in_every_format
 
 pytestmark = pytest.mark.external
 
@@ -87,3 +88,14 @@ def test_shift_and_robustness(on_both):
         return [(row["shift"], row["model"]) for row in json.loads(said)["results"]]
 
     assert "digits" in on_both(study)
+
+
+def test_every_format(on_both):
+    def run(nights):
+        correct = in_every_format(nights)
+        nights.run(f"--date={day(0)}")
+        assert sum(row["correct"] for row in nights.rows("documents")) == correct
+        inputs = "--ground-truth", nights.truth, "--predictions", nights.predicted
+        return nights.tables(), docscore("explain", "021", *inputs, "--json").stdout
+
+    on_both(run)

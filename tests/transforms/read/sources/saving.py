@@ -1,6 +1,7 @@
 """The same few orders, saved in each format, and what a run makes of them."""
 
 import csv
+import gzip
 import io
 import json
 import random
@@ -11,6 +12,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from docscore.transforms import storage
 from docscore.transforms.core.days import Days
 from docscore.transforms.join.joined import join
 from docscore.transforms.read.plan import plan_inputs
@@ -127,3 +129,22 @@ class Run:
     @property
     def reasons(self):
         return [(row["document_id"], row["reason"]) for row in self.rejects]
+
+
+def in_every_format(nights):
+    """Save sixty orders, a part in each format, and return how many values are correct."""
+    truth = orders(60)
+    predicted = with_errors(truth)
+    entities = [{"type": "po", "mentionText": "1", "confidence": 0.9, "pageAnchor": {}}]
+    files = {
+        f"{nights.truth}/a.csv.gz": gzip.compress(as_csv(item_rows(truth[:20])).encode()),
+        f"{nights.truth}/b.xlsx": as_workbook(Orders=item_rows(truth[20:40])),
+        f"{nights.truth}/c.json": as_json([*truth[40:], {"document_id": "scan", "po": "1"}]),
+        f"{nights.predicted}/a.jsonl": as_lines(predicted[:40]),
+        f"{nights.predicted}/b.tsv": as_csv(item_rows(predicted[40:55]), delimiter="\t"),
+        **{f"{nights.predicted}/{o['document_id']}.json": as_json(o) for o in predicted[55:]},
+        f"{nights.predicted}/scan.json": as_json({"text": "", "entities": entities}),
+    }
+    for path, content in files.items():
+        storage.write_bytes(path, content.encode() if isinstance(content, str) else content)
+    return sum(5 + 2 * len(one["items"]) for one in predicted) - 20 + 1

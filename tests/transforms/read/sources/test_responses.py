@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from docscore.cli import main
 from tests.transforms.publish.nights import Nights, day
 from tests.transforms.read.sources.saving import Run, as_csv, as_json, as_lines, save
+from tests.transforms.read.vendors.test_label_studio import answer, task
 
 
 def google(**values):
@@ -129,3 +130,10 @@ def test_init_maps_each_vendors_names_to_the_labels(tmp_path):
         (row["model_version"], row["correct"], row["perfect"]) for row in nights.rows("documents")
     ]
     assert sorted(found) == [(model, 2, True) for model in sorted(answers) for _ in ids], proposal
+
+
+def test_a_flat_sheet_of_predictions_is_scored_against_label_studio(tmp_path):
+    tasks = [task(answer("5"), data={"document_id": name}) for name in "ab"]
+    rows = [{"document_id": "a", "total": "5"}, {"document_id": "b", "total": "6"}]
+    run = Run(tmp_path, {"export.json": as_json(tasks)}, {"a.csv": as_csv(rows)})
+    assert run.outcomes == {"a": (1, 0, 0, 0), "b": (0, 1, 0, 0)}

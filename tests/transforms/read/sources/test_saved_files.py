@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from docscore.cli import main
+from tests.pipeline.tools.shift import study
 from tests.transforms.publish.nights import Nights, assert_same_tables, day
 from tests.transforms.read.sources.saving import (
     Run,
@@ -215,3 +216,20 @@ def test_variant_keeps_dates_and_decimals(tmp_path):
     truth = as_lines({"document_id": n, "a": text} for n, text in enumerate(texts))
     run = Run(tmp_path, {"a.jsonl": truth}, {"a.parquet": (tmp_path / "a.parquet").read_bytes()})
     assert [*run.outcomes.values()] == [(1, 0, 0, 0)] * 5
+
+
+@pytest.mark.parametrize("way", ["lines", "a file each", "a row for each word"])
+def test_shift_makes_the_copies_that_it_makes_of_parquet(tmp_path, way):
+    pages = study.receipts(4)
+    if way in WAYS:
+        files = WAYS[way](pages)
+    else:
+        pages = study.as_word_rows(pages)
+        files = {"a.csv": as_csv(pages)}
+    sources = study.write(tmp_path / "a.parquet", pages), save(tmp_path / "pages", files)
+    copies = []
+    for number, source in enumerate(sources):
+        study.shift(source, tmp_path / str(number), "--shift", "digits:1")
+        rows = study.read(tmp_path / f"{number}/ground_truth")
+        copies.append([[*map(str, row.values())] for row in rows])  # CSV's row numbers are text
+    assert copies[0] == copies[1] != []
