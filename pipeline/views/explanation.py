@@ -87,7 +87,8 @@ def verdicts(score: DocumentScore, settings: Settings) -> list[str]:
         f"{score.correct} correct, {score.wrong} wrong, "
         f"{score.missing} missing, {score.spurious} spurious"
     )
-    return [f"{perfect[score.perfect]}: {counts}.", automation]
+    fault = [f"The prediction is rejected: {score.fault}."] if score.fault else []
+    return [*fault, f"{perfect[score.perfect]}: {counts}.", automation]
 
 
 def figure(number: float | None) -> str:

@@ -1,6 +1,6 @@
 """Dividing sums into the summary tables and the headline figures."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,6 +34,7 @@ def day_tables(
     settings: Settings,
     training: Mapping[Field, int] | None = None,
     unscored: Mapping[Field, int] | None = None,
+    doubts: Iterable[str] = (),
 ) -> dict[str, pa.Table]:
     """Return the summary tables of one day's merged sums, or of several days' together.
 
@@ -46,7 +47,7 @@ def day_tables(
         "confusion": confusion_table(sums),
         "calibration": calibration_table(sums),
         "automation": automation.table(sums),
-        "guidance": guidance_table(sums, settings, training, unscored),
+        "guidance": guidance_table(sums, settings, training, unscored, doubts),
     }
 
 

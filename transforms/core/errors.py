@@ -1,4 +1,4 @@
-"""Failures that the user can fix. Each is shown as one message, never as a traceback."""
+"""Failures that the user can fix, and doubts. Each is one message, never a traceback."""
 
 
 class DocscoreError(Exception):
@@ -18,3 +18,7 @@ class AccessDenied(DocscoreError):
 
 
 GATE_EXIT_CODE = 3
+
+
+class Doubt(str):
+    """A note which says that the figures may be better than the truth."""

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ..core.arrays import Array, filled, flags
 from ..core.batch import COUNTS_AS_EMPTY, REPEATS_HEADER, Batch, Cells, is_covered, slice_column
 from ..core.days import Days
-from ..core.fields import NONE, Field
+from ..core.fields import ENTITIES, NO_NAME, NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
 from .match import EPOCH, Matching, Tally
@@ -86,12 +86,8 @@ def join(
     if len(faults) > len(refused):
         sound = flags(answered["reason"].is_null())
         predicted_cells = predicted_cells.keep(sound.repeat(np.diff(predicted_cells.first)))
-    variants, variant = choose_variants(labeled, answered, settings)
-    others = (
-        []
-        if labeled_paths is None
-        else [f for f in fields if f.path not in labeled_paths and not settings.names(f)]
-    )
+    variants, variant, overrides = choose_variants(labeled, answered, settings)
+    others = _never_labeled(fields, labeled_paths, settings)
     if others:
         covered[:, [*map(fields.index, others)]] = False
         variants = tuple(one.with_uncritical(others) for one in variants)
@@ -112,8 +108,23 @@ def join(
         coverage=coverage[label],
         other_slice=other_slice,
         rejects=rejects,
-        tally=replace(matching.tally(), never_labeled=frozenset(field.path for field in others)),
+        tally=replace(
+            matching.tally(),
+            never_labeled=frozenset(field.path for field in others if field.name != NO_NAME),
+            overrides=overrides,
+        ),
     )
+
+
+def _never_labeled(
+    fields: Sequence[Field], labeled_paths: Collection[str] | None, settings: Settings
+) -> list[Field]:
+    """Return a vendor's fields that no label has. An entity of such a type is still a mistake."""
+    if labeled_paths is None:
+        return []
+    has_entities = any(path.startswith("entities.") for path in labeled_paths)
+    others = (f for f in fields if f.path not in labeled_paths and not settings.names(f))
+    return [field for field in others if not (has_entities and field.kind == ENTITIES)]
 
 
 def _label_coverage(labels: pa.RecordBatch, fields: tuple[Field, ...]) -> tuple[Array, Array]:

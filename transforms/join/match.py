@@ -38,6 +38,7 @@ class Tally:
     unlisted_values: int = 0  # true values that `labeled_fields` leaves out
     notes: frozenset[str] = frozenset()  # of the reader
     never_labeled: frozenset[str] = frozenset()  # the paths of a vendor's fields that no label has
+    overrides: frozenset[str] = frozenset()  # the titles of those that apply to some document
     sample_label_id: str = ""
     sample_prediction_id: str = ""
 

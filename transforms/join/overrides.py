@@ -22,10 +22,10 @@ _MARK_OF_BYTE = np.array([max(MARKS.find(byte), 0) for byte in range(256)])
 
 def choose_variants(
     labels: pa.RecordBatch, predictions: pa.RecordBatch, settings: Settings
-) -> tuple[tuple[Settings, ...], Array]:
-    """Return the distinct settings that the units have, and each unit's position among them."""
+) -> tuple[tuple[Settings, ...], Array, frozenset[str]]:
+    """Return the units' distinct settings, each unit's position among them, and the overrides."""
     if not (settings.override and len(labels)):
-        return (settings,), np.zeros(len(labels), np.int64)
+        return (settings,), np.zeros(len(labels), np.int64), frozenset()
     columns = {
         name: pc.utf8_lower(
             pc.coalesce(*(side[slice_column(name)] for side in (predictions, labels)))
@@ -38,7 +38,8 @@ def choose_variants(
             mask &= flags(pc.is_in(columns[name], pc.utf8_lower(pa.array(values))))
     _, examples, variant = np.unique(_as_keys(applies), return_index=True, return_inverse=True)
     chosen = (itertools.compress(settings.override, row) for row in applies[examples])
-    return tuple(map(settings.overridden, chosen)), variant
+    used = frozenset(settings.override[n].title for n in np.flatnonzero(applies.any(0)))
+    return tuple(map(settings.overridden, chosen)), variant, used
 
 
 def _as_keys(rows: Array) -> Array:

@@ -9,7 +9,7 @@ from datetime import date
 from .. import storage
 from ..core.batch import MOST_NOTES
 from ..core.days import Days
-from ..core.errors import DocscoreError, UsageError
+from ..core.errors import DocscoreError, Doubt, UsageError
 from ..core.fields import NONE, Model
 from ..core.text import indented, listed
 from ..join.match import Tally
@@ -27,7 +27,8 @@ class Survey:
     """What the guards found, for the run's record."""
 
     days: dict[date, DayCounts]  # in order
-    notes: list[str]
+    notes: list[str]  # with those of the launch
+    doubts: list[str]
     scored_at: float
 
 
@@ -36,6 +37,7 @@ class MergeTask:
     table: str
     day: date
     pieces: list[Piece]
+    doubts: list[str]  # for the day's guidance
 
 
 def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list[MergeTask]]:
@@ -55,14 +57,27 @@ def take_survey(buckets: Iterable[StagedBucket], job: Job) -> tuple[Survey, list
     except DocscoreError:
         storage.delete_folder(job.staging)
         raise
+    doubts: list[str] = [note for note in (*job.notes, *notes) if isinstance(note, Doubt)]
+    notes = [note for note in (*job.notes, *notes) if not isinstance(note, Doubt)]
     tasks = [
-        MergeTask(table.name, day, pieces[table.name, day])
+        MergeTask(table.name, day, pieces[table.name, day], [*doubts, *_left_out(days[day], job)])
         for table in (SUMS, *PER_DOCUMENT_TABLES)
         for day in days
     ]
     # Workers get tasks in turn, so sorting by size gives each a similar share.
     tasks.sort(key=lambda task: (task.table != SUMS.name, -sum(p.size for p in task.pieces)))
-    return Survey(days, notes, time.time()), tasks
+    doubts += _left_out(add_all(days.values()), job)
+    return Survey(days, notes, doubts, time.time()), tasks
+
+
+def _left_out(counts: DayCounts, job: Job) -> Iterator[str]:
+    """Rejects that are too few to stop a run may still be the documents that went wrong."""
+    unscored = counts.rejected - counts.counted_as_empty
+    if unscored > job.settings.max_reject_rate * (total := unscored + counts.documents.total()):
+        yield (
+            f"{unscored:,} of {total:,} documents were rejected and are in no figure, however "
+            "wrong they are. The `rejects` table says what to mend."
+        )
 
 
 def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
@@ -97,9 +112,16 @@ def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
     unmatched = tally.labels - tally.matched_labels
     if unmatched and not job.days.bounded and not job.inputs.labels_dated:
         notes.append(
-            f"Labels whose id no prediction has, and that are not counted: {unmatched:,} of "
-            f"{tally.labels:,}."
+            Doubt(
+                f"Labels whose id no prediction has, and that are not counted: {unmatched:,} of "
+                f"{tally.labels:,}. To count them as unanswered, give the labels a `processed_at`."
+            )
         )
+    for number, override in enumerate(job.settings.override, 1):
+        if override.title not in tally.overrides:
+            notes.append(
+                f"Override {number}, with where = {override.title}, applies to no document."
+            )
     return notes + [f"Rejected: {line}" for line in _reject_reasons(whole)]
 
 
@@ -175,6 +197,7 @@ def _check_common_ids(tally: Tally, whole: DayCounts, days: Days) -> list[str]:
             else ""
         )
         + ("" if days.bounded else " If the labels are yet to come, name the day with --date.")
+        + (f"\nRejected:{indented(_reject_reasons(whole))}" if whole.rejected else "")
     )
 
 

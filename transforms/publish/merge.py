@@ -36,17 +36,18 @@ class StagedFile:
 def merge_pieces(task: MergeTask, job: Job) -> list[StagedFile]:
     blocks = (piece_store(job).get(p.handle) for p in job.progress.until_stopped(task.pieces))
     if task.table == SUMS.name:
-        files = _stage_summaries(merge_day(map(Sums.from_ipc, blocks)), task.day, job)
+        files = _stage_summaries(merge_day(map(Sums.from_ipc, blocks)), task, job)
     else:
         files = [stage_rows(task.table, task.day, map(from_block, blocks), job)]
     job.progress.tick(Step.WRITE_FILE)
     return files
 
 
-def _stage_summaries(sums: Sums, day: date, job: Job) -> list[StagedFile]:
+def _stage_summaries(sums: Sums, task: MergeTask, job: Job) -> list[StagedFile]:
+    day = task.day
     with _new_file(SUMS.name, day, job) as (staged, file):
         write_sums(sums, job.settings.hash, file)
-    tables = day_tables(sums, job.settings, job.training, job.inputs.unscored)
+    tables = day_tables(sums, job.settings, job.training, job.inputs.unscored, task.doubts)
     return [staged, *(stage_rows(name, day, [rows], job) for name, rows in tables.items())]
 
 

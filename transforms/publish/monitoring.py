@@ -95,6 +95,7 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
     ranking = None
     if _has_several_models(output, model_rows, counts):
         ranking = rank_models(output, output.fresh_days, model_rows, dated=_is_dated(job))
+    guidance = guidance_table(sums, job.settings, job.training, job.inputs.unscored, survey.doubts)
     finished_at = datetime.now(UTC)
     root = storage.join(job.output, "")
     moves = (
@@ -121,8 +122,8 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
         models=model_rows,
         ranking=ranking,
         dated=_is_dated(job),
-        notes=[*job.notes, *survey.notes],
-        guidance=guidance_table(sums, job.settings, job.training, job.inputs.unscored).to_pylist(),
+        notes=survey.notes,
+        guidance=guidance.to_pylist(),
         alerts=alerts,
         new_alerts=new_alerts,
         notices=notices,

@@ -132,9 +132,10 @@ def _absent_fields(layouts: Sequence[Layout], settings: Settings) -> list[str]:
     found = {cell.field.path for layout in layouts for cell in layout.cells}
     any_name = tuple(Field(s, "").path for layout in layouts for s in layout.open_sections)
     any_table = any(layout.sections & ANY_TABLE for layout in layouts)
+    named = {f: given for one in settings.alternatives for f, given in one.named_fields.items()}
     return [
         field.path
-        for field, given in settings.named_fields.items()
+        for field, given in named.items()
         if not (field.path in found or field.path.startswith(any_name) or given.ignore)
         and not (any_table and field.section not in SECTIONS)
     ]

@@ -300,7 +300,7 @@ def _section_node(section: str, column: pa.Field, builder: TreeBuilder) -> Node 
         used = {
             builder.names.column(role, group.names) for role in (*ENTITY_ROLES, "text", "value")
         }
-        others = (name for name in group.names if name not in used and not is_provenance(name))
+        others = (one.name for one in group if one.name not in used and not is_provenance(one))
         if builder.side == "ground_truth":
             builder.unused |= {(*path, name): Field(section, name) for name in others}
         return None

@@ -25,10 +25,12 @@ ANY_NAME = "*"  # among the labels' paths, it stands for names that are data
 NAMING_MEMBERS = ("key", "type", "field", "field_name", "name", "label")
 
 # The members of a cell that say where its value came from, without their underscores.
-_PROVENANCE = frozenset(
+_SHAPES = frozenset(
     {"box", "boxes", "bbox", "boundingbox", "boundingboxes", "boundingregions", "boundingpoly"}
-    | {"polygon", "geometry", "coordinates", "x0", "y0", "x1", "y1"}
-    | {"page", "pagenumber", "pageindex", "pageanchor", "span", "spans", "offsets"}
+    | {"polygon", "geometry", "coordinates", "span", "spans", "offsets"}
+)
+_PROVENANCE = _SHAPES | (
+    {"x0", "y0", "x1", "y1", "page", "pagenumber", "pageindex", "pageanchor"}
     | {"sourcetext", "rawtext", "mentiontext", "textanchor"}
 )
 
@@ -194,9 +196,7 @@ class TreeBuilder:
         chosen = siblings
         if value:
             extras = self.extras(struct, field, is_row=not (field.name or wraps))
-            siblings = [
-                one for one in siblings if one.name in extras or not is_provenance(one.name)
-            ]
+            siblings = [one for one in siblings if one.name in extras or not is_provenance(one)]
             chosen = [one for one in siblings if one.name == value or one.name in extras]
         elif own and self.side == "ground_truth":
             self.unused[*path, own] = self.child(field, own)
@@ -266,7 +266,8 @@ class TreeBuilder:
             inner = field and self.child(field, name)
             if inner and self.settings.names(inner):
                 return True
-            if (is_provenance(name) and not is_row) or fold(name).endswith(CONFIDENCE_SUFFIX):
+            is_position = is_provenance(struct.field(name)) and not is_row
+            if is_position or fold(name).endswith(CONFIDENCE_SUFFIX):
                 return False
             if inner is None or self.side == "ground_truth":
                 return True
@@ -285,8 +286,10 @@ class TreeBuilder:
         )
 
 
-def is_provenance(name: str) -> bool:
-    return fold(name).replace("_", "") in _PROVENANCE
+def is_provenance(member: pa.Field) -> bool:
+    name = fold(member.name).replace("_", "")
+    is_number = pa.types.is_integer(member.type) or pa.types.is_floating(member.type)
+    return name in _PROVENANCE and not (is_number and name in _SHAPES)  # as in `boxes = 2`
 
 
 def _section_within(field: Field) -> str:

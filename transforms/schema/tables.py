@@ -239,7 +239,7 @@ AUTOMATION = Table(
 GUIDANCE = Table(
     "guidance",
     "One row per finding, with what to do about it.",
-    ("model_version", "shadow", "rule", "section", "field", "other_field"),
+    ("model_version", "shadow", "rule", "section", "field", "other_field", "message"),
     (
         Column("model_version", TEXT, "The model; null for a finding about the labels alone."),
         MODEL[1],

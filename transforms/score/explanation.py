@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..core.batch import MICROS
-from ..core.fields import TABLE, Field
+from ..core.fields import TABLE, Field, Model
 from ..join.joined import Joined
 from ..schema.tables import STATUSES
 from ..settings.models import Settings
@@ -75,6 +75,7 @@ class DocumentScore:
     blocking_field: str | None  # the field that alone keeps the document from automation
     _details: "_Details" = field(repr=False, compare=False)
     unscored: tuple[str, ...] = ()  # what the label holds besides the values that were compared
+    fault: str | None = None  # why the prediction could not be read
 
     @functools.cached_property
     def groups(self) -> tuple[GroupScore, ...]:
@@ -105,6 +106,7 @@ def explain(joined: Joined, settings: Settings) -> list[DocumentScore]:
     trace: list[Assignment] = []
     scored = score(joined, settings, trace)
     places = [(part, local) for part in trace for local in range(len(part[0].rows))]
+    faults = {(r["document_id"], *Model.of(r)): r["reason"] for r in joined.rejects.to_pylist()}
     scores = []
     for index, keys in enumerate(scored.keys.to_pylist()):
         part, local = places[index]
@@ -120,6 +122,7 @@ def explain(joined: Joined, settings: Settings) -> list[DocumentScore]:
                 min_confidence=_confidence(unit["min_confidence"]),
                 perfect=None if unit["perfect"] < 0 else bool(unit["perfect"]),
                 blocking_field=None if unit["blocker"] < 0 else scored.fields[unit["blocker"]].name,
+                fault=faults.get((keys["document_id"], *Model.of(keys))),
                 _details=_Details(scored, joined.variants[unit["variant"]], index, local, *part),
             )
         )

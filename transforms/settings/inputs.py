@@ -28,7 +28,7 @@ class InputSettings(SettingsTable):
     revisions: Literal["document", "value"] | None = None
     format: Format | None = None
     encoding: str | None = None
-    sheet: str | None = None
+    sheet: str | tuple[str, ...] = ()
     root: str | None = None
     path: str | None = None
     id_suffix: str | None = None

@@ -6,6 +6,7 @@ import pydantic
 
 from .base import LocaleName, SettingsTable
 from .fields import FIELD_TABLES, FieldTables, ValueType
+from .toml import toml_value
 
 
 class SideOverride(SettingsTable):
@@ -40,6 +41,10 @@ class Override(FieldTables):
             if "ignore" in given.model_fields_set and not given.ignore:
                 raise ValueError("cannot set ignore = false. Ignore the field in overrides only")
         return self
+
+    @property
+    def title(self) -> str:
+        return toml_value({name: [*values] for name, values in self.where.items()})
 
     @pydantic.model_serializer(mode="wrap")
     def _only_what_was_given(self, serialize: Any) -> dict[str, Any]:

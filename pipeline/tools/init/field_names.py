@@ -103,10 +103,19 @@ def pair_fields(seen: Both, draft: Draft) -> dict[Field, Field]:
     for field in sorted(predictions.keys() - labels.keys() - paired.keys()):
         unmatched = sizes.keys() - predictions.keys() - {*paired.values()}
         free = sorted(true.name for true in unmatched if true.section == field.section)
-        if alike := closest(field.name, free, cutoff=0.75):
+        within = (name for name in free if _has_words_of(name, field.name))
+        if alike := closest(field.name, free, cutoff=0.75) or next(within, None):
+            if field.section == "header":  # or a model that is always wrong in it would score 1
+                draft.describe(("header", alike), "")
             why = "the names are alike, but the sample's values are not"
             draft.suggest(("predictions", "fields"), alike, field.name, why)
     return paired
+
+
+def _has_words_of(name: str, other: str) -> bool:
+    """Tell whether one name is the other with more words, as `grand_total` is `total`."""
+    fewer, more = sorted(({*words(name)}, {*words(other)}), key=len)
+    return bool(fewer) and fewer <= more
 
 
 def _rename(field: Field, true: Field, share: float, seen: Both, draft: Draft) -> None:
@@ -144,13 +153,16 @@ def choose_flat_fields(
         if cell.confidence
     }
     renamed = draft.settings().ground_truth.renames
+    columns = roles["ground_truth"].columns
+    blank = {name for name, column in columns.items() if not (column.nested or column.distinct)}
     chosen: set[str] = set()
     for field in seen.predictions.values if any(side.flat for side in roles.values()) else ():
         true = paired.get(field, field)
         if field.section != "header":
             continue
+        is_labeled = true in seen.labels.values or fold(true.name) in blank
         if field in with_confidence or (
-            true in seen.labels.values and (field in paired or not _is_metadata(field, roles, seen))
+            is_labeled and (field in paired or not _is_metadata(field, roles, seen))
         ):
             draft.describe(("header", renamed.get(true.name, true.name)), "")
             chosen |= {fold(field.name), fold(true.name)}

@@ -217,7 +217,10 @@ def _propose_equalities(field: Field, type: ValueType, seen: Both, draft: Draft)
                 draft.doubts.append(_TAKEN_FOR_EQUAL.format(key, toml_key(*table)))
             propose = draft.set if active else draft.suggest
             propose(table, key, value, f"{count:,} values differ {how}")
-    in_labels, in_predictions = (_repeated_in(side.of(field), shared) for side in seen)
+    in_labels = _repeated_in(seen.labels.of(field), shared)
+    in_predictions = set().union(
+        *(_repeated_in(m.of(field), shared) for m in seen.predictions.by_model)
+    )
     if field.kind == HEADER and (count := len(in_labels ^ in_predictions)) > max(
         1, len(true) / 100
     ):

@@ -1,5 +1,6 @@
 """The documents and values that the reader finds in a sample under given settings."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,6 +49,7 @@ class Observed:
     def of(self, field: Field) -> Values:
         return self.values.get(field) or Values()
 
+    @functools.cached_property
     def by_model(self) -> list["Observed"]:
         models = {
             name for batch in self.batches for name in batch.records["model_version"].to_pylist()

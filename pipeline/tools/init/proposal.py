@@ -4,6 +4,7 @@ import functools
 from collections.abc import Mapping
 
 from docscore.transforms.core.days import EVERY_DAY
+from docscore.transforms.core.errors import Doubt
 from docscore.transforms.core.fields import SIDES, Field, Side, side_name
 from docscore.transforms.core.text import listed
 from docscore.transforms.read.checks import choose_dating, notes_on
@@ -61,7 +62,7 @@ def _propose_names(roles: Mapping[Side, Roles], sample: Sample, draft: Draft) ->
     for side, observed in zip(roles, seen, strict=True):
         documents.propose_revisions(side, observed, draft)
     paired: dict[Field, Field] = {}
-    for answers in seen.predictions.by_model():  # each may have names of its own
+    for answers in seen.predictions.by_model:  # each may have names of its own
         paired |= field_names.pair_fields(Both(seen.labels, answers), draft)
     flat_fields = field_names.choose_flat_fields(roles, seen, paired, draft)
     documents.propose_slices(roles, flat_fields, draft)
@@ -112,8 +113,9 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
         lines += [
             f"{name.capitalize()}: {source.files:,} file(s) of {' and '.join(sorted(layouts))}; "
             f"sampled {len(sampled.documents):,} documents with {len(sampled.values):,} fields.",
-            *source.notes,
+            *(note for note in source.notes if not isinstance(note, Doubt)),
         ]
+        draft.doubts += [note for note in source.notes if isinstance(note, Doubt)]
         for reason, count in sampled.reasons.most_common(3):
             draft.doubts.append(f"{count:,} sampled records of the {name} are rejected: {reason}.")
     if shared := seen.shared_documents:
@@ -123,7 +125,7 @@ def _report(sources: Mapping[Side, Candidates], seen: Both, draft: Draft) -> Non
         lines.append(
             f"{len(shared):,} sampled documents are on both sides. Under these settings"
             f"{' but for the overrides' if draft.overrides else ''}, "
-            f"{found:.0%} of their labelled values were predicted by some model."
+            f"{found:.0%} of the labelled values that they score were predicted by some model."
         )
     else:
         draft.doubts.insert(

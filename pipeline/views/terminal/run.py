@@ -29,8 +29,7 @@ def print_summary(record: RunRecord) -> None:
         _print_alerts(record)
         _print_ranking(record.ranking, record.dated)
     print_listing(_models(record))
-    doubts = dict.fromkeys(row["message"] for row in record.guidance if row["casts_doubt"])
-    print_list("Check before you trust these figures", list(doubts), "yellow")
+    print_list("Check before you trust these figures", _doubts(record), "yellow")
     if not record.ranking:
         _print_alerts(record)
     print_list("Notes", _notes(record), most=None)
@@ -40,6 +39,19 @@ def print_summary(record: RunRecord) -> None:
     say("", f"Tables  {record.output}")
     if storage.exists(report_path(record.output)):
         say(f"Report  {report_path(record.output)}")
+
+
+def _doubts(record: RunRecord) -> list[str]:
+    """Return each doubt once, with its models unless it is about all of them."""
+    about: dict[str, list[str]] = {}
+    for row in (row for row in record.guidance if row["casts_doubt"]):
+        models = about.setdefault(row["message"], [])
+        models += [model_title(*Model.of(row))] if row["model_version"] is not None else []
+    everyone = sum(model["model_version"] != NONE for model in record.models)
+    return [
+        f"Model {', '.join(models)}: {message}" if 0 < len(models) < everyone else message
+        for message, models in about.items()
+    ]
 
 
 def _print_alerts(record: RunRecord) -> None:
@@ -77,9 +89,14 @@ def _models(record: RunRecord) -> Listing:
     if ranked:
         largest = [model for model in largest if model["model_version"] != NONE]
     shown = [(model_title(*Model.of(model)), model) for model in largest[:_MODELS_SHOWN]]
-    if not ranked and sum(not model["shadow"] for model in record.models) > 1:
-        shown.insert(0, ("all live", record.headline))
     rows, remarks, any_biased = [], [], False
+    live = [name for name, model in shown if not model["shadow"]]
+    if not ranked and len(live) == 2 and NONE in live:  # by itself, it would look the better for it
+        [name] = {*live} - {NONE}
+        shown = [(name, record.headline), *(pair for pair in shown if pair[1]["shadow"])]
+        remarks.append(f"Documents with no prediction count as empty answers of {name}.")
+    elif not ranked and len(live) > 1:
+        shown.insert(0, ("all live", record.headline))
     for name, model in shown:
         if model["labels_representative"] is False:
             name, any_biased = f"{name} *", True

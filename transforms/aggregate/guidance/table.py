@@ -39,10 +39,12 @@ def guidance_table(
     settings: Settings,
     training: Mapping[Field, int] | None = None,
     unscored: Mapping[Field, int] | None = None,
+    doubts: Iterable[str] = (),
 ) -> pa.Table:
     """Return the findings, with those that cast doubt first.
 
-    `training` is from `count_fields`, and `unscored` from the plan of the reading.
+    `training` is from `count_fields`, `unscored` from the plan of the reading, and `doubts` are
+    about the input.
     """
     models = list(_models(sums.only(*GUIDANCE_KINDS).without_slices()))
     # Models may share their labels, so these counts are not added up.
@@ -52,6 +54,7 @@ def guidance_table(
 
     of_labels = label_findings(labeled, +Counter(training), settings)
     rows = [_row(finding, None) for finding in (*of_labels, *unscored_findings(unscored or {}))]
+    rows += [_row(Finding("input", doubt, casts_doubt=True), None) for doubt in doubts]
     for model in models:
         if model.version != NONE:
             findings = (*setup_findings(model, labeled, settings), *model_findings(model))

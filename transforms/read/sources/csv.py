@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from ... import storage
+from ...core.errors import Doubt
 from ...core.limits import MAX_DOCUMENT_BYTES
 from ...core.segments import gathered
 from ..arrow_types import naming
@@ -134,8 +135,10 @@ def csv_sources(files: Sequence[InputFile], opening: Opening) -> Iterator[CsvFil
                 and _TWO_WAYS.search("".join(top))
             ):
                 opening.notes.append(
-                    f"{file.path} has semicolons, and numbers such as 1.234 that read two ways. "
-                    f"If its decimal mark is the comma, set `locale` under [{opening.side}]."
+                    Doubt(
+                        f"{file.path} has semicolons, and numbers such as 1.234 that read two "
+                        f"ways. Say which is meant with `locale` under [{opening.side}]."
+                    )
                 )
             return source if headings.merit[1] and source.survey() else None
 

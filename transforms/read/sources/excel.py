@@ -16,7 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from ... import storage
-from ...core.errors import UsageError
+from ...core.errors import Doubt, UsageError
 from ...core.limits import MAX_PARSED_BYTES, MAX_SHEET_CELLS
 from ...core.segments import gathered
 from ...core.text import listed
@@ -37,6 +37,11 @@ _PARSED: weakref.WeakValueDictionary[str, "_Parsed"] = weakref.WeakValueDictiona
 class _Parsed:
     headings: Headings
     rows: list[pa.StructArray]
+    hidden: bool
+
+    @property
+    def is_table(self) -> bool:
+        return self.headings.merit[0] or min(self.headings.merit[1], sum(map(len, self.rows))) > 1
 
 
 @dataclass
@@ -50,21 +55,27 @@ class ExcelSheet(Sheet):
         return super().__getstate__() | {"parsed": None}
 
     def cells(self) -> Iterator[pa.StructArray]:
-        parsed = _PARSED.get(self.token) or _parse(self.file, self.opening, self.title)[self.title]
+        parsed = (
+            _PARSED.get(self.token) or _parse(self.file, self.opening, [self.title])[self.title]
+        )
         return iter(parsed.rows)
 
 
 def excel_sources(files: Sequence[InputFile], opening: Opening) -> Iterator[ExcelSheet]:
-    """Open the sheet that the settings name, or else those that have the id's column."""
+    """Open the sheets that the settings name, or else those that have the id's column."""
     for file in files:
         with naming(file.path), reading(file.path):
-            sheets = _parse(file, opening, opening.given.sheet)
-            chosen = [title for title, one in sheets.items() if one.headings.merit[0]]
-            chosen = chosen or sorted(sheets, key=lambda t: sheets[t].headings.merit)[-1:]
+            named = [wanted] if isinstance(wanted := opening.given.sheet, str) else [*wanted]
+            sheets = _parse(file, opening, named)
+            shown = [title for title, one in sheets.items() if not one.hidden]
+            chosen = [title for title in shown if named or sheets[title].headings.merit[0]]
+            chosen = chosen or sorted(shown, key=lambda t: sheets[t].headings.merit)[-1:]
             if others := [title for title in sheets if title not in chosen]:
-                opening.notes.append(
-                    f"Sheets of {file.path} without ids, and not read: {listed(others)}."
-                )
+                note = f"Sheets of {file.path} that are hidden or lack ids, and not read: "
+                note += f"{listed(others)}. Name those to read with `sheet` under [{opening.side}]."
+                has_table = any(sheets[title].is_table for title in others)
+                is_label = opening.side == "ground_truth"
+                opening.notes.append(Doubt(note) if has_table and is_label else note)
             for title in chosen:
                 parsed, token = sheets[title], uuid.uuid4().hex
                 _PARSED[token] = parsed
@@ -73,8 +84,8 @@ def excel_sources(files: Sequence[InputFile], opening: Opening) -> Iterator[Exce
                     yield source
 
 
-def _parse(file: InputFile, opening: Opening, only: str | None) -> dict[str, _Parsed]:
-    """Parse one sheet, or all that are neither hidden nor empty."""
+def _parse(file: InputFile, opening: Opening, only: Sequence[str]) -> dict[str, _Parsed]:
+    """Parse the named sheets, or else all, but for the empty ones."""
     import openpyxl  # slow to import, and often not needed
 
     if file.size > MAX_PARSED_BYTES:
@@ -86,14 +97,16 @@ def _parse(file: InputFile, opening: Opening, only: str | None) -> dict[str, _Pa
                 raise _too_large()
             warnings.simplefilter("ignore")  # of charts and styles
             book = openpyxl.load_workbook(content, read_only=True, data_only=True, keep_links=False)
-            named = [one for one in book.worksheets if fold(one.title) == fold(only or "")]
-            if only and not named:
-                raise ShapeError(f"there is no sheet `{only}`, only {listed(book.sheetnames)}.")
-            shown = [one for one in book.worksheets if one.sheet_state == "visible"]
-            if hidden := [one.title for one in book.worksheets if not only and one not in shown]:
-                opening.notes.append(f"Hidden sheets of {file.path}, not read: {listed(hidden)}.")
+            by_name = {fold(one.title): one for one in book.worksheets}
+            if absent := [title for title in only if fold(title) not in by_name]:
+                raise ShapeError(
+                    f"there is no sheet `{absent[0]}`, only {listed(book.sheetnames)}."
+                )
             _check_calculated(archive)
-            sheets = {one.title: _parse_sheet(one, opening) for one in named or shown}
+            sheets = {
+                one.title: _parse_sheet(one, opening, not only and one.sheet_state != "visible")
+                for one in [by_name[fold(title)] for title in only] or book.worksheets
+            }
     except (ShapeError, UsageError, MemoryError):
         raise
     except Exception:  # the library raises whatever a damaged part causes
@@ -122,7 +135,7 @@ def _check_calculated(archive: zipfile.ZipFile) -> None:
             )
 
 
-def _parse_sheet(sheet: Any, opening: Opening) -> _Parsed:
+def _parse_sheet(sheet: Any, opening: Opening, hidden: bool) -> _Parsed:
     sheet.reset_dimensions()  # some writers state too few rows
     rows = _rows(sheet)
     top = [*itertools.islice(rows, TOP_ROWS)]
@@ -131,7 +144,7 @@ def _parse_sheet(sheet: Any, opening: Opening) -> _Parsed:
         columns = [cells for _, *cells in itertools.zip_longest(headings.names, *some)]
         names = column_names([*headings.names, *[""] * (len(columns) - len(headings.names))])
         arrays.append(pa.StructArray.from_arrays([*map(from_python, columns)], names))
-    return _Parsed(headings, arrays)
+    return _Parsed(headings, arrays, hidden)
 
 
 def _rows(sheet: Any) -> Iterator[list[Any]]:

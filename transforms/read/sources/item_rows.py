@@ -110,13 +110,12 @@ def _one_of_each(column: pa.Array, bounds: Array) -> tuple[pa.Array, Array]:
 
 def _renamed(kind: pa.StructType, sheet: Sheet, places: Mapping[str, Place]) -> list[str]:
     """Return names that keep tables apart, and that all sheets share for docscore's own columns."""
-    own = sheet.opening.document_columns
+    opening = sheet.opening
+    own = {name: fold(name) for name in kind.names if fold(name) in opening.document_columns}
+    if id_column := opening.names.column("document_id", kind.names):
+        own[id_column] = fold(opening.column("document_id"))
     return [
-        _IN_TABLE.join(places[name])
-        if name in places
-        else fold(name)
-        if fold(name) in own
-        else name
+        _IN_TABLE.join(places[name]) if name in places else own.get(name, name)
         for name in kind.names
     ]
 

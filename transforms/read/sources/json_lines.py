@@ -23,10 +23,12 @@ _MOST_SLOTS = 1 << 22  # rows × columns at a time; documents with few of many k
 _NEWLINE, _RETURN, _OPENING, _CLOSING = b"\n\r{}"
 
 
+_Expected = Callable[[], pa.StructType]
+_OneByOne = Callable[[list[bytes]], Iterator[pa.StructArray]]
+
+
 def parse_lines(
-    block: bytes,
-    expected: Callable[[], pa.StructType],
-    one_by_one: Callable[[list[bytes]], Iterator[pa.StructArray]],
+    block: bytes, expected: _Expected, one_by_one: _OneByOne
 ) -> Iterator[pa.StructArray]:
     """Parse the block's lines. `expected` gives the type of a row, as far as it is known."""
     if not block:
@@ -44,22 +46,25 @@ def parse_lines(
         yield from parse_lines(b"".join(lines[~is_odd]), expected, one_by_one)
         yield from one_by_one(lines_of(b"".join(lines[is_odd])))
         return
+    yield from _parse_between(block, bounds, expected, one_by_one)
 
-    def parse(bounds: Array) -> Iterator[pa.StructArray]:
-        options, leaves = _options(expected())
-        count = np.count_nonzero(np.diff(bounds) > len(b"\r\n"))
-        fits = count * leaves <= _MOST_SLOTS
-        text = memoryview(block)[bounds[0] : bounds[-1]]
-        if fits and leaves and (rows := _with_arrow(text, options, int(count))) is not None:
-            yield rows
-        elif len(bounds) <= _FEWEST_LINES:
-            yield from one_by_one(lines_of(bytes(text)))
-        else:
-            cuts = np.linspace(0, len(bounds) - 1, _PIECES + 1).astype(int)
-            for first, last in itertools.pairwise(cuts):
-                yield from parse(bounds[first : last + 1])
 
-    yield from parse(bounds)
+def _parse_between(
+    block: bytes, bounds: Array, expected: _Expected, one_by_one: _OneByOne
+) -> Iterator[pa.StructArray]:
+    # As a closure this would refer to itself, and keep its block until the next collection.
+    options, leaves = _options(expected())
+    count = np.count_nonzero(np.diff(bounds) > len(b"\r\n"))
+    fits = count * leaves <= _MOST_SLOTS
+    text = memoryview(block)[bounds[0] : bounds[-1]]
+    if fits and leaves and (rows := _with_arrow(text, options, int(count))) is not None:
+        yield rows
+    elif len(bounds) <= _FEWEST_LINES:
+        yield from one_by_one(lines_of(bytes(text)))
+    else:
+        cuts = np.linspace(0, len(bounds) - 1, _PIECES + 1).astype(int)
+        for first, last in itertools.pairwise(cuts):
+            yield from _parse_between(block, bounds[first : last + 1], expected, one_by_one)
 
 
 def lines_of(text: bytes) -> list[bytes]:

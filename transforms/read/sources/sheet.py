@@ -19,13 +19,14 @@ from ...normalize.values import normalize
 from ..arrow_types import ShapeError, as_struct, changed_rows, members_of
 from ..layout import PANDAS_INDEX, VALUE_ROLES
 from ..names import CONFIDENCE_SUFFIX, ID_SPELLINGS, fold, tidy
-from ..scalars import as_text, present
+from ..scalars import as_numbers, as_text, present
 from .rowwise import RowSource, Survey, schema_of
 from .source import ROW_FAULT, Opening
 
 TOP_ROWS = 50  # the headings are looked for among these
 _ROWS_COMPARED = 200_000
 _JSON_TRIED = 50
+_FEWEST_SUMMED = 3  # with fewer rows, an item may equal their sum by chance
 _PANDAS_UNNAMED = re.compile(r"Unnamed: \d+")
 _NULL_WORDS = pa.array(["NA", "NULL", "null", "NaN", "nan", "None", "NaT", "<NA>", "\\N"])
 _FOOTERS = pa.array(["total", "totals", "grand total", "sum", "summe", "gesamt", "```"])
@@ -141,6 +142,7 @@ class Sheet(RowSource):
     # The first cells of each column in which all begin with a bracket. Workers do not need them.
     bracketed: dict[str, list[str]] = field(default_factory=dict, kw_only=True)
 
+    rows_above_sums: int | None = field(default=None, kw_only=True)
     fills_down: bool = field(default=False, kw_only=True)  # only a document's first row has its id
 
     def __getstate__(self) -> dict[str, Any]:
@@ -163,6 +165,8 @@ class Sheet(RowSource):
                     self.bracketed.setdefault(name, texts)
             found.add(rows, self.opening)
             self.repetition.add(rows, self.opening)
+        if found.rows > _FEWEST_SUMMED and self._holds_sums(rows[-1:]):
+            self.rows_above_sums = found.rows - 1
         self.surveys, self.schema = [found], schema_of([found], self.opening)
         names = self.opening.names
         is_value_rows = bool(names.column("field", self.schema.names))
@@ -180,12 +184,36 @@ class Sheet(RowSource):
         return found.rows > 0
 
     def parse(self, split: int) -> Iterator[pa.StructArray]:
-        above = None
+        above, left = None, self.rows_above_sums
         for rows in filter(len, map(self._tidied, self.cells())):
+            if left is not None:
+                if not left:
+                    return
+                rows, left = rows[:left], max(left - len(rows), 0)
             if self.fills_down:
                 rows = _filled_down(rows, above, self.opening)
                 above = rows[-1:]
             yield rows
+
+    def _holds_sums(self, last: pa.StructArray) -> bool:
+        """Tell whether the last row has no id, and in each cell a word or its column's sum."""
+        keys = document_keys(last, self.opening)
+        if not (keys and keys[0].null_count):
+            return False
+        cells = {name: as_text(cell, name)[0] for name, cell in members_of(last).items()}
+        given = {n: cell for n, cell in cells.items() if not (cell.null_count or _is_footer(cell))}
+        stated = np.array([self._sum(cell) for cell in given.values()])
+        if not (len(stated) and np.isfinite(stated).all()):
+            return False
+        totals = np.zeros(len(given))
+        for columns in map(members_of, self.parse(0)):
+            totals += [self._sum(columns[name]) if name in columns else 0 for name in given]
+        return bool(np.allclose(totals - stated, stated, rtol=0, atol=0.005))
+
+    def _sum(self, column: pa.Array) -> float:
+        locale = self.opening.settings.locale_of(self.opening.side)
+        texts = normalize(as_text(column, "")[0], type="number", ignore_case=False, locale=locale)
+        return float(np.nansum(as_numbers(texts, "")))
 
     def _tidied(self, rows: pa.StructArray) -> pa.StructArray:
         columns = members_of(rows)
@@ -204,7 +232,7 @@ class Sheet(RowSource):
         if id_column := self.opening.names.column("document_id", [*columns]):
             ids = as_text(columns[id_column], id_column)[0]
             given &= ~flags(pc.equal(ids, id_column))  # files that were joined repeat the headings
-            given &= ~flags(pc.is_in(pc.utf8_lower(pc.utf8_rtrim(ids, ":")), _FOOTERS))
+            given &= ~_is_footer(ids)
             if (rounded := pc.match_substring_regex(ids, _ROUNDED_ID)).true_count:
                 columns[id_column] = pc.if_else(rounded, None, ids)
                 columns[ROW_FAULT] = pc.if_else(
@@ -212,6 +240,10 @@ class Sheet(RowSource):
                 )
         rows = as_struct(columns)
         return rows if given.all() else rows.filter(given)
+
+
+def _is_footer(texts: pa.Array) -> Array:
+    return flags(pc.is_in(pc.utf8_lower(pc.utf8_rtrim(texts, ":")), _FOOTERS))
 
 
 def _filled_down(

@@ -11,6 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Array
+from ...core.errors import Doubt
+from ...core.fields import Field
+from ...settings.fields import settings_key
+from ...settings.toml import toml_key
 from ..arrow_types import as_plain, leaf_paths, plain_schema
 from ..names import fold
 from ..times import DayFilter
@@ -128,8 +132,14 @@ def _view(entry: DataFile, schema: pa.Schema) -> _View:
 def _notes_on_keys(entry: DataFile, view: _View, opening: Opening) -> Iterator[str]:
     """To the table's owner these are columns like any other, which might be fields."""
     for key in entry.keys:
-        if key not in view.schema.names and fold(key) not in {"date", *opening.document_columns}:
-            yield f"`{key}` is not scored, since it is a partition column of {entry.columns.table}."
+        if key in view.schema.names or fold(key) in {"date", *opening.document_columns}:
+            continue
+        note = f"`{key}` is not scored, since it is a partition column of {entry.columns.table}."
+        if opening.side == "predictions":
+            yield note
+        elif not opening.settings.given(field := Field("header", key)).ignore:
+            table = toml_key(*settings_key(field))
+            yield Doubt(f"{note} If it is no field, set `ignore = true` under [{table}].")
 
 
 def _thin(source: ParquetSource, entry: DataFile) -> tuple[dict[int, _Thinned], bool]:

@@ -16,6 +16,7 @@ from docscore.transforms.score.tables import document_rows
 from docscore.transforms.settings.loading import parse_settings
 from tests.builders import score_batches
 from tests.pipeline.tools.init import exports
+from tests.transforms.read.sources.saving import as_csv, as_lines, save
 from tests.transforms.storage.conftest import bucket, shim  # noqa: F401
 
 
@@ -312,3 +313,21 @@ def test_many_fields_take_a_line_each_and_only_if_they_differ_from_the_defaults(
     assert {*settings.header} == {f"amount {n}" for n in range(200)}
     assert settings.rule(Field("header", "amount 7")).compare == "equal"
     assert text.count("\n") < 230
+
+
+def test_a_field_that_is_never_right_is_not_taken_for_metadata(tmp_path):
+    rows = [{"document_id": n, "number": f"R-{n}"} for n in range(30)]
+    answers = [row | {"grand_total": "7", "po": "8"} for row in rows]
+    save(tmp_path / "labels", {"a.csv": as_csv([row | {"total": "5", "po": ""} for row in rows])})
+    save(tmp_path / "predictions", {"a.jsonl": as_lines(answers)})
+    text, settings = init(*inputs(tmp_path))
+    assert outcomes(tmp_path, settings)["missing"] == 30
+    assert '"po" is predicted but never labelled' in comments(text)
+
+
+def test_the_answers_of_two_models_are_no_repeats(tmp_path):
+    rows = [{"document_id": n, "number": f"R-{n}"} for n in range(30)]
+    answers = [row | {"model_version": model} for model in "ab" for row in rows]
+    save(tmp_path / "labels", {"a.csv": as_csv(rows)})
+    save(tmp_path / "predictions", {"a.jsonl": as_lines(answers)})
+    assert "repeats" not in init(*inputs(tmp_path))[0]

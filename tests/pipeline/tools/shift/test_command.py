@@ -260,8 +260,8 @@ def test_bad_input_is_named_and_nothing_is_written(tmp_path, rows, flags, messag
 
 
 def test_a_file_that_is_not_parquet_is_named(tmp_path):
-    (tmp_path / "pages.csv").write_text("document_id,text\n")
-    assert "pages.csv" in refusal(tmp_path / "pages.csv", tmp_path / "out", exit_code=1)
+    (tmp_path / "pages.parquet").write_text("document_id,text\n")
+    assert "pages.parquet" in refusal(tmp_path / "pages.parquet", tmp_path / "out", exit_code=1)
 
 
 @pytest.mark.parametrize(

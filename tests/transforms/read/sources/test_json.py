@@ -1,5 +1,6 @@
 """JSON that is broken, wrapped, uneven or too large."""
 
+import gc
 import gzip
 import json
 from datetime import date
@@ -13,6 +14,7 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.read.inference import from_python, unify, widen
 from docscore.transforms.read.sources import json_files, json_lines, text
+from docscore.transforms.read.sources.json_lines import parse_lines
 from tests.transforms.publish.nights import Nights, day
 from tests.transforms.read.sources.saving import Run, as_json, as_lines, orders, save, with_errors
 
@@ -245,3 +247,19 @@ def test_no_value_changes_whichever_parser_and_type_it_passes_through(values):
         widened = widen(parsed, kind)
         widened.validate(full=True)
         assert [*map(leaves, widened.to_pylist())] == [*map(leaves, some)]
+
+
+def test_parsing_leaves_no_cycle_that_holds_a_block():
+    kind = pa.struct([("a", pa.int64())])
+    gc.collect()
+    assert sum(map(len, parse_lines(b'{"a": 1}\n' * 9, lambda: kind, iter))) == 9
+    assert gc.collect() == 0
+
+
+@pytest.mark.parametrize("wrap", [lambda cell: cell, lambda cell: [cell | {"name": "bolt"}]])
+def test_a_count_of_boxes_is_a_value_and_a_list_of_them_a_position(tmp_path, wrap):
+    def wrong(folder, *boxes):
+        sides = ({"1.json": json.dumps({"goods": wrap({"value": 5, "boxes": n})})} for n in boxes)
+        return Run(tmp_path / folder, *sides).documents[0]["wrong"]
+
+    assert (wrong("count", 2, 3), wrong("list", [1, 2], [3, 4])) == (1, 0)

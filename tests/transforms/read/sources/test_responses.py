@@ -137,3 +137,14 @@ def test_a_flat_sheet_of_predictions_is_scored_against_label_studio(tmp_path):
     rows = [{"document_id": "a", "total": "5"}, {"document_id": "b", "total": "6"}]
     run = Run(tmp_path, {"export.json": as_json(tasks)}, {"a.csv": as_csv(rows)})
     assert run.outcomes == {"a": (1, 0, 0, 0), "b": (0, 1, 0, 0)}
+
+
+def test_an_entity_of_a_type_that_no_label_has_is_spurious(tmp_path):
+    found = [
+        {"category": kind, "text": "Ulm", "offset": 4 * n, "length": 3, "confidenceScore": 0.9}
+        for n, kind in enumerate(("ORG", "LOC"))
+    ]
+    response = {"documents": [{"id": "1", "entities": found, "warnings": []}], "errors": []}
+    label = {"document_id": "1", "entities": [{"type": "ORG", "start": 0, "end": 3}]}
+    answers = {"a.json": as_json(response | {"projectName": "p", "deploymentName": "d"})}
+    assert Run(tmp_path, {"a.json": as_json(label)}, answers).outcomes == {"1": (1, 0, 0, 1)}

@@ -186,3 +186,17 @@ def test_a_file_that_cannot_be_read_is_named_with_the_cause(
     monkeypatch.setattr(excel, "MAX_PARSED_BYTES", 100_000)
     with pytest.raises(DocscoreError, match=f"truth.*{message}"):
         Run(tmp_path, {name: content}, ANSWERS)
+
+
+@pytest.mark.parametrize(("last", "items"), [(",,6", 3), (",Total:,6", 3), (",,5", 4), (",d,6", 4)])
+def test_a_last_row_is_no_item_if_it_holds_the_sums(tmp_path, last, items):
+    sheet = f"document_id,sku,quantity\n1,a,1\n,b,2\n,c,3\n\n{last}\n"
+    answer = {"1.json": '{"line_items": [{"sku": "a", "quantity": 1}]}'}
+    assert Run(tmp_path, {"a.csv": sheet}, answer).documents[0]["true_line_items"] == items
+
+
+def test_sheets_of_headers_and_items_may_spell_the_id_differently(tmp_path):
+    head, items = [["document_id", "po"], [1, "a"]], [["Document ID", "sku"], [1, "b"], [1, "c"]]
+    answer = {"1.json": '{"po": "a", "line_items": [{"sku": "b"}, {"sku": "c"}]}'}
+    run = Run(tmp_path, {"a.xlsx": as_workbook(Head=head, Items=items)}, answer)
+    assert run.outcomes == {"1": (3, 0, 0, 0)}
