@@ -12,9 +12,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from benchmarks.monitoring import HISTORY, incidents, quiet_days, quiet_nights
-from benchmarks.monitoring_days import CUSTOMERS, World
-from benchmarks.monitoring_pool import FAULTY_FIELD
+from tests.transforms.monitor.pool import FAULTY_FIELD
+from tests.transforms.monitor.simulations import HISTORY, incidents, quiet_days, quiet_nights
+from tests.transforms.monitor.world import CUSTOMERS, World
 
 NIGHTS = 56
 MOST_ROWS = 28_000  # per side; above 1,000 rows the default tests do not depend on the size

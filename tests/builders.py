@@ -67,11 +67,13 @@ def batch(documents, side, settings=None):
         record |= {"sections": 0b1111, "adjoins": 0}
         if side == "predictions":
             record |= {"day": DAY, "model_version": "default"}
-        record |= document | {slice_column(s): document.get(s) for s in settings.slice_columns}
+        record |= document | {slice_column(s): document.get(s) for s in settings.document_columns}
         if record.get("labeled_fields") is not None:
             record["labeled_fields"] = json.dumps(sorted(record["labeled_fields"]))
         records.append(record)
-    schema = pa.schema([*RECORD, *((slice_column(s), pa.string()) for s in settings.slice_columns)])
+    schema = pa.schema(
+        [*RECORD, *((slice_column(s), pa.string()) for s in settings.document_columns)]
+    )
     text = np.frombuffer(b"".join(texts), np.uint8)
     packed = Cells(np.array(first), np.array(cells, CELL), np.array(first_byte), text)
     return Batch.pack(pa.RecordBatch.from_pylist(records, schema), list(fields), packed)

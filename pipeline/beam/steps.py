@@ -22,8 +22,8 @@ from docscore.transforms.publish import commit
 from docscore.transforms.publish.guards import MergeTask, take_survey
 from docscore.transforms.publish.job import Job
 from docscore.transforms.publish.merge import merge_pieces
-from docscore.transforms.publish.monitoring import monitor_run
 from docscore.transforms.publish.pieces import summarise_bucket
+from docscore.transforms.publish.record import monitor_run
 from docscore.transforms.read.selection import IdFilter
 from docscore.transforms.read.tasks import ReadTask, read_id_hashes, read_task
 from docscore.transforms.score.scored import Scored

@@ -13,6 +13,7 @@ from ..settings.models import Settings
 from ..stats.group_by import split_by
 from ..store.sums import Sums
 from . import groups
+from .cluster_sums import cluster_sums
 from .document_sums import document_sums
 from .error_sums import UNDATED, confusion_sums, disagreement_sums, reject_sums, suggestion_sums
 from .monitor_sums import monitor_sums
@@ -44,3 +45,4 @@ def _all_kinds(scored: Scored, settings: Settings) -> Iterator[tuple[SumKind, pa
         yield kinds.SUGGESTION_SUMS, surplus_sums(scored, whole)
         yield from ((kinds.DISAGREEMENT_SUMS, rows) for rows in disagreement_sums(scored, whole))
         yield from monitor_sums(scored, settings, whole, slicings)
+        yield from cluster_sums(scored, settings, slicings)

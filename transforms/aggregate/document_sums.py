@@ -39,6 +39,7 @@ def _document_terms(documents: Documents) -> Iterator[tuple[str, Array]]:
     yield from count_terms(documents).items()
     yield "no_prediction", documents["status"] == NO_PREDICTION
     yield "automated", documents["automated"]
+    yield "automated_excess", np.zeros(len(documents["automated"]))
     yield "routed", documents["auto_processed"] >= 0
     for name in OUTCOME_COUNTS:
         yield name, documents["sample_weight"] * documents[name]

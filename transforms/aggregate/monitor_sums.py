@@ -109,6 +109,8 @@ def _signals(units: Array, doubt: Array, overconfidence: Array) -> dict[str, Arr
         "doubt_labeled": weight * doubt,
         "reviewed": reviewed,
         "reviewed_labeled": weight * reviewed,
+        "independent_documents": np.ones(len(units)),
+        "independent_labels": (weight > 0).astype(float),
     }
 
 

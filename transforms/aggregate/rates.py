@@ -13,7 +13,10 @@ from ..stats.group_by import numbers
 from ..stats.ratio import Ratio, divide
 
 # What `rate_figures` needs besides the sums of the rates that it is asked for.
-DOCUMENT_COUNTS = ("documents", "labeled", "no_prediction", "automated", "routed", "auto_processed")
+DOCUMENT_COUNTS = (
+    *("documents", "labeled", "no_prediction", "automated", "automated_excess"),
+    *("routed", "auto_processed"),
+)
 
 
 def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[str, Array]:
@@ -22,7 +25,7 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[
     The rows have measures of DOCUMENT_SUMS, among them those of the silent error rate.
     """
     counts = {name: numbers(sums, name) for name in DOCUMENT_COUNTS}
-    automation = Ratio.of_counts(counts["automated"], counts["documents"])
+    automation = automation_rate(counts)
     # An unanswered document was not automated, but says nothing of whether routing is recorded.
     routed = np.where(counts["routed"] > 0, counts["routed"] + counts["no_prediction"], 0)
     unreviewed = Ratio.of_counts(counts["auto_processed"], routed)
@@ -40,6 +43,11 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[
     return figures
 
 
+def automation_rate(sums: Mapping[str, Array]) -> Ratio:
+    plain = Ratio.of_counts(sums["automated"], sums["documents"])
+    return plain._replace(nn=plain.nn + np.nan_to_num(sums["automated_excess"]))
+
+
 def field_f1(sums: pa.Table | Mapping[str, Array]) -> Ratio:
     """Return the F1 of each row of FIELD_SUMS."""
     products = (np.asarray(sums[f"f1_{part}"]) for part in ("nn", "nd", "dd"))
@@ -50,9 +58,9 @@ def outcome_counts(sums: pa.Table | Mapping[str, Array]) -> dict[str, Array]:
     return {name: np.asarray(sums[name]) for name in metrics.OUTCOME_COUNTS}
 
 
-def safe_automation(automation_rate: Array, silent_error_rate: Array) -> Array:
+def safe_automation(rate: Array, silent_error_rate: Array) -> Array:
     """Return rate × (1 − errors), which is 0 with nothing automated although errors are null."""
-    return np.where(automation_rate == 0, 0, automation_rate * (1 - silent_error_rate))
+    return np.where(rate == 0, 0, rate * (1 - silent_error_rate))
 
 
 def _safe_automation_figures(automation: Ratio, silent_errors: Ratio) -> dict[str, Array]:

@@ -27,6 +27,13 @@ from .rates import field_f1, outcome_counts, rate_figures
 from .threshold import recommend
 
 HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS)
+# The columns of `quality` that a run's record repeats.
+RUN_FIGURES = (
+    *("documents", "labeled", "q", "q_low", "q_high", "q_header", "q_line_items"),
+    *("precision", "recall", "f1", "ece"),
+    *("automation_rate", "silent_error_rate", "safe_automation_rate", "perfect_rate"),
+    *("recommended_threshold", "intervals_approximate", "labels_representative"),
+)
 
 
 def day_tables(

@@ -16,6 +16,7 @@ from ..core.days import Days
 from ..core.fields import ENTITIES, NO_NAME, NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
+from .clusters import cluster_numbers
 from .match import EPOCH, Matching, Tally
 from .overrides import choose_variants, under_settings
 from .records import Records, shared_fields
@@ -41,6 +42,8 @@ class Joined:
     fields: tuple[Field, ...]
     truth: Cells  # includes values that `labeled_fields` leaves out; they are never errors
     predicted: Cells
+    cluster: Array
+
     covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
     coverage: Array
     other_slice: dict[str, Array]  # by slice column: the label and the prediction disagree
@@ -91,6 +94,11 @@ def join(
     if others:
         covered[:, [*map(fields.index, others)]] = False
         variants = tuple(one.with_uncritical(others) for one in variants)
+    true_cells = under_settings(true_cells, labeled, "ground_truth", fields, variants, variant)
+    predicted_cells = under_settings(
+        predicted_cells, answered, "predictions", fields, variants, variant
+    )
+    sides = (labeled, true_cells), (answered, predicted_cells)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
@@ -100,10 +108,9 @@ def join(
         variants=variants,
         variant=variant,
         fields=fields,
-        truth=under_settings(true_cells, labeled, "ground_truth", fields, variants, variant),
-        predicted=under_settings(
-            predicted_cells, answered, "predictions", fields, variants, variant
-        ),
+        truth=true_cells,
+        predicted=predicted_cells,
+        cluster=cluster_numbers(keys["document_id"], sides, fields, settings),
         covered=covered,
         coverage=coverage[label],
         other_slice=other_slice,

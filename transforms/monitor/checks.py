@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.fields import Field, Model
-from ..settings.models import MonitorSettings
+from ..settings.monitor import MonitorSettings
 from .evidence import Evidence, Moments
 from .profile import WHOLE, Slice
 from .signals import SIGNALS, Signal

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from ..core.fields import Row
 from ..schema.declaration import Table
-from ..schema.tables import ALERTS, DRIFT
+from ..schema.monitoring import ALERTS, DRIFT
 from ..settings.models import Settings
 from . import rows
 from .checks import Cause, Checks

@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 from ..core.days import WEEK, Days
 from ..core.fields import ALL, Model
 from ..core.text import counted
-from ..schema.tables import DRIFTING, OK, SETTINGS_CHANGED, TOO_FEW_DOCUMENTS, TOO_LITTLE_HISTORY
+from ..schema.monitoring import (
+    DRIFTING,
+    OK,
+    SETTINGS_CHANGED,
+    TOO_FEW_DOCUMENTS,
+    TOO_LITTLE_HISTORY,
+)
 from .profile import TRAFFIC
 from .reference import earlier
 

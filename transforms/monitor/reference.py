@@ -6,7 +6,7 @@ from datetime import date
 
 from ..core.days import WEEK
 from ..core.fields import Model
-from ..settings.models import MonitorSettings
+from ..settings.monitor import MonitorSettings
 from .checks import Cause
 from .profile import Profile
 

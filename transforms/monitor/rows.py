@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..core.fields import Field, Model, Row
-from ..schema import tables
+from ..schema import monitoring, tables
 from ..schema.declaration import GROUP, Table, as_arrow
 from . import signals
 from .checks import Cause, Cell, Checks, Place
@@ -35,11 +35,11 @@ def drift_table(
         for cause in cells.values():
             del unlisted[cause]
     absent = [
-        _place_row(cause.place) | _cause_row(cause) | {"status": tables.TOO_FEW_DOCUMENTS}
+        _place_row(cause.place) | _cause_row(cause) | {"status": monitoring.TOO_FEW_DOCUMENTS}
         for cause in unlisted
     ]
     return pa.concat_tables(
-        [*parts, pa.Table.from_pylist(absent, tables.DRIFT.schema)]
+        [*parts, pa.Table.from_pylist(absent, monitoring.DRIFT.schema)]
     ).combine_chunks()
 
 
@@ -83,7 +83,7 @@ def place_of(row: Row) -> Place:
 
 def _place_row(place: Place) -> Row:
     values = (*place.model, *place.slice, place.signal.name, *(place.field or (None, None)))
-    return dict(zip(tables.DRIFT.key, values, strict=True))
+    return dict(zip(monitoring.DRIFT.key, values, strict=True))
 
 
 def _cause_row(cause: Cause) -> Row:
@@ -124,7 +124,7 @@ def _drift_rows(
     day: date, checks: Checks, causes: Mapping[Cell, Cause], settings_changed: bool
 ) -> pa.Table:
     evidence, listed, drifting = checks.evidence, _listed(checks), checks.drifting.copy()
-    state = {name: np.full(listed.shape, None) for name in tables.DRIFT.schema.names[-4:]}
+    state = {name: np.full(listed.shape, None) for name in monitoring.DRIFT.schema.names[-4:]}
     for (row, column), cause in causes.items():
         if cause.last_day == day:
             drifting[row, column] = True
@@ -140,13 +140,13 @@ def _drift_rows(
 
     has_today, has_reference = (evidence.documents > 0) | checks.tested, evidence.has_reference
     both = has_today & has_reference
-    no_history = tables.SETTINGS_CHANGED if settings_changed else tables.TOO_LITTLE_HISTORY
+    no_history = monitoring.SETTINGS_CHANGED if settings_changed else monitoring.TOO_LITTLE_HISTORY
     status = np.select(
         [drifting[cells], ~evidence.has_today[cells], ~has_reference[cells]], [1, 2, 3]
     )
-    statuses = [tables.OK, tables.DRIFTING, tables.TOO_FEW_DOCUMENTS, no_history]
+    statuses = [monitoring.OK, monitoring.DRIFTING, monitoring.TOO_FEW_DOCUMENTS, no_history]
     fields = [column.field or (None, None) for column in checks.columns]
-    return tables.DRIFT.build(
+    return monitoring.DRIFT.build(
         {
             **_group_columns(checks, rows),
             "signal": _texts([column.signal.name for column in checks.columns], columns),

@@ -51,6 +51,10 @@ class Job(Request):
     notes: tuple[str, ...] = ()  # for the summary
     training: Mapping[Field, int] | None = None  # how often each field was labelled for training
 
+    @property
+    def is_dated(self) -> bool:
+        return self.inputs.dated or self.days.bounded
+
     def without_tasks(self) -> "Job":
         """Return a smaller copy. Each step carries its own, and Dataflow limits a graph's size."""
         inputs = dataclasses.replace(self.inputs, files=(), label_tasks=(), prediction_tasks=())

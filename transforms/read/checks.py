@@ -72,12 +72,20 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
                 )
     every = [layout for of_side in layouts.values() for layout in of_side]
     for name in settings.document_columns if all(layouts.values()) else ():
-        if not any(slice_column(name) in layout.columns for layout in every):
-            key = "`slices`" if name in settings.slice_columns else "An override's `where`"
-            raise UsageError(
-                f"{key} names `{name}`, but neither input has that column. "
-                f"The columns not in use are {listed(_unused(every))}."
-            )
+        if any(slice_column(name) in layout.columns for layout in every):
+            continue
+        key = "`slices`" if name in settings.slice_columns else "An override's `where`"
+        what = "column"
+        if name not in (*settings.slice_columns, *settings.where_columns):
+            fields = (cell.field for layout in every for cell in layout.cells)
+            any_name = any("header" in layout.open_sections for layout in every)
+            if any_name or any(map(settings.clusters_by, fields)):
+                continue
+            key, what = "`cluster_by`", "column or header field"
+        raise UsageError(
+            f"{key} names `{name}`, but neither input has that {what}. "
+            f"The columns not in use are {listed(_unused(every))}."
+        )
 
 
 def notes_on(

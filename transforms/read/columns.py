@@ -326,9 +326,10 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
         )
     if key := find("date", shape.keys):
         columns[FOLDER_DATE if side == "predictions" else LABEL_FOLDER] = key_column(key)
-    columns |= {
-        slice_column(name): found for name, found in locate(settings.document_columns).items()
-    }
+    for name, found in locate(settings.document_columns).items():
+        is_cell = found in shape.schema.names and not is_scalar(shape.schema.field(found).type)
+        if not (is_cell and name == settings.cluster_by):  # then it is read as a field
+            columns[slice_column(name)] = found
     if sections := locate(SECTIONS):
         return columns | sections
     values = locate(VALUE_ROLES)

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..stats.group_by import CODED_TEXT
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TEXT, COUNT, NUMBER, FLAG, DATE = pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.date32()
 

@@ -14,8 +14,10 @@ def fraction_columns(name: str, numerator: str, denominator: str) -> tuple[Colum
 def moment_columns(name: str) -> tuple[Column, ...]:
     """Return the columns of the three sums of products that a ratio's variance needs."""
     products = {"nn": "numerator²", "nd": "numerator × denominator", "dd": "denominator²"}
+    what = "Sum over documents of their weighted {} of `{}`{}."
+    clusters = {"nn": ", plus what clusters add to its variance"}
     return tuple(
-        Column(f"{name}_{part}", NUMBER, f"Sum over documents of their weighted {of} of `{name}`.")
+        Column(f"{name}_{part}", NUMBER, what.format(of, name, clusters.get(part, "")))
         for part, of in products.items()
     )
 
@@ -59,6 +61,7 @@ DOCUMENT_SUMS = SumKind(
         *_WEIGHTS,
         *_OUTCOMES,
         *(column for rate in RATES for column in rate_columns(rate)),
+        Column("automated_excess", NUMBER, "What clusters add to the variance of `automated`."),
     ),
 )
 
@@ -241,7 +244,16 @@ SIGNAL_SUMS = SumKind(
         Column("doubt_labeled", NUMBER, "`doubt_sum` of the labelled documents, weighted."),
         Column("reviewed", COUNT, "Documents not `auto_processed`, or else not automated."),
         Column("reviewed_labeled", NUMBER, "Those with a label, weighted."),
+        Column("independent_documents", NUMBER, "Documents, of which a cluster's count for less."),
+        Column("independent_labels", NUMBER, "Labelled documents, unweighted, counted likewise."),
     ),
+)
+
+CONFIDENT_ERROR_SUMS = SumKind(
+    "confident_errors",
+    "Documents in which a field has an error that no confidence below the threshold gave away.",
+    (*GROUP, *FIELD),
+    (Column("independent_errors", NUMBER, "Those documents, counted as `independent_labels`."),),
 )
 
 LEVEL_SUMS = SumKind(
@@ -256,10 +268,34 @@ LEVEL_SUMS = SumKind(
     ),
 )
 
-MONITORED_KINDS = (DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS)
+MONITORED_KINDS = (
+    *(DOCUMENT_SUMS, FIELD_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS),
+    CONFIDENT_ERROR_SUMS,
+)
 
 SUM_KINDS = (
     *(DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS),
     *(CONFUSION_SUMS, SUGGESTION_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS),
-    DISAGREEMENT_SUMS,
+    *(DISAGREEMENT_SUMS, CONFIDENT_ERROR_SUMS),
 )
+
+# These last only until a day's buckets are merged, when aggregate/clusters.py folds them in.
+
+CLUSTERED_RATES = tuple(rate for rate in RATES if rate.has_interval)
+_CLUSTER = Column("cluster", COUNT, "As in `documents`.")
+CLUSTER_SUMS = SumKind(
+    "clusters",
+    "Each cluster's documents, and each rate's numerator and denominator.",
+    (*GROUP, _CLUSTER),
+    (
+        *_shared("documents", "labeled", "automated", "weight"),
+        *(column for rate in CLUSTERED_RATES for column in rate_columns(rate)[:2]),
+    ),
+)
+CLUSTER_ERROR_SUMS = SumKind(
+    "cluster_errors",
+    "Each cluster's errors in each field.",
+    (*GROUP, *FIELD, _CLUSTER),
+    (Column("errors", NUMBER, "FP + FN, weighted."), *CONFIDENT_ERROR_SUMS.measures),
+)
+CLUSTER_KINDS = (CLUSTER_SUMS, CLUSTER_ERROR_SUMS)

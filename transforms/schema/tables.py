@@ -6,19 +6,18 @@ from . import metrics
 from . import sums as kinds
 from .declaration import (
     COUNT,
-    DATE,
     FIELD,
     FLAG,
     GROUP,
     GROUP_KEYS,
     MODEL,
     NUMBER,
-    SLICE,
     TEXT,
     Column,
     Table,
 )
 from .metrics import ANLS, BRIER, F1, PRECISION, Q_HEADER, Q_LINE_ITEMS, RECALL, Metric, Q
+from .monitoring import ALERTS, DRIFT
 from .sums import SUM_KINDS
 
 # The tables with a row per document or per value.
@@ -57,6 +56,7 @@ DOCUMENTS = Table(
         Column("brier_sum", NUMBER, "Sum of (confidence − correct)² over the checked values."),
         Column("brier_count", COUNT, "Checked predicted values that have a confidence."),
         Column("slices", TEXT, "A JSON object from slice column to value."),
+        Column("cluster", COUNT, "From a hash of its value of `cluster_by`: 0 to 4,095, or null."),
     ),
 )
 
@@ -274,72 +274,6 @@ SUMS = Table(
         Column("kind", TEXT, " ".join(f"`{k.name}`: {k.description}" for k in SUM_KINDS)),
         _SETTINGS_HASH,
         *_columns_of_all_kinds(),
-    ),
-)
-
-
-# The tables that compare a day with earlier ones.
-
-OK, DRIFTING = "ok", "drift"
-TOO_FEW_DOCUMENTS = "too_few_documents"
-TOO_LITTLE_HISTORY = "too_little_history"
-SETTINGS_CHANGED = "settings_changed"
-
-_PLACE = (
-    Column("model_version", TEXT, "The model; `all` for signals of the live traffic as a whole."),
-    MODEL[1],
-    *SLICE,
-    Column("signal", TEXT, "What is compared, such as `q`, `f1`, `presence` or `volume`."),
-    *FIELD,
-)
-_TODAY = Column("today", NUMBER, "The day's value; for a `_trend` signal, the last week's.")
-_REFERENCE = Column("reference", NUMBER, "The value over the reference days.")
-_EFFECT = Column("effect", NUMBER, "`today` − `reference`.")
-
-DRIFT = Table(
-    "drift",
-    "One row per model, slice and signal. Fields are listed for the whole, and for a slice where "
-    "they are behind an alert.",
-    tuple(column.name for column in _PLACE),
-    (
-        *_PLACE,
-        Column(
-            "status",
-            TEXT,
-            f"`{OK}`, `{DRIFTING}`, or why there was no test: `{TOO_FEW_DOCUMENTS}`, "
-            f"`{TOO_LITTLE_HISTORY}` or `{SETTINGS_CHANGED}`.",
-        ),
-        Column("documents", NUMBER, "The effective number of documents behind `today`."),
-        _TODAY,
-        _REFERENCE,
-        _EFFECT,
-        Column("mix_effect", NUMBER, "The part of `effect` that the mix of slices explains."),
-        Column("within_effect", NUMBER, "The rest of `effect`, which is what is tested."),
-        Column("adjusted_p_value", NUMBER, "Corrected for all of the model's tests that day."),
-        Column("detectable_change", NUMBER, "The smallest change that alerts 4 times in 5."),
-        Column("reference_days", COUNT, "How many days the reference holds."),
-        Column("reference_model", TEXT, "The model that served most on the last of them."),
-        Column("alert_id", TEXT, "The alert that this row is, or lately was, a part of."),
-        Column("alert_first_day", DATE, "That alert's first day, if this row is a cause of it."),
-        Column("last_drift_day", DATE, "The last day on which that cause drifted."),
-        Column("held_from", DATE, "From here to the alert's end, no day enters its reference."),
-    ),
-)
-
-ALERTS = Table(
-    "alerts",
-    "One row per incident that is open on the day, with the signal that explains most of it.",
-    ("alert_id",),
-    (
-        Column("alert_id", TEXT, "The same on every day of the incident, and in every run."),
-        Column("first_day", DATE, "When the incident began."),
-        Column("last_drift_day", DATE, "The day itself, unless it had too few documents to tell."),
-        *_PLACE,
-        _TODAY,
-        _REFERENCE,
-        _EFFECT,
-        Column("adjusted_p_value", NUMBER, "The signal's lowest, over the whole and the slices."),
-        Column("message", TEXT, "What changed, where and by how much."),
     ),
 )
 

@@ -44,6 +44,7 @@ def document_rows(scored: Scored, settings: Settings) -> pa.Table:
         columns[name] = nullable(units[name] == 1, units[name] < 0)
     columns["status"] = pa.array(STATUSES).take(np.ascontiguousarray(units["status"]))
     columns["min_confidence"] = _confidences(units["min_confidence"])
+    columns["cluster"] = nullable(scored.cluster, scored.cluster < 0)
     columns["slices"] = _slices(scored.keys, settings)
     return DOCUMENTS.build(columns)
 

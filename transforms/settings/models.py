@@ -4,15 +4,14 @@ import hashlib
 import json
 import zoneinfo
 from collections.abc import Iterable
-from datetime import date
 from typing import Annotated, Any
 
 import pydantic
 
-from ..core.fields import ALL, SECTIONS, Field, Side
+from ..core.fields import ALL, HEADER, SECTIONS, Field, Side
 from ..core.limits import MAX_SAMPLE_WEIGHT
 from ..core.text import closest
-from .base import LocaleName, Positive, SettingsTable, Share
+from .base import LocaleName, SettingsTable, Share
 from .fields import (
     FIELD_TABLES,
     FieldRule,
@@ -23,10 +22,10 @@ from .fields import (
     is_free_text,
 )
 from .inputs import InputSettings
+from .monitor import MonitorSettings
 from .override import Override
 from .toml import toml_key, toml_value
 
-LONGEST_REFERENCE = 92  # days; the reference is held in memory
 _SHARED_COLUMNS = ("document_id", "processed_at", *SECTIONS)
 _VALUE_COLUMNS = ("field", "value", "line_item", "confidence", "start", "end", "type", "table")
 ONE_SIDED_COLUMNS: dict[Side, tuple[str, ...]] = {
@@ -48,54 +47,6 @@ class AutomationSettings(SettingsTable):
     window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
 
 
-class EffectSizes(SettingsTable):
-    """The smallest change that is worth an alert. The last three are shares of the reference."""
-
-    q: Positive = 0.01
-    f1: Positive = 0.03
-    overconfidence: Positive = 0.02
-    silent_error_rate: Positive = 0.02
-    estimate_gap: Positive = 0.01
-    automation_rate: Positive = 0.05
-    confidence: Positive = 0.02
-    confidence_share: Positive = 0.1
-    presence: Positive = 0.05
-    characters: Positive = 0.1
-    script: Positive = 0.02
-    mix: Positive = 0.1
-    no_prediction_rate: Positive = 0.01
-    reject_rate: Positive = 0.005
-    length: Positive = 0.2
-    line_items: Positive = 0.2
-    volume: Positive = 0.5
-
-
-class MonitorSettings(SettingsTable):
-    reference_days: Annotated[int, pydantic.Field(ge=3, le=LONGEST_REFERENCE)] = 28
-    reference_start: date | None = None
-    reference_end: date | None = None
-    min_days: Annotated[int, pydantic.Field(ge=3)] = 7
-    history_start: date | None = None
-    significance: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
-    effects: EffectSizes = EffectSizes()
-
-    @pydantic.model_validator(mode="after")
-    def _usable_reference(self) -> "MonitorSettings":
-        if self.min_days > self.reference_days:
-            raise ValueError(f"min_days ({self.min_days}) must not exceed reference_days")
-        first, last = self.reference_start, self.reference_end
-        if (first is None) != (last is None):
-            raise ValueError("a fixed reference needs both reference_start and reference_end")
-        if first and last and not self.min_days <= (last - first).days + 1 <= LONGEST_REFERENCE:
-            raise ValueError(
-                f"reference_start to reference_end must span {self.min_days} (min_days) "
-                f"to {LONGEST_REFERENCE} days"
-            )
-        if first and self.history_start and first < self.history_start:
-            raise ValueError("reference_start lies before history_start")
-        return self
-
-
 _DEFAULT_FIELD = FieldSettings()
 
 
@@ -103,6 +54,7 @@ class Settings(FieldTables):
     timezone: str = "UTC"
     locale: LocaleName | None = None
     slices: tuple[str | tuple[str, str], ...] = ()
+    cluster_by: Annotated[str, pydantic.Field(pattern=r"\S")] | None = None
     default_type: ValueType = "auto"
     max_reject_rate: Share = 0.01
     store_values: bool = False
@@ -174,7 +126,13 @@ class Settings(FieldTables):
     @property
     def document_columns(self) -> tuple[str, ...]:
         """The users' own columns that are read for each document."""
-        return tuple(dict.fromkeys((*self.slice_columns, *self.where_columns)))
+        cluster = [self.cluster_by] if self.cluster_by else []
+        return tuple(dict.fromkeys((*self.slice_columns, *self.where_columns, *cluster)))
+
+    def clusters_by(self, field: Field) -> bool:
+        """Tell whether `cluster_by` names this field, and no column."""
+        names = (field.name.casefold(), field.path.casefold())
+        return field.kind == HEADER and (self.cluster_by or "").casefold() in names
 
     def overridden(self, overrides: Iterable[Override]) -> "Settings":
         """Return the settings of the documents that these overrides apply to. Later ones win."""
@@ -259,8 +217,9 @@ class Settings(FieldTables):
     @property
     def hash(self) -> str:
         """A hash of the settings that can change a day's sums."""
-        unrelated = dict.fromkeys(("monitor", "slices", "store_values", "max_reject_rate"), True)
-        exclude: dict[str, Any] = {**unrelated, "automation": {"target_error_rate", "window_days"}}
+        unrelated = ("monitor", "slices", "cluster_by", "store_values", "max_reject_rate")
+        exclude: dict[str, Any] = dict.fromkeys(unrelated, True)
+        exclude["automation"] = {"target_error_rate", "window_days"}
         scoring = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         for keys in (keys for name in FIELD_TABLES for keys in scoring.get(name, {}).values()):
             if keys.get("ignore_case") is False and not self.defaults.ignore_case:

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 from ..core.fields import ALL
 from ..core.segments import gathered
 from ..schema.declaration import SumKind
-from ..schema.sums import SUM_KINDS
+from ..schema.sums import CLUSTER_KINDS, SUM_KINDS
 from ..schema.tables import SUMS
 from ..stats.group_by import equals, with_columns
 
-_KIND_NAMED = {kind.name: kind for kind in SUM_KINDS}
+_KIND_NAMED = {kind.name: kind for kind in (*SUM_KINDS, *CLUSTER_KINDS)}
 _ROW_GROUP, _SMALLEST_ROW_GROUP = 250_000, 20_000  # each costs milliseconds, however short
 
 

@@ -118,7 +118,8 @@ def _safe_automation_end(end: str, other_end: str) -> str:
 def _quality(dialect: Dialect) -> Subject:
     table = tables.QUALITY
     effective = ratio("POW(weight, 2)", "weight_squared")
-    share = ("automated", "documents", "automated", "automated", "documents")
+    squares = "automated + COALESCE(automated_excess, 0)"  # null on days of format 1
+    share = ("automated", "documents", squares, "automated", "documents")
     sums = _added(*kinds.DOCUMENT_SUMS.measures, *_columns(table, "anls_numerator"))
     estimates = (
         Term(

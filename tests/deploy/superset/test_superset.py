@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from docscore.transforms.schema.tables import ALERTS
+from docscore.transforms.schema.monitoring import ALERTS
 from docscore.transforms.store.tables import day_path
 from tests.deploy.places import tool
 from tests.deploy.superset.dashboard import SUPERSET, Filters, assert_figures, bundle, charts

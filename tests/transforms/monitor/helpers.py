@@ -3,11 +3,11 @@
 import functools
 from datetime import timedelta
 
-from benchmarks.monitoring_days import Store, World
-from benchmarks.monitoring_pool import SETTINGS
 from docscore.transforms.aggregate.collect import sum_up
 from docscore.transforms.settings.models import Settings
 from tests.builders import DAY, scored
+from tests.transforms.monitor.pool import SETTINGS
+from tests.transforms.monitor.world import Store, World
 
 POOL = 300
 

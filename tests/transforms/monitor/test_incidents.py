@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.monitoring_days import HARD, Day, Fault
 from docscore.transforms.aggregate.merge import merge
 from tests.transforms.monitor.helpers import (
     day,
@@ -13,6 +12,7 @@ from tests.transforms.monitor.helpers import (
     settings_with,
     world,
 )
+from tests.transforms.monitor.world import HARD, Day, Fault
 
 VANISHED = Fault("vanished", 1, 4)
 ITS_ALERT = ("customer-04", "presence", "supplier")

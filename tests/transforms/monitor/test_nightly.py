@@ -5,8 +5,6 @@ from datetime import date
 import pydantic
 import pytest
 
-from benchmarks.monitoring_days import Fault, Store
-from benchmarks.monitoring_pool import SETTINGS
 from docscore.transforms.core.days import Days
 from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.notices import missing_days, notices_of
@@ -24,6 +22,8 @@ from tests.transforms.monitor.helpers import (
     sums_of,
     world,
 )
+from tests.transforms.monitor.pool import SETTINGS
+from tests.transforms.monitor.world import Fault, Store
 
 
 def test_a_backfill_of_90_days_equals_90_single_runs():

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.monitoring_days import Store
 from docscore.transforms.monitor import profile
 from docscore.transforms.settings.models import Settings
 from docscore.transforms.store.sums import Sums
 from tests.builders import DAY
 from tests.transforms.monitor.helpers import drift_row, named, repeating_store, sums_of
+from tests.transforms.monitor.world import Store
 
 PLAIN = Settings()
 

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from benchmarks import monitoring
-from benchmarks.monitoring_days import CUSTOMERS, DAY_DEVIATION, Fault, World
-from benchmarks.monitoring_pool import KINDS
 from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.stats.group_by import numbers
+from tests.transforms.monitor import simulations as monitoring
 from tests.transforms.monitor.helpers import POOL, sums_of
+from tests.transforms.monitor.pool import KINDS
+from tests.transforms.monitor.world import CUSTOMERS, DAY_DEVIATION, Fault, World
 
 
 def test_drawn_sums_equal_those_of_the_same_documents_scored_one_by_one():

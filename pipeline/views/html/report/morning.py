@@ -8,7 +8,8 @@ from datetime import date
 from docscore.transforms.core.days import EVERY_DAY, WEEK, Days
 from docscore.transforms.core.fields import ALL, Row
 from docscore.transforms.schema.metrics import AUTOMATION_RATE, F1, SILENT_ERROR_RATE, Metric, Q
-from docscore.transforms.schema.tables import ALERTS, QUALITY, REJECTS
+from docscore.transforms.schema.monitoring import ALERTS
+from docscore.transforms.schema.tables import QUALITY, REJECTS
 from docscore.transforms.settings.models import AutomationSettings
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS
 from docscore.transforms.store.records import newest_record

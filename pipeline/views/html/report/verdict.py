@@ -9,7 +9,8 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import ALL, Model, Row
 from docscore.transforms.monitor.notices import count_checks, is_monitored, notices_of
 from docscore.transforms.schema.declaration import Table
-from docscore.transforms.schema.tables import DRIFT, GUIDANCE
+from docscore.transforms.schema.monitoring import DRIFT
+from docscore.transforms.schema.tables import GUIDANCE
 from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import Store
 

@@ -1,17 +1,11 @@
-"""The monitor's false alerts, what it catches, and how well it estimates Q without labels.
+"""Quiet nights, incidents, slow decay and the estimate, on the days of `World`."""
 
-uv run python -m benchmarks.monitoring [quiet] [failing] [incidents] [lasting] [decay] [estimate]
-"""
-
-import statistics
-import sys
-import time
 from collections import Counter
 
 import numpy as np
 
-from benchmarks.monitoring_days import CUSTOMERS, HARD, Fault, Store, World
-from benchmarks.monitoring_pool import FAULTY_FIELD
+from tests.transforms.monitor.pool import FAULTY_FIELD
+from tests.transforms.monitor.world import CUSTOMERS, HARD, Fault, Store, World
 
 HISTORY = 35  # days before the first that counts
 CUSTOMER = 4  # sends about 1,000 of 25,000 documents
@@ -75,16 +69,6 @@ def first_day_catches(seed, trials, failing=0.0, pool_size=1000):
     return caught
 
 
-def lasting_fault(seed, fault, days=35, pool_size=1000):
-    """Count new alerts, days with one open during the fault, and such days in the week after."""
-    world, store = World(seed, 10_000, pool_size=pool_size), Store()
-    store.add_history({number: world.day(number).sums() for number in range(HISTORY)})
-    faults = enumerate([fault] * days + [None] * 7, HISTORY)
-    results = store.run({number: world.day(number, each).sums() for number, each in faults})
-    is_open = [len(result.alerts) > 0 for result in results]
-    return sum(len(r.new_alerts) for r in results), sum(is_open[:days]), sum(is_open[days:])
-
-
 def slow_decay(seed, per_day=0.0002, days=100, pool_size=1000):
     """Return how far Q has sunk at the first alert, and how many alerts there are in all."""
     world, store = World(seed, 10_000, pool_size=pool_size), Store()
@@ -110,59 +94,3 @@ def estimate_errors(seed, trials, pool_size=1000):
         past.append(day.mean(lambda units: units["q"]))
         store.add_history({number: day.sums()})
     return np.array(rows)
-
-
-def report_quiet(failing=0.0, worlds=10):
-    for documents in (1_000, 1_000_000):
-        alarms = sum(quiet_nights(seed, documents, 100, failing) for seed in range(worlds))
-        print(
-            f"{documents:>9,} documents a day, {failing:.0%} failing badly: "
-            f"alerts on {alarms} of {100 * worlds:,} quiet nights"
-        )
-
-
-def report_failing():
-    report_quiet(FAILING, worlds=5)
-
-
-def report_incidents():
-    for failing in (0, FAILING):
-        caught = Counter()
-        for seed in range(100, 110):
-            caught.update(first_day_catches(seed, 20, failing))
-        for name, count in caught.items():
-            print(f"{name}, {failing:.0%} failing badly: one right alert in {count} of 200 trials")
-
-
-def report_lasting():
-    shares = {"misread": 0.15, "failed": 0.05, "vanished": 0.5, "cyrillic": 0.05, "inflated": 0.5}
-    faults = [Fault(*each, customer) for each in shares.items() for customer in (None, 1)] * 2
-    new, during, after = np.array([lasting_fault(*trial) for trial in enumerate(faults, 400)]).T
-    print(
-        f"{len(faults)} faults of 35 days: exactly one alert in {(new == 1).sum()}, open on "
-        f"{during.sum()} of {35 * len(faults)} days and on {after.sum()} days after the fix"
-    )
-
-
-def report_decay():
-    sunk, alerts = zip(*(slow_decay(seed) for seed in range(200, 210)), strict=True)
-    print(
-        f"Q sinking by 0.0002 a day, 10 trials: first alert at a median of "
-        f"{statistics.median(sunk):.4f} (worst {max(sunk):.4f}); {sum(alerts)} alerts in all"
-    )
-
-
-def report_estimate():
-    moves, errors, covered = np.vstack([estimate_errors(seed, 20) for seed in range(300, 310)]).T
-    large = moves >= 0.02
-    print(
-        f"estimated_q on {large.sum()} days whose true Q moved by 0.02 or more "
-        f"(mean {moves[large].mean():.3f}): off by {errors[large].mean():.4f} on average, "
-        f"{errors[large].max():.4f} at worst; inside the band on {covered[large].mean():.0%}"
-    )
-
-
-if __name__ == "__main__":
-    for part in sys.argv[1:] or ("quiet", "failing", "incidents", "lasting", "decay", "estimate"):
-        globals()[f"report_{part}"]()
-    print(f"{time.process_time():.0f} CPU-seconds")

@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import numpy as np
 
-from benchmarks.monitoring_pool import SETTINGS, pool
 from docscore.transforms.aggregate.merge import merge
 from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.profile import reduce_day
 from tests.builders import DAY
+from tests.transforms.monitor.pool import SETTINGS, pool
 
 CUSTOMERS = [f"customer-{number:02}" for number in range(50)]
 HARD = slice(10, 15)  # customers whose orders score 0.05 lower
