@@ -16,6 +16,7 @@ from ..stats.group_by import find_rows, numbers
 from ..stats.ratio import Ratio, divide
 from ..store.sums import Sums
 from . import bins
+from .copies import without_copies
 from .curves import Curves, curves_of, silent_errors
 from .rates import safe_automation
 from .threshold import meets_target
@@ -30,9 +31,9 @@ class Automation:
 
     @classmethod
     def of(cls, sums: Sums, settings: Settings) -> "Automation":
-        groups, rows = sums[DOCUMENT_SUMS], sums[THRESHOLD_SUMS]
+        groups, rows = sums[DOCUMENT_SUMS], without_copies(sums)[THRESHOLD_SUMS]
         curves = curves_of(rows, find_rows(rows, groups, GROUP_KEYS), len(groups))
-        return cls(curves, meets_target(curves, settings.automation.target_error_rate))
+        return cls(curves, meets_target(curves, settings.automation.target_in_labels))
 
     def table(self, sums: Sums) -> pa.Table:
         groups, values = sums[DOCUMENT_SUMS], sums[CONFIDENCE_SUMS]

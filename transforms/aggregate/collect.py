@@ -14,7 +14,7 @@ from ..stats.group_by import split_by
 from ..store.sums import Sums
 from . import groups
 from .cluster_sums import cluster_sums
-from .document_sums import document_sums
+from .document_sums import copy_sums, document_sums
 from .error_sums import UNDATED, confusion_sums, disagreement_sums, reject_sums, suggestion_sums
 from .monitor_sums import monitor_sums
 from .surplus_sums import surplus_sums
@@ -39,6 +39,8 @@ def _all_kinds(scored: Scored, settings: Settings) -> Iterator[tuple[SumKind, pa
     if len(scored.units):
         whole, slicings = groups.whole(scored), groups.slicings(scored, settings)
         yield from document_sums(scored.units, slicings)
+        if not settings.automation.independent_labels:
+            yield kinds.COPY_SUMS, copy_sums(scored.units, whole)
         yield from value_sums(scored, settings, whole, slicings)
         yield kinds.CONFUSION_SUMS, confusion_sums(scored, whole)
         yield kinds.SUGGESTION_SUMS, suggestion_sums(scored, whole)

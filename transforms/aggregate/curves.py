@@ -109,9 +109,9 @@ def labels_are_biased(curves: Curves, groups: Array, column: Array, small_gap: f
     labels = np.fmin(
         divide(all_weight**2, all_squares), divide(share * (1 - share) * all_weight**2, spread)
     )
-    divergence = _kl_term(label_share, share) + _kl_term(1 - label_share, 1 - share)
+    divergence = kl_term(label_share, share) + kl_term(1 - label_share, 1 - share)
     return np.asarray((large & (2 * labels * divergence > CLEAR_DEVIANCE)).any(axis=1))
 
 
-def _kl_term(seen: Array, expected: Array) -> Array:
+def kl_term(seen: Array, expected: Array) -> Array:
     return np.asarray(seen * np.log(np.maximum(seen, 1e-12) / np.maximum(expected, 1e-12)))

@@ -9,10 +9,11 @@ from ..core import segments
 from ..core.arrays import Array
 from ..schema.declaration import SumKind
 from ..schema.metrics import OUTCOME_COUNTS, RATES, Documents
-from ..schema.sums import DOCUMENT_SUMS, THRESHOLD_SUMS
+from ..schema.sums import COPY_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
 from ..schema.tables import NO_PREDICTION
 from ..stats.group_by import total_by_pair
 from . import bins
+from .copies import copy_terms
 from .curves import count_terms, highest_threshold, threshold_terms
 from .groups import Grouping
 
@@ -33,6 +34,14 @@ def document_sums(units: Array, slicings: Sequence[Grouping]) -> Iterator[tuple[
         group, position, sums = total_by_pair(group, position, threshold_terms(documents))
         sums["bin"] = _THRESHOLD_BINS[position]
         yield THRESHOLD_SUMS, groups.rows(THRESHOLD_SUMS, group, sums)
+
+
+def copy_sums(units: Array, whole: Grouping) -> pa.Table:
+    answered = units["status"] != NO_PREDICTION
+    position, terms = copy_terms(units)
+    terms = {name: values[answered] for name, values in terms.items()}
+    group, position, sums = total_by_pair(whole.index[answered], position[answered], terms)
+    return whole.rows(COPY_SUMS, group, sums | {"bin": _THRESHOLD_BINS[position]})
 
 
 def _document_terms(documents: Documents) -> Iterator[tuple[str, Array]]:

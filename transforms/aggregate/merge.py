@@ -12,6 +12,7 @@ from ..schema.sums import DOCUMENT_SUMS
 from ..stats.group_by import add_up, group_rows
 from ..store.sums import Sums
 from .clusters import with_clusters_as_units
+from .copies import without_copies
 from .suggestion_sample import without_unsampled
 
 _ROWS_BEFORE_ADDING = 100_000
@@ -43,7 +44,7 @@ def merge_day(parts: Iterable[Sums]) -> Sums:
                     check_slice_size(name, values)
             yield part
 
-    return with_clusters_as_units(without_unsampled(merge(checked())))
+    return without_copies(with_clusters_as_units(without_unsampled(merge(checked()))))
 
 
 def check_slice_size(name: str, values_in_a_day: int) -> None:

@@ -43,6 +43,18 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[
     return figures
 
 
+def unless_copied(figures: Mapping[str, Array], copied: Array) -> dict[str, Array]:
+    """Return those of the figures that rest on silent errors, with NaN where labels are copies."""
+    # With nothing automated, safe automation is 0 whatever the labels say.
+    unknown = {"silent_error": copied, "safe_automation": copied & (figures["automation_rate"] > 0)}
+    return {
+        name: np.where(rows, np.nan, values)
+        for name, values in figures.items()
+        for kind, rows in unknown.items()
+        if name.removesuffix("_low").removesuffix("_high").endswith(f"{kind}_rate")
+    }
+
+
 def automation_rate(sums: Mapping[str, Array]) -> Ratio:
     plain = Ratio.of_counts(sums["automated"], sums["documents"])
     return plain._replace(nn=plain.nn + np.nan_to_num(sums["automated_excess"]))

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, nullable
+from ..core.arrays import Array, flags, nullable
 from ..core.batch import MICROS
 from ..core.fields import ALL, Field
 from ..schema import sums as kinds
 from ..schema.declaration import COUNT, GROUP_KEYS
-from ..schema.metrics import ANLS, F1, PRECISION, RECALL, corrections
-from ..schema.sums import CONFIDENCE_SUMS, DOCUMENT_SUMS, FIELD_SUMS, THRESHOLD_SUMS
+from ..schema.metrics import ANLS, F1, PRECISION, RECALL, SILENT_RATES, corrections
+from ..schema.sums import CONFIDENCE_SUMS, COPY_SUMS, DOCUMENT_SUMS, FIELD_SUMS, THRESHOLD_SUMS
 from ..schema.tables import CONFUSION, ESTIMATE_COLUMNS, FIELDS, QUALITY, WINDOW_COLUMNS
 from ..settings.models import Settings
 from ..stats.group_by import add_up, equals, find_rows, numbers, total, with_columns, with_constant
@@ -20,19 +20,21 @@ from ..stats.ratio import FEW_EFFECTIVE_LABELS, divide
 from ..store.sums import Sums
 from .automation import Automation
 from .calibration import auroc, calibration_error, calibration_table, ece_columns
+from .copies import holds_copies, without_copies
 from .curves import representative
 from .guidance.table import guidance_table
 from .merge import add_tables
-from .rates import field_f1, outcome_counts, rate_figures
+from .rates import field_f1, outcome_counts, rate_figures, unless_copied
 from .threshold import recommend
 
-HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS)
+HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, COPY_SUMS)
 # The columns of `quality` that a run's record repeats.
 RUN_FIGURES = (
     *("documents", "labeled", "q", "q_low", "q_high", "q_header", "q_line_items"),
     *("precision", "recall", "f1", "ece"),
     *("automation_rate", "silent_error_rate", "safe_automation_rate", "perfect_rate"),
     *("recommended_threshold", "intervals_approximate", "labels_representative"),
+    "labels_copied",
 )
 
 
@@ -60,18 +62,29 @@ def day_tables(
 
 def fill_quality(quality: pa.Table, *extras: pa.Table) -> pa.Table:
     """Copy in the columns of tables with the same keys. A row that one lacks gets null."""
+    copied = flags(quality["labels_copied"])
     for extra in extras:
+        if len(extra) and "labels_copied" in extra.column_names:  # it holds for the whole day
+            copied = np.full(len(quality), flags(extra["labels_copied"]).any())
         rows = find_rows(quality, extra, GROUP_KEYS)
         found = extra.drop_columns(list(GROUP_KEYS)).take(nullable(rows, rows < 0))
         quality = with_columns(quality, {name: found[name] for name in found.column_names})
-    return quality
+    # A day that is too small to tell is judged with its window. That verdict may change with the
+    # earlier days, so the figures are divided again from the day's sums.
+    figures = rate_figures(quality, SILENT_RATES)
+    figures |= {column.name: numbers(quality, column.name) for column in ESTIMATE_COLUMNS}
+    figures = unless_copied(figures, copied) | {"labels_copied": copied}
+    for name in ("recommended_threshold", "recommended_automation_rate"):
+        figures[name] = np.where(copied, np.nan, numbers(quality, name))
+    return with_columns(quality, figures).cast(QUALITY.schema)
 
 
 def pool_live(sums: Sums) -> Sums:
     """Add up all live models, including `(none)`, as the one model version `all`."""
     pooled = {}
     for kind, rows in sums.tables.items():
-        if "model_version" in kind.key_names:
+        # Models may share their labels, which would multiply the evidence of copies.
+        if "model_version" in kind.key_names and kind is not COPY_SUMS:
             live = rows.filter(np.logical_not(numbers(rows, "shadow")))
             rows = add_tables(kind, [with_constant(live, model_version=ALL)])
         pooled[kind] = rows
@@ -87,7 +100,7 @@ def headline(sums: Sums, settings: Settings) -> dict[str, Any]:
 
 
 def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.Table:
-    groups, histogram = sums[DOCUMENT_SUMS], sums[CONFIDENCE_SUMS]
+    groups, histogram = without_copies(sums)[DOCUMENT_SUMS], sums[CONFIDENCE_SUMS]
     later = (*WINDOW_COLUMNS, *ESTIMATE_COLUMNS)
     owner = find_rows(histogram, groups, GROUP_KEYS)
     threshold, automated = recommend(automation.curves, automation.passed)
@@ -105,6 +118,7 @@ def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.
             "effective_labels": np.nan_to_num(effective),
             "intervals_approximate": nullable(few_labels, np.isnan(effective)),
             "labels_representative": nullable(verdict == 1, np.isnan(verdict)),
+            "labels_copied": np.full(len(groups), holds_copies(sums)),
             "corrections": corrections(outcome_counts(groups)),
             "recommended_threshold": threshold,
             "recommended_automation_rate": divide(automated, numbers(groups, "documents")),

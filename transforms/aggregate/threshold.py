@@ -6,6 +6,7 @@ points, which depend on the number of labels and not on their outcomes. So the c
 any threshold that breaks the target is at most 5%, and one early error does not end the search.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 
@@ -15,19 +16,20 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..core.batch import MICROS
 from ..schema.declaration import GROUP_KEYS
-from ..schema.sums import THRESHOLD_SUMS
+from ..schema.sums import COPY_SUMS, THRESHOLD_SUMS
 from ..settings.models import Settings
 from ..stats.group_by import group_rows, numbers, with_columns
-from ..stats.ratio import divide
+from ..stats.ratio import divide, share
 from ..store.sums import Sums
 from . import bins
+from .copies import holds_copies, shows_copies
 from .curves import Curves, curves_of, labels_are_biased
 from .merge import merge
 
 LEVEL = 0.04  # under 5%, because the test is approximate where weights differ
 STARTS = -np.log(LEVEL) * 4.0 ** np.arange(4)  # errors expected at the target: 3, 13, 52, 206
 
-WINDOW_KINDS = (THRESHOLD_SUMS,)
+WINDOW_KINDS = (THRESHOLD_SUMS, COPY_SUMS)
 Load = Callable[[date], Sums | None]
 
 
@@ -71,13 +73,13 @@ def recommend(curves: Curves, passed: Array) -> tuple[Array, Array]:
 def _fresh_levels(evidence: Array) -> Array:
     """Return the level that each threshold's test gets, besides what is handed on to it."""
     reached = evidence.max(axis=1)[:, None] >= STARTS
-    share = LEVEL / reached.sum(axis=1)
+    part = LEVEL / reached.sum(axis=1)
     fresh = np.zeros(evidence.shape)
     for start, rows in zip(STARTS, reached.T, strict=True):
-        # Below -log(share), not even labels without errors could pass.
-        enough = evidence[rows] >= np.maximum(start, -np.log(share[rows]))[:, None]
+        # Below -log(part), not even labels without errors could pass.
+        enough = evidence[rows] >= np.maximum(start, -np.log(part[rows]))[:, None]
         highest = evidence.shape[1] - 1 - enough[:, ::-1].argmax(axis=1)
-        fresh[rows, highest] += share[rows]
+        fresh[rows, highest] += part[rows]
     return fresh
 
 
@@ -112,9 +114,22 @@ def trailing_thresholds(
         if not held or 2 * len(leaving) >= length:
             running, held, leaving = Sums(), range(0), range(0)
         entering = [number for number in wanted if number not in held]
-        running = _without_residue(merge(_changes(running, entering, leaving, load)))
+        own = load(day) or Sums()
+        changes = _changes(running, entering[:-1], leaving, load)
+        running = _without_residue(merge(itertools.chain(changes, [own.only(*WINDOW_KINDS)])))
         held = wanted
-        yield day, _recommendations(running[THRESHOLD_SUMS], settings)
+        columns = _recommendations(running, settings)
+        copied = holds_copies(own) or _continues_copies(own[COPY_SUMS], running[COPY_SUMS])
+        yield day, with_columns(columns, {"labels_copied": np.full(len(columns), copied)})
+
+
+def _continues_copies(day: pa.Table, window: pa.Table) -> bool:
+    """Tell whether the window shows copies, and the day has not left them for a small audit."""
+    own, usual = (
+        share(numbers(rows, "judged_labels").sum(), numbers(rows, "documents").sum())
+        for rows in (day, window)
+    )
+    return bool(2 * own >= usual) and shows_copies(window)
 
 
 def _changes(
@@ -124,9 +139,9 @@ def _changes(
     for sign, ordinals in ((1, entering), (-1, leaving)):
         for ordinal in ordinals:
             if (sums := load(date.fromordinal(ordinal))) is not None:
-                rows = sums[THRESHOLD_SUMS]
-                signed = {name: sign * numbers(rows, name) for name in THRESHOLD_SUMS.measure_names}
-                yield Sums({THRESHOLD_SUMS: with_columns(rows, signed)})
+                for kind in WINDOW_KINDS:
+                    signed = {name: sign * numbers(sums[kind], name) for name in kind.measure_names}
+                    yield Sums({kind: with_columns(sums[kind], signed)})
 
 
 def _without_residue(sums: Sums) -> Sums:
@@ -140,13 +155,14 @@ def _without_residue(sums: Sums) -> Sums:
             counted_by = "judged_labels" if name.startswith(("judged", "flawed")) else "labeled"
             values *= numbers(rows, counted_by) > 0
         measures[name] = values
-    return Sums({THRESHOLD_SUMS: with_columns(rows, measures)})
+    return Sums({**sums.tables, THRESHOLD_SUMS: with_columns(rows, measures)})
 
 
-def _recommendations(rows: pa.Table, settings: Settings) -> pa.Table:
+def _recommendations(window: Sums, settings: Settings) -> pa.Table:
+    rows = window[THRESHOLD_SUMS]
     group, keys = group_rows(rows, GROUP_KEYS)
     curves = curves_of(rows, group, len(keys))
-    passed = meets_target(curves, settings.automation.target_error_rate)
+    passed = meets_target(curves, settings.automation.target_in_labels) & (not holds_copies(window))
     threshold, automated = recommend(curves, passed)
     columns = {
         "window_recommended_threshold": threshold,

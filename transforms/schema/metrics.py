@@ -187,6 +187,9 @@ RATES = (
     *(SILENT_ERROR_RATE, ACTUAL_SILENT_ERROR_RATE, PERFECT_RATE),
 )
 
+# Labels that copy the predictions say nothing about these.
+SILENT_RATES = (SILENT_ERROR_RATE, ACTUAL_SILENT_ERROR_RATE)
+
 # The sums of these two are stored by field and by bin of confidence.
 ANLS = Rate(
     "anls",

@@ -65,10 +65,13 @@ DOCUMENT_SUMS = SumKind(
     ),
 )
 
+_THRESHOLD_BIN = Column("bin", COUNT, "That threshold in millionths; -1 if none does.")
+_JUDGED_LABELS = Column("judged_labels", COUNT, "Fully checked documents, unweighted.")
+
 THRESHOLD_SUMS = SumKind(
     "thresholds",
     "Predicted documents by the highest threshold that automates them.",
-    (*GROUP, Column("bin", COUNT, "That threshold in millionths; -1 if none does.")),
+    (*GROUP, _THRESHOLD_BIN),
     (
         _DOCUMENTS,
         _LABELED,
@@ -76,12 +79,29 @@ THRESHOLD_SUMS = SumKind(
         *_WEIGHTS,
         Column("auto_processed_weight", NUMBER, "Weight of the `auto_processed` labels."),
         Column("auto_processed_squared", NUMBER, "Sum of their squared weights."),
-        Column("judged_labels", COUNT, "Fully checked documents, unweighted."),
+        _JUDGED_LABELS,
         Column("judged", NUMBER, "The same, weighted."),
         Column("judged_squared", NUMBER, "Sum of their squared weights."),
         Column("judged_cubed", NUMBER, "Sum of their cubed weights."),
         Column("flawed", NUMBER, "Those that are not perfect, weighted."),
         Column("flawed_squared", NUMBER, "Sum of their squared weights."),
+    ),
+)
+
+COPY_SUMS = SumKind(
+    "copies",
+    "As `thresholds`, to tell whether labels copy the predictions; not with `independent_labels`.",
+    (*MODEL, _THRESHOLD_BIN),
+    (
+        _DOCUMENTS,
+        _AUTO_PROCESSED,
+        _JUDGED_LABELS,
+        Column("flawed_labels", COUNT, "Fully checked documents that are not perfect, unweighted."),
+        Column("unreviewed_labels", COUNT, "`judged_labels` that are `auto_processed`."),
+        Column("unreviewed_flawed", COUNT, "`flawed_labels` that are `auto_processed`."),
+        Column(
+            "copied_labels", COUNT, "`judged_labels` if the day's labels are copies, or else 0."
+        ),
     ),
 )
 
@@ -276,7 +296,7 @@ MONITORED_KINDS = (
 SUM_KINDS = (
     *(DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS),
     *(CONFUSION_SUMS, SUGGESTION_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS),
-    *(DISAGREEMENT_SUMS, CONFIDENT_ERROR_SUMS),
+    *(DISAGREEMENT_SUMS, CONFIDENT_ERROR_SUMS, COPY_SUMS),
 )
 
 # These last only until a day's buckets are merged, when aggregate/clusters.py folds them in.

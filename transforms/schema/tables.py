@@ -167,6 +167,7 @@ QUALITY = Table(
         Column("effective_labels", NUMBER, "`weight`² ÷ `weight_squared`."),
         Column("intervals_approximate", FLAG, "Too few effective labels to trust the intervals."),
         Column("labels_representative", FLAG, "False if labels clearly differ from all documents."),
+        Column("labels_copied", FLAG, "Labels copy the predictions, so silent errors are null."),
         _SETTINGS_HASH,
         *kinds.DOCUMENT_SUMS.measures[2:],
         Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),

@@ -45,6 +45,13 @@ class AutomationSettings(SettingsTable):
     target_error_rate: Annotated[float, pydantic.Field(gt=0, lt=1)] = 0.01
     audit_rate: Annotated[float, pydantic.Field(ge=1 / MAX_SAMPLE_WEIGHT, le=1)] | None = None
     window_days: Annotated[int, pydantic.Field(ge=1, le=366)] = 28
+    independent_labels: bool = False
+    reviewer_miss_rate: Annotated[float, pydantic.Field(ge=0, lt=1)] | None = None
+
+    @property
+    def target_in_labels(self) -> float:
+        """The silent error rate that the labels may show, if the true one is to meet the target."""
+        return self.target_error_rate * (1 - (self.reviewer_miss_rate or 0))
 
 
 _DEFAULT_FIELD = FieldSettings()
@@ -219,7 +226,7 @@ class Settings(FieldTables):
         """A hash of the settings that can change a day's sums."""
         unrelated = ("monitor", "slices", "cluster_by", "store_values", "max_reject_rate")
         exclude: dict[str, Any] = dict.fromkeys(unrelated, True)
-        exclude["automation"] = {"target_error_rate", "window_days"}
+        exclude["automation"] = {"target_error_rate", "window_days", "reviewer_miss_rate"}
         scoring = self.model_dump(mode="json", exclude_defaults=True, exclude=exclude)
         for keys in (keys for name in FIELD_TABLES for keys in scoring.get(name, {}).values()):
             if keys.get("ignore_case") is False and not self.defaults.ignore_case:

@@ -15,6 +15,17 @@ CLEAR_Z = 3.5
 
 Counts = Mapping[Field, int]
 
+COPIED = Finding(
+    "labels_copied",
+    "The labels of unreviewed documents seem to copy the predictions, as an export of final values "
+    "does: they show far fewer errors than the confidences and the reviewed documents predict. "
+    "Such labels cannot show errors, so there is no silent error rate or threshold, and the other "
+    "figures are too good. Keep only the labels that a person checked, have a random sample of the "
+    "unreviewed documents checked, and set `audit_rate`. If a person did check every label, set "
+    "`independent_labels = true` under [automation].",
+    casts_doubt=True,
+)
+
 
 def label_findings(test: Counts, training: Counts, settings: Settings) -> Iterator[Finding]:
     """Yield the findings, given the counts of the fields that have values in each set of labels."""

@@ -14,10 +14,11 @@ from ...schema.tables import GUIDANCE
 from ...settings.models import Settings
 from ...stats.group_by import add_up, find_rows, numbers
 from ...store.sums import Sums
+from ..copies import holds_copies
 from ..curves import curves_of, representative
 from ..suggestion_sample import sampled
 from .findings import Finding, ModelSums
-from .label_rules import label_findings, unscored_findings
+from .label_rules import COPIED, label_findings, unscored_findings
 from .model_rules import model_findings
 from .setup_rules import setup_findings
 
@@ -31,6 +32,7 @@ GUIDANCE_KINDS = (
     kinds.CONFUSION_SUMS,
     kinds.SUGGESTION_SUMS,
     kinds.DISAGREEMENT_SUMS,
+    kinds.COPY_SUMS,
 )
 
 
@@ -55,6 +57,7 @@ def guidance_table(
     of_labels = label_findings(labeled, +Counter(training), settings)
     rows = [_row(finding, None) for finding in (*of_labels, *unscored_findings(unscored or {}))]
     rows += [_row(Finding("input", doubt, casts_doubt=True), None) for doubt in doubts]
+    rows += [_row(COPIED, None)] if holds_copies(sums) else []
     for model in models:
         if model.version != NONE:
             findings = (*setup_findings(model, labeled, settings), *model_findings(model))
