@@ -112,19 +112,44 @@ class Ratio(NamedTuple):
         return divide(self.squared_residuals(self.value), self.denominator**2)
 
     def interval(self) -> tuple[Array, Array]:
-        """Return Wilson's interval, for as many independent trials as would give this variance."""
-        value, documents = self.value, self.effective_documents
-        trials = (value * (1 - value) + PRIOR / documents) / (self.variance + PRIOR / documents**2)
+        """Return a score interval, which for a plain share of documents is Wilson's.
+
+        Call the rarer outcome an error. A sample can miss a few heavy errors, so the end that
+        allows for more of them is the more cautious one.
+        """
+        value, documents, variance = self.value, self.effective_documents, self.variance
+        is_high, rare = value > 0.5, np.minimum(value, 1 - value)
+        # As many independent trials as would give this variance.
+        trials = (rare * (1 - rare) + PRIOR / documents) / (variance + PRIOR / documents**2)
         # A variance that rests on a few bad documents is itself unsure, as with Student's t.
-        errors = trials * np.minimum(value, 1 - value)
+        errors = trials * rare
         trials = np.maximum(trials * (errors + 8) / (errors + 16), np.minimum(trials, documents))
         # A handful of documents that happen to agree proves little.
         pull = Z**2 / np.minimum(trials, documents**2)
-        centre = (value + pull / 2) / (1 + pull)
-        reach = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-        return np.clip(centre - reach, 0, value), np.clip(centre + reach, value, 1)
+        # The errors seen may all have light weights, and those missed be as large but heavy.
+        size = np.where(
+            is_high,
+            share(self.dd - 2 * self.nd + self.nn, self.dd - self.nd),
+            share(self.nn, self.nd),
+        )
+        more = _reach(rare, pull, np.maximum(Z**2 * np.minimum(size, 1) / documents, pull), 1)
+        # The errors seen are certain, so fewer needs no caution, until neither outcome is rare.
+        plain = Z**2 * np.maximum(share(variance, rare * (1 - rare)), 1 / documents**3)
+        plain = (1 - 2 * rare) * plain + 2 * rare * pull
+        fewer = _reach(rare, plain, plain, -1)
+        down, up = np.where(is_high, more, fewer), np.where(is_high, fewer, more)
+        return np.clip(value - down, 0, value), np.clip(value + up, value, 1)
 
     def figures(self, name: str) -> dict[str, Array]:
         """Return the rate and the two ends of its interval as columns."""
         low, high = self.interval()
         return {name: self.value, f"{name}_low": low, f"{name}_high": high}
+
+
+def _reach(rate: Array, pull: Array, lean: Array, side: int) -> Array:
+    """Return how far an end lies from a rate of at most ½. In Wilson's, both are Z² ÷ trials.
+
+    `pull` gives the variance at the rate, and `lean` how fast that grows towards ½.
+    """
+    shift = side * (0.5 - rate) * lean / (1 + lean)
+    return np.asarray(shift + np.sqrt(shift**2 + rate * (1 - rate) * pull / (1 + pull)))
