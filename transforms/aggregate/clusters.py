@@ -19,7 +19,6 @@ from .rates import field_f1
 
 # How alike the monitor takes a cluster's documents to be. One cluster counts for at most 1 ÷ this.
 CORRELATION = 0.15
-_LARGEST_SHARE = 0.9  # a residual says nothing about a cluster that is nearly all there is
 
 
 def with_clusters_as_units(sums: Sums) -> Sums:
@@ -43,18 +42,12 @@ def with_clusters_as_units(sums: Sums) -> Sums:
     return Sums(tables).only(*kinds.SUM_KINDS)
 
 
-def _leverage(part: Array, whole: Array) -> Array:
-    """A large cluster pulls the rate towards itself. This undoes it (Bell and McCaffrey)."""
-    return np.asarray(1 / (1 - np.minimum(share(part, whole), _LARGEST_SHARE)))
-
-
 def _widened_rates(documents: pa.Table, clusters: pa.Table) -> pa.Table:
     group = find_rows(clusters, documents, GROUP_KEYS)
 
     def excess(ratio: Ratio, numerator: str, denominator: str) -> Array:
         value, parts = np.nan_to_num(ratio.value), numbers(clusters, denominator)
         squares = (numbers(clusters, numerator) - value[group] * parts) ** 2
-        squares *= _leverage(parts, ratio.denominator[group])
         by_cluster = total(group, squares, len(documents))
         return np.asarray(np.maximum(by_cluster - ratio.squared_residuals(value), 0))
 
@@ -81,12 +74,11 @@ def _widened_fields(
     group, groups = group_rows(clusters, GROUP_KEYS)
     weight = numbers(clusters, "weight")
     part = share(weight, total(group, weight, len(groups))[group])
-    leverage = _leverage(part, np.ones(1))
     field, count = find_rows(errors, fields, (*GROUP_KEYS, *FIELD_KEYS)), numbers(errors, "errors")
     all_errors = total(field, count, len(fields))
     # Σ (errors − expected)² over all clusters, from those that have errors.
-    terms = leverage[owner] * count * (count - 2 * all_errors[field] * part[owner])
-    spread = total(group, leverage * part**2, len(groups))[find_rows(fields, groups, GROUP_KEYS)]
+    terms = count * (count - 2 * all_errors[field] * part[owner])
+    spread = total(group, part**2, len(groups))[find_rows(fields, groups, GROUP_KEYS)]
     squares = total(field, terms, len(fields)) + all_errors**2 * spread
     f1 = field_f1(fields)
     excess = np.maximum(squares - f1.squared_residuals(np.nan_to_num(f1.value)), 0)

@@ -16,7 +16,7 @@ from ..core.days import Days
 from ..core.fields import ENTITIES, NO_NAME, NONE, Field
 from ..schema.tables import NO_PREDICTION, SCORED, UNLABELED
 from ..settings.models import Settings
-from .clusters import cluster_numbers
+from .clusters import cluster_numbers, with_clusters_counted
 from .match import EPOCH, Matching, Tally
 from .overrides import choose_variants, under_settings
 from .records import Records, shared_fields
@@ -42,8 +42,7 @@ class Joined:
     fields: tuple[Field, ...]
     truth: Cells  # includes values that `labeled_fields` leaves out; they are never errors
     predicted: Cells
-    cluster: Array
-
+    cluster: Array  # as `cluster_numbers` gives it
     covered: Array  # a unit's label has checked the fields where covered[coverage[unit]] is true
     coverage: Array
     other_slice: dict[str, Array]  # by slice column: the label and the prediction disagree
@@ -99,6 +98,7 @@ def join(
         predicted_cells, answered, "predictions", fields, variants, variant
     )
     sides = (labeled, true_cells), (answered, predicted_cells)
+    cluster, has_value = cluster_numbers(keys["document_id"], *sides, fields, settings)
     weights = matching.weights(labeled, prediction, settings.automation.audit_rate)
     return Joined(
         keys=pa.record_batch(keys),
@@ -110,13 +110,13 @@ def join(
         fields=fields,
         truth=true_cells,
         predicted=predicted_cells,
-        cluster=cluster_numbers(keys["document_id"], sides, fields, settings),
+        cluster=cluster,
         covered=covered,
         coverage=coverage[label],
         other_slice=other_slice,
         rejects=rejects,
         tally=replace(
-            matching.tally(),
+            with_clusters_counted(matching.tally(), cluster, has_value),
             never_labeled=frozenset(field.path for field in others if field.name != NO_NAME),
             overrides=overrides,
         ),

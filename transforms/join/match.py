@@ -36,6 +36,9 @@ class Tally:
     superseded_labels: int = 0  # copies that a later or an identical one replaced
     superseded_predictions: int = 0
     unlisted_values: int = 0  # true values that `labeled_fields` leaves out
+    clustered: int = 0  # units that have a value of `cluster_by`
+    unclustered: int = 0
+    some_clusters: frozenset[int] = frozenset()  # enough of their numbers to tell if there are few
     notes: frozenset[str] = frozenset()  # of the reader
     never_labeled: frozenset[str] = frozenset()  # the paths of a vendor's fields that no label has
     overrides: frozenset[str] = frozenset()  # the titles of those that apply to some document

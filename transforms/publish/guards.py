@@ -12,6 +12,7 @@ from ..core.days import Days
 from ..core.errors import DocscoreError, Doubt, UsageError
 from ..core.fields import NONE, Model
 from ..core.text import indented, listed
+from ..join.clusters import cluster_notes
 from ..join.match import Tally
 from ..schema.tables import PER_DOCUMENT_TABLES, QUALITY, SUMS
 from ..store.tables import Store
@@ -117,6 +118,7 @@ def _check(days: dict[date, DayCounts], tally: Tally, job: Job) -> list[str]:
                 f"{tally.labels:,}. To count them as unanswered, give the labels a `processed_at`."
             )
         )
+    notes += cluster_notes(tally, job.settings)
     for number, override in enumerate(job.settings.override, 1):
         if override.title not in tally.overrides:
             notes.append(

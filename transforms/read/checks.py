@@ -6,8 +6,8 @@ from datetime import date
 from ..core.batch import ANY_TABLE, slice_column
 from ..core.days import Days, today
 from ..core.errors import UsageError
-from ..core.fields import SECTIONS, Field, Side, side_name
-from ..core.text import listed
+from ..core.fields import HEADER, SECTIONS, Field, Side, side_name
+from ..core.text import closest, listed
 from ..settings.models import Settings
 from .arrow_types import ShapeError
 from .layout import DOCUMENT_ROLES, VALUE_ROLES, Layout
@@ -74,17 +74,28 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
     for name in settings.document_columns if all(layouts.values()) else ():
         if any(slice_column(name) in layout.columns for layout in every):
             continue
-        key = "`slices`" if name in settings.slice_columns else "An override's `where`"
-        what = "column"
         if name not in (*settings.slice_columns, *settings.where_columns):
-            fields = (cell.field for layout in every for cell in layout.cells)
-            any_name = any("header" in layout.open_sections for layout in every)
-            if any_name or any(map(settings.clusters_by, fields)):
-                continue
-            key, what = "`cluster_by`", "column or header field"
+            _check_cluster_field(every, settings)
+            continue
+        key = "`slices`" if name in settings.slice_columns else "An override's `where`"
         raise UsageError(
-            f"{key} names `{name}`, but neither input has that {what}. "
+            f"{key} names `{name}`, but neither input has that column. "
             f"The columns not in use are {listed(_unused(every))}."
+        )
+
+
+def _check_cluster_field(layouts: Sequence[Layout], settings: Settings) -> None:
+    """Where the names of fields are data, only the run can tell whether `cluster_by` is one."""
+    fields = {cell.field: None for layout in layouts for cell in layout.cells}
+    any_name = any("header" in layout.open_sections for layout in layouts)
+    if not (any_name or any(map(settings.clusters_by, fields))):
+        name = settings.cluster_by or ""
+        names = [*(field.name for field in fields if field.kind == HEADER), *_unused(layouts)]
+        likely = closest(name, names)
+        raise UsageError(
+            f"`cluster_by` names `{name}`, but neither input has such a column, or such a header "
+            "field that is not ignored. "
+            + (f"Did you mean `{likely}`?" if likely else f"There are {listed(names)}.")
         )
 
 

@@ -148,6 +148,8 @@ def _collect_fields(
         for shape in shapes[side]:
             with naming(shape.path):
                 roles = _find_columns(shape, side, settings, names)
+            if _only_clusters(cluster := settings.cluster_by or "", settings):
+                roles.pop(slice_column(cluster), None)  # it has no say in what is scored
             if side == "ground_truth":
                 header.update(map(names.field, shape.vendor_fields or ()))
             for section, found in _field_names(shape.schema, side, names):
@@ -220,6 +222,8 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
         else [c for c in spare if _is_read(c, "header" in columns, builder, seen)]
     )
     nodes = builder.members(_TOP, (), chosen, spare, {})
+    if _clusters_by_flat_field(nodes, builder):
+        columns.pop(slice_column(builder.settings.cluster_by or ""), None)
     for section in SECTIONS:
         if section in columns:
             column = schema.field(columns[section])
@@ -243,6 +247,20 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
     types = {**seen.types, **dict(_vendor_types(shape, builder.names)), **builder.types}
     is_vendor = shape.vendor_fields is not None
     return Layout(side, builder.names, columns, nodes, unused, seen.labeled, types, is_vendor)
+
+
+def _only_clusters(name: str, settings: Settings) -> bool:
+    """Tell whether this is `cluster_by`, and no other setting needs it to be a column."""
+    others = (*settings.slice_columns, *settings.where_columns)
+    return name == settings.cluster_by and name not in others
+
+
+def _clusters_by_flat_field(nodes: Sequence[Node], builder: TreeBuilder) -> bool:
+    """Such a column may be misread, and its other spellings are one value once normalised."""
+    name, settings = builder.settings.cluster_by or "", builder.settings
+    if not _only_clusters(name, settings) or name in builder.names.columns:
+        return False
+    return any(isinstance(node, Cell) and settings.clusters_by(node.field) for node in nodes)
 
 
 def _vendor_types(shape: Shape, names: Names) -> Iterator[tuple[str, KnownType]]:
@@ -328,7 +346,7 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
         columns[FOLDER_DATE if side == "predictions" else LABEL_FOLDER] = key_column(key)
     for name, found in locate(settings.document_columns).items():
         is_cell = found in shape.schema.names and not is_scalar(shape.schema.field(found).type)
-        if not (is_cell and name == settings.cluster_by):  # then it is read as a field
+        if not (is_cell and _only_clusters(name, settings)):  # then it can only be a field
             columns[slice_column(name)] = found
     if sections := locate(SECTIONS):
         return columns | sections
@@ -344,7 +362,6 @@ def _find_columns(shape: Shape, side: Side, settings: Settings, names: Names) ->
 
 
 def _check_scalars(schema: pa.Schema, columns: dict[str, str]) -> None:
-
     for role, name in columns.items():
         kind = schema.field(name).type if name in schema.names else pa.string()
         if not is_scalar(kind) and role not in NESTING_ROLES:

@@ -113,7 +113,7 @@ class Documents:
         """Return as text those of an object's members that are docscore's own columns."""
         if not isinstance(value, dict):
             return {}
-        own = self.opening.document_columns
+        own = self.opening.wanted_columns
         found = {k: v for k, v in value.items() if fold(k) in own and not isinstance(v, dict)}
         return {k: v if isinstance(v, str | None) else json.dumps(v) for k, v in found.items()}
 

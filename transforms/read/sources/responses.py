@@ -64,9 +64,7 @@ def response_schema(rows: Iterable[Row], keys: Collection[str], opening: Opening
     """Return the columns of all responses, given the rows of a few and the keys of their paths."""
     from_path = {fold(opening.column(key)) for key in keys}
     found = dict.fromkeys([opening.column("document_id"), *(name for row in rows for name in row)])
-    own = {
-        name: pa.string() for name in found if fold(name) in opening.document_columns - from_path
-    }
+    own = {name: pa.string() for name in found if fold(name) in opening.wanted_columns - from_path}
     return pa.schema(own | {opening.column(r): _TYPES.get(r, pa.string()) for r in VALUE_ROLES})
 
 

@@ -69,8 +69,17 @@ class Opening:
     @functools.cached_property
     def document_columns(self) -> frozenset[str]:
         """The folded names of the columns that describe a whole document."""
-        roles = (*DOCUMENT_ROLES[self.side], *self.settings.document_columns)
-        return ID_SPELLINGS | {fold(name) for role in roles for name in (role, self.column(role))}
+        settings = self.settings
+        roles = (*DOCUMENT_ROLES[self.side], *settings.slice_columns, *settings.where_columns)
+        return ID_SPELLINGS | self._spellings(roles)
+
+    @functools.cached_property
+    def wanted_columns(self) -> frozenset[str]:
+        """Those and `cluster_by`, which may be a field and so has no say in a sheet's layout."""
+        return self.document_columns | self._spellings(self.settings.document_columns)
+
+    def _spellings(self, roles: Sequence[str]) -> set[str]:
+        return {fold(name) for role in roles for name in (role, self.column(role))}
 
 
 class Projection(NamedTuple):

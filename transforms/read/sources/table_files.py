@@ -132,7 +132,7 @@ def _view(entry: DataFile, schema: pa.Schema) -> _View:
 def _notes_on_keys(entry: DataFile, view: _View, opening: Opening) -> Iterator[str]:
     """To the table's owner these are columns like any other, which might be fields."""
     for key in entry.keys:
-        if key in view.schema.names or fold(key) in {"date", *opening.document_columns}:
+        if key in view.schema.names or fold(key) in {"date", *opening.wanted_columns}:
             continue
         note = f"`{key}` is not scored, since it is a partition column of {entry.columns.table}."
         if opening.side == "predictions":
