@@ -13,6 +13,7 @@ os.environ.update(
     CLOUDSDK_CONFIG=os.devnull,
 )
 os.environ.pop("GOOGLE_APPLICATION_CREDENTIALS", None)
+os.environ.pop("DOCSCORE_NOTIFY", None)  # or every failing run would tell the developer's team
 
 # A shell's background job ignores Ctrl-C, and so would the runs that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -18,23 +18,34 @@ fail() {
 # Usage: prepare ARGS
 # Sets `bin` to the folder of docscore and its Python, `work` to a private folder, and `logs`.
 prepare() {
-  command -v "${JAVA_HOME:+$JAVA_HOME/bin/}java" >/dev/null || fail "Spark needs Java 11 or 17."
   local docscore
   docscore=$(command -v docscore || uv run --project "$here/../.." sh -c 'command -v docscore') ||
     fail "Activate the virtual environment that has docscore, or install uv."
   bin=$(dirname "$(realpath "$docscore")")
+  unstarted=("$@")
+  trap 'tell_if_unstarted $?' EXIT
   case " $* " in
     "  " | *" --help "* | *" -h "*) exec "$docscore" run "$@" ;;
     *" --no-wait "*) fail "Leave out --no-wait: Spark's driver ends with this script." 2 ;;
   esac
+  command -v "${JAVA_HOME:+$JAVA_HOME/bin/}java" >/dev/null || fail "Spark needs Java 11 or 17."
   "$here/install.sh"
   work=$(mktemp -d "${TMPDIR:-/tmp}/docscore-spark.XXXXXX")
-  trap clean_up EXIT
+  trap 'status=$?; clean_up; tell_if_unstarted $status' EXIT
   trap 'exit 129' HUP
   trap 'exit 130' INT
   trap 'exit 143' TERM
   mkdir -p "${DOCSCORE_SPARK_LOGS:-$work}"
   logs=$(cd "${DOCSCORE_SPARK_LOGS:-$work}" && pwd)
+}
+
+# Usage: tell_if_unstarted STATUS
+# Once `docscore run` has started, it tells of failures itself.
+tell_if_unstarted() {
+  trap - HUP INT TERM
+  (($1 && ${#unstarted[@]})) || return 0
+  [[ -n ${DOCSCORE_NOTIFY:-} || " ${unstarted[*]}" == *" --notify"* ]] || return 0
+  "$bin/python3" "$here/failed.py" "${unstarted[@]}" || true
 }
 
 # Runs a command in a process group of its own, so that its children can be stopped with it.
@@ -45,11 +56,11 @@ start() {
   set +m
 }
 
-# Starts a server that logs to NAME.log.
+# Starts a server that logs to NAME.log. Spark has no use for the secret, and might log it.
 serve() {
   local name=$1
   shift
-  start "$@" >"$logs/$name.log" 2>&1
+  start env -u DOCSCORE_NOTIFY "$@" >"$logs/$name.log" 2>&1
   servers="$servers $name:$!"
   disown
 }
@@ -102,6 +113,7 @@ start_driver() {
 run_docscore() {
   local environment
   environment=$("$bin/python3" "$here/worker.py" --describe)
+  unstarted=()
   # Without the cache, Beam starts Python again for every task.
   start "$bin/docscore" run --runner=PortableRunner --job_endpoint="127.0.0.1:$job_port" \
     --job_name=docscore --environment_type=PROCESS --environment_config="$environment" \

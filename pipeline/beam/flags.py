@@ -12,6 +12,7 @@ from docscore.transforms import storage
 from docscore.transforms.core.errors import UsageError
 
 from .internals import FlagParser
+from .secrets import without_urls
 
 LOCAL_RUNNER = "FnApiRunner"
 MAX_DEFAULT_WORKERS = 8  # each holds a bucket, and more threads mostly wait for the GIL
@@ -52,9 +53,13 @@ def _parse(flags: Sequence[str], command_flags: Sequence[str]) -> argparse.Names
     parser.set_defaults(direct_num_workers=None)
     given, unknown = parser.parse_known_args(flags)
     if unknown:
-        name = unknown[0].partition("=")[0]
+        argument = without_urls(unknown[0])
+        name = argument.partition("=")[0]
         if not name.startswith("-"):
-            raise UsageError(f"Unexpected argument {unknown[0]!r}. Put a glob in quotes.")
+            hint = (
+                "Put a glob in quotes." if argument == unknown[0] else "It needs a flag before it."
+            )
+            raise UsageError(f"Unexpected argument {argument!r}. {hint}")
         close = difflib.get_close_matches(name, [*command_flags, *parser.flags], 1)
         hint = f" Did you mean {close[0]}?" if close else ""
         raise UsageError(f"Neither docscore nor Beam has a flag {name}.{hint}")

@@ -10,6 +10,8 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 from docscore.transforms.core.errors import DocscoreError, UsageError
 
+from .secrets import without_urls
+
 _STEP_NOTE = re.compile(r" \[while running '.*'\]$", re.DOTALL)
 # The last line of a traceback from a worker process, if the error is ours or the system's.
 _OUR_ERROR = re.compile(
@@ -36,7 +38,7 @@ class FlagParser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         hint = " Did you mean --dry-run?" if "--dry_run" in message else ""
-        raise UsageError(f"Beam's flags: {message}.{hint}")
+        raise UsageError(f"Beam's flags: {without_urls(message)}.{hint}")
 
 
 def users_error(error: BaseException) -> DocscoreError | None:

@@ -89,7 +89,7 @@ def _run_remotely(pipeline: Any, wait: bool) -> Any:
         with without_job_errors():
             state = result.wait_until_finish() if wait else "DONE"
     except Exception as error:
-        failure = f"The job failed on its runner. {type(error).__name__}: {error}"
+        failure = f"The job failed on its runner.\n{type(error).__name__}: {error}"
         raise users_error(error) or DocscoreError(failure) from None
     if state != "DONE":
         raise DocscoreError(f"The job ended in state {state}.")

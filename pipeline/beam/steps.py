@@ -18,7 +18,7 @@ from docscore.transforms.core.fields import SIDES, Side
 from docscore.transforms.core.progress import Step
 from docscore.transforms.join.joined import join
 from docscore.transforms.join.partition import partition
-from docscore.transforms.publish import commit
+from docscore.transforms.publish import commit, owed
 from docscore.transforms.publish.guards import MergeTask, take_survey
 from docscore.transforms.publish.job import Job
 from docscore.transforms.publish.merge import merge_pieces
@@ -162,6 +162,8 @@ def report(record: RunRecord, job: Job) -> RunRecord:
     """Write the report on the whole output, so that rescoring an old day hides no newer one."""
     if not job.dry_run:
         commit.publish_report(record, job, render_report)
+        if not job.awaited:  # a scheduler reads the record once the job has succeeded
+            owed.mark_reported(record, job.output)
     return record
 
 

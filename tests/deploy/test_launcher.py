@@ -26,5 +26,5 @@ def test_the_template_offers_every_flag_that_does_not_need_waiting():
     given = [f"--{parameter['name']}=true" for parameter in METADATA["parameters"]]
     offered = {flag.partition("=")[0] for flag in to_flags(given)}
     flags = {flag for option in command.params for flag in option.opts if flag.startswith("--")}
-    waiting = {"--dry-run", "--fail-on-alert", "--json", "--no-wait"}
+    waiting = {"--dry-run", "--fail-on-alert", "--json", "--no-wait", "--notify"}
     assert offered == flags - waiting | {"--sdk_container_image"}

@@ -20,6 +20,10 @@ _RETRIES_END = timedelta(hours=1)  # after the commit
 _STAGING_NAME = re.compile(r"(\d+)-[0-9a-f]{32}")
 
 
+class LostRace(DocscoreError):
+    """Another run took this one's number."""
+
+
 def staging_folder(root: str, number: int, run_id: str) -> str:
     return storage.join(root, "_staging", f"{number}-{run_id}")
 
@@ -34,7 +38,7 @@ def committed_record(job: Job) -> RunRecord | None:
     record = None if job.dry_run else read_record(record_path(job.output, job.number))
     if record is not None and record.run_id != job.run_id:
         storage.delete_folder(job.staging)
-        raise DocscoreError(
+        raise LostRace(
             f"Another run published to {job.output} while this one was working, so this one "
             "changed nothing. Start it again."
         )

@@ -8,12 +8,13 @@ from datetime import datetime
 
 from ..core.days import Days
 from ..core.errors import UsageError
-from ..core.fields import Field
+from ..core.fields import Field, Row
 from ..core.progress import Progress
 from ..read.plan import InputPlan
 from ..settings.loading import given_settings
 from ..settings.models import Settings
 from ..storage.blocks import BlockStore
+from ..store.records import Delivery
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,9 @@ class Job(Request):
     progress: Progress
     notes: tuple[str, ...] = ()  # for the summary
     training: Mapping[Field, int] | None = None  # how often each field was labelled for training
+    awaited: bool = True  # the launcher stays, and reports the new alerts
+    unreported: Sequence[Row] = ()  # the new alerts of a run that ended before it reported them
+    delivery: Delivery = field(default_factory=Delivery)  # what earlier runs left to be sent
 
     @property
     def is_dated(self) -> bool:

@@ -13,18 +13,30 @@ from ..core.progress import Progress
 from ..read.plan import plan_inputs
 from ..read.tasks import read_tasks
 from ..storage.blocks import BlockStore
-from ..store.records import newest_record
+from ..store.records import RunRecord, newest_record
 from ..store.tables import written_to
-from . import commit
+from . import commit, owed
 from .job import Job, Request
 
 
-def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress: Progress) -> Job:
+def plan_job(
+    request: Request,
+    dry_run_root: str,
+    shuffle: BlockStore,
+    progress: Progress,
+    *,
+    awaited: bool = True,
+    notifies: bool = False,
+) -> Job:
     """Settle all that the workers need to know. A dry run stages its files below `dry_run_root`."""
     started_at, run_id = datetime.now(UTC), uuid.uuid4().hex
     output = _checked_output(request)
     ground_truth, predictions = map(storage.absolute, (request.ground_truth, request.predictions))
-    number, notes = _repair(output, request.dry_run)
+    newest = newest_record(output)
+    number, notes = _repair(newest, output, request.dry_run)
+    unreported, delivery = owed.left_by(newest, output, notifies)
+    if unreported:
+        notes.append(f"Run {number - 1} ended before it reported its new alerts, so this one does.")
     inputs = plan_inputs(
         ground_truth, predictions, request.settings, request.days, exclude=written_to(output)
     )
@@ -40,6 +52,9 @@ def plan_job(request: Request, dry_run_root: str, shuffle: BlockStore, progress:
         progress=progress,
         notes=(*notes, *inputs.notes),
         training=_count_training_labels(request),
+        awaited=awaited,
+        unreported=unreported,
+        delivery=delivery,
     )
 
 
@@ -60,16 +75,16 @@ def _checked_output(request: Request) -> str:
     return output
 
 
-def _repair(output: str, dry_run: bool) -> tuple[int, list[str]]:
+def _repair(newest: RunRecord | None, output: str, dry_run: bool) -> tuple[int, list[str]]:
     """Finish what a killed run left. Return this run's number, and notes for the summary."""
-    newest = newest_record(output)
     if newest is None:
         return 1, []
     notes = []
     if commit.pending_moves(newest, output):
         state = "lag until the next real run" if dry_run else "have now been completed"
         notes.append(f"Run {newest.number} stopped while publishing. Its tables {state}.")
-        notes += [f"It had a new alert: {alert['message']}" for alert in newest.new_alerts]
+        if newest.delivery is None:  # otherwise they are reported as new
+            notes += [f"It had a new alert: {alert['message']}" for alert in newest.new_alerts]
     if not dry_run:
         commit.make_moves(newest, output)
         commit.clear_staging(newest, output)

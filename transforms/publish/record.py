@@ -16,6 +16,7 @@ from ..schema.declaration import FORMAT_VERSION, MODEL_KEYS
 from ..schema.tables import REJECTS
 from ..store.records import Counts, Move, RunRecord
 from ..store.tables import day_path
+from . import owed
 from .guards import Survey
 from .job import Job
 from .merge import StagedFile
@@ -29,7 +30,8 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
     merged_at = time.time()
     [survey] = (result for result in results if isinstance(result, Survey))
     output = StagedOutput((result for result in results if isinstance(result, StagedFile)), job)
-    alerts, new_alerts, notices = stage_monitoring(output, job)
+    alerts, found, notices = stage_monitoring(output, job)
+    new_alerts, delivery = owed.with_owed(found, job)
     kinds = list(dict.fromkeys([*HEADLINE_KINDS, *GUIDANCE_KINDS]))
     sums = merge(output.sums(day, kinds)[0].without_slices() for day in output.fresh_days)
     live = headline(sums, job.settings)
@@ -76,6 +78,7 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
             "merge": round(merged_at - survey.scored_at, 3),
             "monitor": round(finished_at.timestamp() - merged_at, 3),
         },
+        delivery=delivery,
         moves=[] if job.dry_run else list(moves),
     )
 

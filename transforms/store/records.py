@@ -37,6 +37,13 @@ class Counts(pydantic.BaseModel):
     rejected: int
 
 
+class Delivery(pydantic.BaseModel):
+    """What there was to send at the commit. `OUTPUT/_told/` says what has been sent since."""
+
+    notifies: bool = False  # the run had URLs to send to
+    alerts: dict[str, Row] = {}  # its own and earlier runs', by the name of their marker
+
+
 class RunRecord(pydantic.BaseModel):
     status: Literal["published", "dry_run"]
     number: int
@@ -63,6 +70,7 @@ class RunRecord(pydantic.BaseModel):
     new_alerts: list[Row]  # those of any day that no earlier run reported
     notices: list[Row]  # what the monitor could not check
     timings: dict[str, float]  # seconds
+    delivery: Delivery | None = None  # absent in table format 1
     moves: list[Move]
 
     @pydantic.model_validator(mode="after")
