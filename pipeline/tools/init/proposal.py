@@ -12,6 +12,7 @@ from docscore.transforms.settings.fields import FIELD_TABLES, FieldSettings, set
 from docscore.transforms.settings.models import Settings
 
 from . import documents, field_names, field_rules, overrides
+from .clusters import propose_cluster
 from .columns import Roles, columns_of
 from .document_columns import date_labels, explain_copies, find_document_columns
 from .draft import Draft
@@ -31,6 +32,7 @@ def propose_settings(ground_truth: str, predictions: str, given: Settings | None
     _propose_columns(roles, sample, draft)
     _propose_names(roles, sample, draft)
     _propose_fields(roles, sample, draft)
+    propose_cluster(roles, observe(sample, draft.settings()), draft)
     seen = observe(sample, draft.settings())
     _report(sources, seen, draft)
     shorter = draft.without_empty_tables()

@@ -66,6 +66,13 @@ _ROLES = {
         "source template kunde mandant sprache land belegart",
         "customer tenant client language country region channel source template kunde mandant",
     ),
+    "cluster": (
+        "supplier supplierid suppliername vendor vendorid vendorname sender senderid sendername "
+        "template templateid templatename lieferant lieferantenname lieferantennr "
+        "lieferantennummer kreditor kreditorennr kreditorennummer absender",
+        "supplier vendor sender template seller issuer merchant store lieferant kreditor absender "
+        "vorlage",
+    ),
     "bookkeeping": (
         "",
         "year month day hour date dt part partition batch bucket shard revision rev version index "
