@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..core.arrays import Array
 from ..schema import sums as kinds
 from ..schema.declaration import FIELD_KEYS, GROUP_KEYS
-from ..schema.metrics import PERFECT_RATE
+from ..schema.metrics import PERFECT_RATE, SILENT_ERROR_RATE
 from ..stats.group_by import find_rows, group_rows, numbers, total, with_columns
 from ..stats.ratio import Ratio, divide, share
 from ..store.sums import Sums
@@ -60,9 +60,15 @@ def _widened_rates(documents: pa.Table, clusters: pa.Table) -> pa.Table:
 
 
 def _widened_curves(rows: pa.Table, before: pa.Table, after: pa.Table) -> pa.Table:
-    """Let the labels at every threshold count for as much less as they do for the perfect rate."""
-    wider, plain = (Ratio.of(sums, PERFECT_RATE.name).variance for sums in (after, before))
-    effect = divide(wider, plain, empty=1)[find_rows(rows, before, GROUP_KEYS)]
+    """Let the labels at every threshold count for as much less as they do for flawed documents.
+
+    Silent errors may cluster more than all errors do, or be too few to show it.
+    """
+    effects = (
+        divide(Ratio.of(after, rate.name).variance, Ratio.of(before, rate.name).variance, empty=1)
+        for rate in (PERFECT_RATE, SILENT_ERROR_RATE)
+    )
+    effect = np.maximum(*effects)[find_rows(rows, before, GROUP_KEYS)]
     powers = {"judged_squared": 1, "flawed_squared": 1, "judged_cubed": 2}
     return with_columns(rows, {name: numbers(rows, name) * effect**n for name, n in powers.items()})
 

@@ -171,3 +171,20 @@ def test_the_views_give_the_intervals_of_the_tables(tmp_path):
         stored = one(nights.rows(table), **keys)
         ends = [name for name in viewed if name.endswith(("_low", "_high"))]
         assert [viewed[name] for name in ends] == pytest.approx([stored[name] for name in ends])
+
+
+def test_silent_errors_of_one_supplier_earn_no_threshold():
+    """Many reviewed errors, spread evenly, must not hide that the silent ones came in a burst."""
+    truth, predicted = [], []
+    for number in range(2000):
+        in_burst, reviewed = number < 12, number >= 1400
+        keys = {"document_id": f"d{number}", "supplier": "burst" if in_burst else f"s{number}"}
+        read = ("2" if in_burst or reviewed else "1", 0.5 if reviewed else 0.9)
+        truth.append(keys | {"header": {"po": "1"}})
+        predicted.append(keys | {"header": {"po": read}})
+    plain, clustered = (
+        tables(truth, predicted, cluster_by=name, automation={"target_error_rate": 0.025})
+        for name in (None, "supplier")
+    )
+    assert plain["quality"][0]["recommended_threshold"] is not None
+    assert clustered["quality"][0]["recommended_threshold"] is None
