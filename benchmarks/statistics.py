@@ -35,7 +35,7 @@ SCOPES = {"whole": "all", "customer": "largest"}
 TARGETS = (0.01, 0.03)
 KINDS = [kind for kind in HEADLINE_KINDS if kind is not CONFIDENCE_SUMS]
 
-# The method was chosen on seeds below 100, and on neither of the last two kinds of traffic.
+# The method was chosen on seeds below 100, and never on the last kind of traffic.
 TRAFFIC = {
     "usual": Traffic(),
     "all labelled": Traffic(audit_rate=1),
