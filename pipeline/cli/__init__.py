@@ -11,7 +11,10 @@ import click
 from docscore.transforms.core.errors import DocscoreError
 from docscore.transforms.core.text import printable
 
-_COMMANDS = ("demo", "init", "run", "explain", "report", "compare", "shift", "robustness", "sql")
+_COMMANDS = (
+    *("demo", "init", "run", "explain", "report", "ack"),
+    *("compare", "shift", "robustness", "sql"),
+)
 
 
 class _Commands(click.Group):

@@ -10,12 +10,15 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.fields import Field, Model
+from ..settings.models import Settings
 from ..settings.monitor import MonitorSettings
 from .evidence import Evidence, Moments
 from .profile import WHOLE, Slice
-from .signals import SIGNALS, Signal
+from .signals import AUTOMATION, CONFIDENT_ERRORS, PRESENCE, SIGNALS, SILENT_ERRORS, Signal
 
 _ALL_SHARES = sum(signal.share for signal in SIGNALS.values())
+_NEARLY_ALWAYS, _VANISHED = 0.98, 0.05
+_SUSPECT = 20  # times `significance`
 _FOUR_IN_FIVE = 0.8416  # the normal quantile for a power of 80%
 
 Cell = tuple[int, int]  # the row of a slice and the column of a series
@@ -44,6 +47,7 @@ class Cause:
     first_day: date  # the alert's
     last_day: date
     held_from: date | None
+    is_open: bool = False  # its alert was, on the day before
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,11 @@ class Checks:
     evidence: Evidence
     bias_allowance: Array  # how much of a change the label bias could explain
     eligible: Array  # tests that may open an alert
-    past_days: list[date]
-    past: Moments  # [day, slice, column], without the columns of trends
+    days: list[date]  # today last
+    moments: Moments  # [day, slice, column], without the columns of trends
+    since: Array  # the first of the days that each column's test pools
     reference_models: Array  # of each column's whole; None for the traffic
-    settings: MonitorSettings
+    settings: Settings
 
     @functools.cached_property
     def tested(self) -> Array:
@@ -105,8 +110,25 @@ class Checks:
 
     @functools.cached_property
     def drifting(self) -> Array:
-        significant = self.adjusted_p_value <= self.settings.significance
+        significant = self.adjusted_p_value <= self.settings.monitor.significance
         return np.asarray(self.eligible & significant & (self.harm >= self.smallest_effect))
+
+    @functools.cached_property
+    def minor(self) -> Array:
+        """Changes that are only a note, unless quality moves too."""
+        falls, rises = (np.array([way in c.signal.notes for c in self.columns]) for way in (-1, 1))
+        # Whether an optional field is there depends on who is sending, unless it has vanished.
+        today, usual = self.evidence.today, self.evidence.expected
+        optional = (usual > 0) & (usual < _NEARLY_ALWAYS) & (today > usual * _VANISHED)
+        optional &= np.array([column.signal is PRESENCE for column in self.columns])
+        return np.asarray(np.where(self.within < 0, falls, rises) | optional)
+
+    @functools.cached_property
+    def suspect(self) -> Array:
+        """Running tests that are well on their way to an alert."""
+        running = np.array([column.signal is CONFIDENT_ERRORS for column in self.columns])
+        unusual = self.adjusted_p_value <= min(_SUSPECT * self.settings.monitor.significance, 0.5)
+        return np.asarray(running & unusual & (self.harm >= self.smallest_effect))
 
     def still_drifting(self, cell: Cell) -> bool:
         """A known fault needs less proof than a new one, or its alert would flicker."""
@@ -120,11 +142,11 @@ class Checks:
             return np.full(len(rows), np.nan)
         from scipy.special import stdtrit
 
-        level = self.settings.significance / self.corrections[cells]
+        level = self.settings.monitor.significance / self.corrections[cells]
         needed = _FOUR_IN_FIVE - stdtrit(evidence.degrees[cells], level / 2)
         error, step = evidence.standard_error[cells], evidence.smallest_step[cells]
         large = self.smallest_effect[cells] + _FOUR_IN_FIVE * error
-        change = np.maximum.reduce([large, needed * error, needed**2 * step])
+        change = np.maximum(large, needed * error + needed**2 * step)
         return np.where(self.tested[cells], change + self.bias_allowance[cells], np.nan)
 
     def place(self, cell: Cell) -> Place:
@@ -141,9 +163,17 @@ class Checks:
         return rows, {column: number for number, column in enumerate(self.columns)}
 
 
-def smallest_effects(columns: list[Series], reference: Array, settings: MonitorSettings) -> Array:
+def smallest_effects(columns: list[Series], reference: Array, settings: Settings) -> Array:
     """Return the smallest change from the reference that is worth an alert."""
-    size = np.array([getattr(settings.effects, column.signal.effect) for column in columns])
+    target = settings.automation.target_error_rate
+    tied = {
+        SILENT_ERRORS.effect: np.minimum(np.maximum(reference, target) / 4, 0.02),
+        CONFIDENT_ERRORS.effect: np.maximum(np.minimum(reference, (1 - reference) / 4), 2 * target),
+        AUTOMATION.effect: np.clip((1 - reference) / 6, 0.01, 0.05),
+    }
+    effect = np.array([column.signal.effect for column in columns])
+    given = np.array([getattr(settings.monitor.effects, name) for name in effect], float)
+    size = np.select([np.isnan(given) & (effect == name) for name in tied], [*tied.values()], given)
     scale = np.array([column.signal.scale for column in columns])
     scaled = {
         "relative": size * np.maximum(reference, 1),
@@ -162,8 +192,8 @@ def slicings_of(slices: Sequence[Slice]) -> list[Array]:
 
 
 def last_days(causes: Iterable[Cause]) -> dict[str, date]:
-    """Return the last day on which each alert showed, by its id."""
-    return {c.alert_id: c.last_day for c in sorted(causes, key=lambda cause: cause.last_day)}
+    """Return the last day on which each alert showed, by its id. An open one has none yet."""
+    return dict(sorted((c.alert_id, date.max if c.is_open else c.last_day) for c in causes))
 
 
 def held_days(

@@ -3,7 +3,7 @@
 A fault in one customer also moves the whole and that customer's language. Only the first is named.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -16,6 +16,7 @@ from .checks import Cell, Checks, Place, slicings_of
 
 MOST_SLICES_NAMED = 10  # a change in more of them is a general one
 _GENERAL = 0.4  # so is one that the other slices share to this degree
+_CLEARLY, _CLEARLY_GENERAL = 2.5, 0.2  # or to this, if they move by so many standard errors
 _KNOWN_GENERAL = 0.125  # or to this, while an alert is open for the whole
 
 
@@ -68,23 +69,43 @@ class Drift:
         direction = np.sign(self.checks.within[self.cell])
         return self.can_be_held and direction in self.place.signal.faults
 
+    @property
+    def since(self) -> date:
+        first: date = self.checks.since[self.cell[1]]
+        return first
+
+    def quality_beside(self) -> list["Drift"]:
+        """Return the findings that quality fell too, in the same slice and field."""
+        beside = (signals.F1, signals.CONFIDENT_ERRORS) if self.place.field else (signals.Q,)
+        cells = (self.checks.cell(self.place._replace(signal=signal)) for signal in beside)
+        return [
+            Drift(self.checks, cell) for cell in cells if cell and self.checks.still_drifting(cell)
+        ]
+
     def was_building_since(self, first_day: date) -> bool:
         """Tell whether the change has been under way since that day, and is only now clear."""
         checks, (row, column) = self.checks, self.cell
-        size, mean = checks.past.size[:, row, column], checks.past.mean[:, row, column]
-        since = np.array([day >= first_day for day in checks.past_days], np.bool_)
+        size, mean = checks.moments.size[:-1, row, column], checks.moments.mean[:-1, row, column]
+        since = np.array([day >= first_day for day in checks.days[:-1]], np.bool_)
         before, after = (divide(mean @ (size * d), size @ d) for d in (~since, since))
         return not (after - before) / (checks.evidence.today[self.cell] - before) < 0.25
 
 
-def find(checks: Checks, open_places: Collection[Place]) -> Iterator[Drift]:
-    """Yield the explanation of each column that drifts, and the known causes that persist."""
+def find(checks: Checks, open_places: Collection[Place]) -> tuple[list[Drift], list[Drift]]:
+    """Return the findings, which are explanations and known causes that persist, and the notes."""
     known = (checks.cell(place) for place in open_places)
     cells = {cell for cell in known if cell and checks.still_drifting(cell)}
+    notes = []
     for column in np.flatnonzero(checks.drifting.any(0)).tolist():
         general = _KNOWN_GENERAL if (0, column) in cells else _GENERAL
-        cells.update((int(row), column) for row in _explaining_rows(checks, column, general))
-    return (Drift(checks, cell) for cell in sorted(cells))
+        for row in map(int, _explaining_rows(checks, column, general)):
+            finding = Drift(checks, (row, column))
+            beside = finding.quality_beside() if checks.minor[finding.cell] else [finding]
+            if beside or finding.cell in cells:
+                cells.update(one.cell for one in (finding, *beside))
+            else:
+                notes.append(finding)
+    return [Drift(checks, cell) for cell in sorted(cells)], notes
 
 
 def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[int] | Array:
@@ -107,13 +128,21 @@ def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[
     if not candidates.any():
         return [0]
     best = int(np.argmax(np.where(candidates, weight * effect**2, -1)))
-    siblings = next(rows[candidates[rows]] for rows in slicings if best in rows)
-    others = 1 - weight[siblings].sum()
-    elsewhere = effect[0] - (weight * effect)[siblings].sum()
+    rows = next(rows for rows in slicings if best in rows)
+    siblings, rest = rows[candidates[rows]], rows[~candidates[rows]]
+    # The whole is added up from the slices, since its own test may pool other days than theirs.
+    here, elsewhere = (
+        weight[some] @ effect[some] / weight[rows].sum() for some in (siblings, rest)
+    )
+    others = weight[rest].sum() / weight[rows].sum()
+    if abs(elsewhere) > _CLEARLY * evidence.standard_error[0, column]:
+        general = min(general, _CLEARLY_GENERAL)
     is_general = (
         others < 0.02
         or len(siblings) > MOST_SLICES_NAMED
         or elsewhere / others / effect[best] >= general
-        or (drifting[0] and part[siblings].sum() < abs(effect[0]) / 2)
+        or (drifting[0] and abs(here) < elsewhere * np.sign(effect[0]))
     )
+    if signal is signals.VOLUME:  # slices may lose documents to a surge in another
+        is_general &= checks.within[0, column] <= -checks.smallest_effect[0, column] / 2
     return [0] if is_general and known[0] else siblings

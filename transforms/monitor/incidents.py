@@ -8,7 +8,7 @@ from datetime import date
 from ..core.fields import ALL, Model, Row
 from .checks import Cause, Place, disjoint, last_days
 from .findings import Drift
-from .profile import TRAFFIC
+from .profile import TRAFFIC, WHOLE
 from .signals import MIX, SIGNALS, VOLUME
 
 QUIET_DAYS = 7  # drift that returns within so many days is the same incident
@@ -27,7 +27,7 @@ class Incident:
         """The finding that names the incident: in the slice, and any field, that drifts most."""
         # A holiday must not give its name to a fault that happens to fall on it.
         findings = [f for f in self.findings if f.place.signal not in (VOLUME, MIX)]
-        findings = findings or self.findings
+        findings = [f for f in findings if not f.place.signal.is_trend] or findings or self.findings
         slice_ = max(findings, key=lambda finding: finding.strength).place.slice
         findings = [finding for finding in findings if finding.place.slice == slice_]
         weakest_first = sorted(findings, key=lambda finding: finding.strength)
@@ -47,7 +47,7 @@ def gather(
     incidents: dict[str, Incident] = {}
     known: dict[Place, Incident] = {}
     for cause in causes:
-        if (day - cause.last_day).days <= QUIET_DAYS:
+        if cause.is_open or (day - cause.last_day).days <= QUIET_DAYS:
             incident = Incident(cause.alert_id, cause.first_day)
             known[cause.place] = incident = incidents.setdefault(cause.alert_id, incident)
             incident.places.append(cause.place)
@@ -56,11 +56,17 @@ def gather(
             known[finding.place].findings.append(finding)
 
     ongoing = sorted(incidents.values(), key=lambda incident: incident.first_day, reverse=True)
-    for group in _related_groups([finding for finding in findings if finding.place not in known]):
+    groups = _related_groups([finding for finding in findings if finding.place not in known])
+    while groups:
+        group = groups.pop(0)
         strongest = max(group, key=lambda f: (not f.place.signal.is_trend, f.strength))
         earlier = next((each for each in ongoing if _continues(strongest, each, day)), None)
         if earlier:
-            earlier.findings += group
+            apart = [
+                f for f in group if all(disjoint(f.place.slice, p.slice) for p in earlier.places)
+            ]
+            earlier.findings += [finding for finding in group if finding not in apart]
+            groups += _related_groups(apart)
         else:
             incident = Incident("", day, findings=group)
             incident.alert_id = identify(incident.lead.place, day)
@@ -85,7 +91,7 @@ def carry_forward(
             earlier = kept.get(finding.place)
             held_from = earlier.held_from if earlier else None
             if held_from is None and is_fault and finding.can_be_held:
-                held_from = incident.first_day
+                held_from = min(incident.first_day, finding.since)
             kept[finding.place] = Cause(
                 finding.place, incident.alert_id, incident.first_day, day, held_from
             )
@@ -164,20 +170,31 @@ def _closeness(new: Place, other: Place) -> int:
 def _continues(finding: Drift, incident: Incident, day: date) -> bool:
     """Tell whether a finding is a late symptom of an open incident, and not a fresh fault."""
     place = finding.place
-    near = [
-        other
-        for other in incident.places
-        if _same_audience(place.model, other.model)
-        and (place.field == other.field or not disjoint(place.slice, other.slice))
-        and (place.slice == other.slice or (place.model == TRAFFIC) == (other.model == TRAFFIC))
-    ]
+    age = (day - incident.first_day).days
+    near = [other for other in incident.places if _may_explain(other, place, age)]
     if place.signal.is_trend:
-        return any(other.signal.decays for other in near)
+        return any(other.signal.labeled or other.signal.decays for other in near)
+    same_slice = [other for other in near if other.slice == place.slice]
     # A fault that starts late in the day shows only in part on its first.
-    just_begun = (day - incident.first_day).days <= 1
-    if just_begun and any(place.slice == o.slice and place.field in (o.field, None) for o in near):
+    just_begun = age <= 1
+    if place.field:
+        if any(other.field == place.field for other in (near if just_begun else same_slice)):
+            return True
+    elif just_begun and same_slice:
         return True
     return bool(near) and finding.was_building_since(incident.first_day)
+
+
+def _may_explain(cause: Place, place: Place, age: int) -> bool:
+    """Tell whether a fault of this age in days may be what shows in another place."""
+    if not _same_audience(cause.model, place.model) or disjoint(cause.slice, place.slice):
+        return False
+    if cause.slice == place.slice:
+        return True
+    if place.slice == WHOLE:  # a general change may have shown in one slice first
+        same_thing = place.field or cause.signal.daily == place.signal.daily
+        return bool(same_thing) and place.field == cause.field and age <= QUIET_DAYS
+    return (place.model == TRAFFIC) == (cause.model == TRAFFIC)
 
 
 def _same_audience(first: Model, second: Model) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,22 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.days import WEEK
 from ..core.fields import Field, Model
+from ..settings.monitor import MonitorSettings
 from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
 from .evidence import Evidence, Moments, compare, side_by_side
 from .profile import ModelProfile, Slice, most_slices, positions
 from .reference import History, earlier
-from .signals import AUTOMATION, ESTIMATE_GAP, FIELD_SIGNALS, PRESENCE, SLICE_SIGNALS
+from .running import LONGEST_STRETCH, first_of_stretch
+from .signals import (
+    AUTOMATION,
+    CONFIDENT_ERRORS,
+    ESTIMATE_GAP,
+    FIELD_SIGNALS,
+    PRESENCE,
+    SLICE_SIGNALS,
+)
 
 MOST_FIELDS = 2_000  # the commonest
 
@@ -28,10 +38,11 @@ class _Period(NamedTuple):
 
     profiles: list[ModelProfile]
     moments: Moments
+    spanned: Array | int = 1  # the effective number of days that `moments` pools
 
 
 def check_model(
-    history: History, day: date, model: Model, causes: Sequence[Cause]
+    history: History, day: date, model: Model, causes: Sequence[Cause], accepted: Sequence[Cause]
 ) -> tuple[Checks, dict[str, Array]]:
     """Return the model's tests, and the estimate columns for each of their slices."""
     settings, usual, trailing = history.settings, history.reference(day), history.trailing(day)
@@ -46,28 +57,53 @@ def check_model(
         part[:, :, _NUMBER[ESTIMATE_GAP.name]] = gap * same_model[:, None]
 
     today, past = Moments(*(part[-1].astype(float) for part in stack)), stack.at(slice(-1))
-    held = held_days(causes, days, slices, columns)
+    held = held_days([*causes, *accepted], days, slices, columns)
+    held[-1] = False
     mask = clean_days(held[:-1], _among(days[:-1], usual), settings)
-    now, before = _Period(profiles[-1:], today), _Period(profiles[:-1], past)
+    recent = same_model & np.array([other > earlier(day, WEEK) for other in days])
+
+    running = np.flatnonzero([column.signal is CONFIDENT_ERRORS for column in columns])
+    errors, usable = stack.at(..., running), ~held[..., running] & same_model[:, None, None]
+    lately = sum(other > earlier(day, LONGEST_STRETCH) for other in days)
+    longest = min(lately, len(usual) + 1 - settings.min_days)
+    reference = np.concatenate([mask[..., running], 0 * usable[:1]])
+    first = np.full(len(columns), len(days) - 1)
+    first[running] = first_of_stretch(errors, usable, reference, max(longest, 1))
+    stretch = (np.arange(len(days))[:, None] >= first[running])[:, None]
+    spanned = np.ones(today.size.shape)
+    spanned[:, running] = errors.spanned(stretch & usable)
+    for part, pooled_part in zip(today, errors.pooled(stretch & usable), strict=True):
+        part[:, running] = pooled_part
+    in_reference = mask[..., running]
+    mask[..., running] &= ~stretch[:-1]
+
+    now, before = _Period(profiles[-1:], today, spanned), _Period(profiles[:-1], past)
     daily, bias_allowance, models = _test(now, before, mask, slicings, columns, settings.min_days)
+    _set_power(daily, running, errors, recent[:, None, None] & usable, in_reference, settings)
 
     decaying = np.flatnonzero([column.signal.decays for column in columns])
     watched = [columns[number] for number in decaying]
     trends = [Series(column.signal.trend, column.field) for column in watched]
-    recent = np.flatnonzero(same_model & np.array([other > earlier(day, WEEK) for other in days]))
-    pooled = stack.at(recent).at(..., decaying).pooled(~held[recent][..., decaying])
-    week = _Period([profiles[number] for number in recent], pooled)
+    watching, in_week = stack.at(recent).at(..., decaying), ~held[recent][..., decaying]
+    week = _Period(
+        [*compress(profiles, recent)], watching.pooled(in_week), watching.spanned(in_week)
+    )
     since = min((cause.first_day for cause in causes), default=day)
-    old_days, old_profiles = _profiles(history, model, history.baseline(day, model, since))
+    oldest = history.baseline(day, model, since)
+    renewed = history.after(day, {cause.last_day for cause in accepted})
+    old_days, old_profiles = _profiles(history, model, sorted({*oldest, *renewed}))
     baseline = _Period(old_profiles, _stack_moments(old_profiles, slices, watched))
-    mask = ~held_days(causes, old_days, slices, watched)
+    is_renewed = held_days(accepted, old_days, slices, watched).any(0)
+    mask = ~held_days([*causes, *accepted], old_days, slices, watched)
+    mask &= is_renewed | _among(old_days, oldest)[:, None, None]
     trend, trend_allowance, trend_models = _test(
         week, baseline, mask, slicings, trends, settings.min_days
     )
     # One bad day stays in the week's figure after it is over, so today must be worse too.
     ideal, latest = np.array([column.signal.ideal for column in trends]), today.at(..., decaying)
     worse = abs(latest.mean - ideal) - abs(trend.expected - ideal)
-    lasts = (worse >= smallest_effects(trends, trend.expected, settings) / 2) | (latest.size == 0)
+    smallest = smallest_effects(trends, trend.expected, history.all_settings)
+    lasts = (worse >= smallest / 2) | (latest.size == 0)
 
     checks = Checks(
         model=model,
@@ -76,12 +112,30 @@ def check_model(
         evidence=side_by_side(daily, trend),
         bias_allowance=np.hstack([bias_allowance, trend_allowance]),
         eligible=np.hstack([np.ones_like(daily.has_today), lasts]),
-        past_days=days[:-1],
-        past=past,
+        days=days,
+        moments=stack,
+        since=np.array([*(days[number] for number in first), *[day] * len(trends)]),
         reference_models=np.hstack([models, trend_models]),
-        settings=settings,
+        settings=history.all_settings,
     )
     return checks, estimates
+
+
+def _set_power(
+    evidence: Evidence,
+    running: Array,
+    errors: Moments,
+    week: Array,
+    reference: Array,
+    settings: MonitorSettings,
+) -> None:
+    """Say what the running tests could have shown over the last week, whatever their stretch."""
+    now, is_rate = errors.pooled(week), np.ones(len(running), np.bool_)
+    past = errors.at(slice(-1))
+    over_week = compare(now, past, reference, [], is_rate, settings.min_days, errors.spanned(week))
+    evidence.has_today[:, running] |= over_week.has_today
+    evidence.standard_error[:, running] = over_week.standard_error
+    evidence.smallest_step[:, running] = over_week.smallest_step
 
 
 def _test(
@@ -96,7 +150,7 @@ def _test(
     same_model = np.array([p.model == now.profiles[-1].model for p in past.profiles], np.bool_)
     mask = _same_model_if_enough(mask, same_model, past.moments, min_days)
     is_rate = np.array([column.signal.is_rate for column in columns])
-    evidence = compare(now.moments, past.moments, mask, slicings, is_rate, min_days)
+    evidence = compare(now.moments, past.moments, mask, slicings, is_rate, min_days, now.spanned)
 
     # The part of a change that label bias could explain does not count as evidence.
     reference = [past.profiles[number] for number in np.flatnonzero(mask[:, 0].any(1))]

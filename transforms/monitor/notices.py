@@ -1,7 +1,7 @@
 """Notices of what the monitor could not test, so that silence is never taken for health."""
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
@@ -10,22 +10,24 @@ import pyarrow.compute as pc
 
 from ..core.days import WEEK, Days
 from ..core.fields import ALL, Model
+from ..core.holidays import is_holiday
 from ..core.text import counted
 from ..schema.monitoring import (
-    DRIFTING,
-    OK,
     SETTINGS_CHANGED,
+    TESTED,
     TOO_FEW_DOCUMENTS,
     TOO_LITTLE_HISTORY,
 )
+from . import outlook
 from .profile import TRAFFIC
 from .reference import earlier
 
 _NO_HISTORY = (TOO_LITTLE_HISTORY, SETTINGS_CHANGED)
 
 Kind = Literal[
-    "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out"
-]
+    "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out",
+    "unwatched", "suspect", "note",
+]  # fmt: skip
 
 
 class Notice(NamedTuple):
@@ -37,7 +39,7 @@ class Notice(NamedTuple):
 
 def count_checks(drift: pa.Table) -> int:
     """Count the rows of `drift` that were tested."""
-    return sum(status in (OK, DRIFTING) for status in drift["status"].to_pylist())
+    return sum(status in TESTED for status in drift["status"].to_pylist())
 
 
 def is_monitored(drift: pa.Table, *, dated: bool) -> bool:
@@ -46,6 +48,19 @@ def is_monitored(drift: pa.Table, *, dated: bool) -> bool:
 
 
 def notices_of(day: date, drift: pa.Table) -> list[Notice]:
+    """Return what a day's `drift` table says besides its alerts."""
+    return [
+        *(Notice("suspect", day, message) for message in outlook.suspicions(drift)),
+        *_untested(day, drift),
+        *(
+            Notice("unwatched", day, message)
+            for message in filter(None, [outlook.unwatched(drift)])
+        ),
+        *(Notice("note", day, message) for message in outlook.changes(drift)),
+    ]
+
+
+def _untested(day: date, drift: pa.Table) -> list[Notice]:
     """Return a notice for what a day's `drift` table did not test over all documents."""
     whole = drift.filter(pc.and_(pc.equal(drift["slice_name"], ALL), drift["field"].is_null()))
     columns = ("model_version", "shadow", "signal", "status", "reference_days", "documents")
@@ -91,12 +106,15 @@ def slices_left_out(day: date, model: Model, monitored: int, seen: int) -> Notic
 
 
 def missing_days(
-    days: Days, run_days: Collection[date], stored_days: Collection[date]
+    days: Days,
+    run_days: Collection[date],
+    stored_days: Collection[date],
+    holidays: Sequence[str] = (),
 ) -> list[Notice]:
     """Return a notice for each stretch of the run's days that had no input.
 
     It counts as an alert unless the days are stored, or an earlier run has passed them, or their
-    weekday is always empty.
+    weekday is always empty, or they are holidays.
     """
     fresh, known = set(run_days), {*run_days, *stored_days}
     first = days.first if days.first != date.min else min(fresh, default=days.last)
@@ -107,7 +125,7 @@ def missing_days(
     def is_news(day: date) -> bool:
         weeks = [earlier(day, WEEK * number) for number in range(1, 5)]
         weeks = [other for other in weeks if other >= oldest]
-        day_off = len(weeks) >= 2 and known.isdisjoint(weeks)
+        day_off = is_holiday(day, holidays) or (len(weeks) >= 2 and known.isdisjoint(weeks))
         return day not in known and not day_off and (day == last or (first_run and day > oldest))
 
     notices = []

@@ -14,7 +14,7 @@ from ..core.fields import ALL, NONE, Field, Model
 from ..schema import sums as kinds
 from ..schema.declaration import FIELD_KEYS, GROUP_KEYS, MODEL_KEYS, SLICE_KEYS, SumKind
 from ..stats.group_by import find_rows, group_rows, numbers, total
-from ..stats.ratio import Ratio
+from ..stats.ratio import Ratio, divide, share
 from ..store.sums import Sums
 from . import signals
 from .evidence import Moments
@@ -76,7 +76,8 @@ def reduce_day(sums: Sums, settings_hash: str) -> Profile:
     whole = names.index(WHOLE) if names else -1
     owners = {
         kind: find_rows(sums[kind], groups, GROUP_KEYS)
-        for kind in (kinds.SIGNAL_SUMS, kinds.LEVEL_SUMS, kinds.TRAIT_SUMS, kinds.FIELD_SUMS)
+        for kind in kinds.MONITORED_KINDS
+        if kind not in (kinds.DOCUMENT_SUMS, kinds.REJECT_SUMS)
     }
     profiles = {}
     for number, model in enumerate(Model(*key) for key in _tuples(models)):
@@ -126,7 +127,7 @@ class _Reduction:
         self.slot[self.rows] = np.arange(len(kept))
 
         sums = self._scatter(kinds.DOCUMENT_SUMS) | self._scatter(kinds.SIGNAL_SUMS)
-        by_field = self._field_moments(fields, sums["documents"])
+        by_field = self._field_moments(fields, sums)
         levels = self._scatter(
             kinds.LEVEL_SUMS, numbers(self.sums[kinds.LEVEL_SUMS], "bin"), kinds.BINS
         )
@@ -141,17 +142,14 @@ class _Reduction:
             len(slices),
         )
 
-    def _field_moments(self, fields: pa.Table, documents: Array) -> Array:
+    def _field_moments(self, fields: pa.Table, sums: dict[str, Array]) -> Array:
         def by_field(kind: SumKind) -> dict[str, Array]:
             columns = find_rows(self.sums[kind], fields, FIELD_KEYS)
             return self._scatter(kind, columns, len(fields) + 1)
 
         traits = by_field(kinds.TRAIT_SUMS)
-        present = traits["predicted_documents"]
-        moments = {
-            signals.PRESENCE: Moments.of_sums(documents + 0 * present, present, present),
-            signals.F1: Moments.of_ratio(field_f1(by_field(kinds.FIELD_SUMS))),
-        }
+        present, documents = traits["predicted_documents"], sums["documents"]
+        moments = {signals.PRESENCE: Moments.of_sums(documents + 0 * present, present, present)}
         # An entity's text is its span, which has no shape.
         has_text = [section != "entities" for section in fields["section"].to_pylist()]
         with_text = present * np.array([*has_text, False])
@@ -160,6 +158,11 @@ class _Reduction:
         for signal in signals.TRAIT_SIGNALS:
             size = traits["rated_documents"] if signal in signals.CONFIDENCE_SIGNALS else with_text
             moments[signal] = _mean_of(traits, signal.name, size)
+        moments = {signal: _in_clusters(one, sums) for signal, one in moments.items()}
+        moments[signals.F1] = Moments.of_ratio(field_f1(by_field(kinds.FIELD_SUMS)))
+        errors = by_field(kinds.CONFIDENT_ERROR_SUMS)["independent_errors"]
+        labels = sums["independent_labels"] + 0 * errors
+        moments[signals.CONFIDENT_ERRORS] = Moments.of_sums(labels, errors, errors)
         return np.moveaxis(np.array([moments[signal] for signal in signals.FIELD_SIGNALS]), 0, -1)
 
     def _scatter(
@@ -178,14 +181,28 @@ class _Reduction:
 def _slice_moments(sums: dict[str, Array]) -> Array:
     documents, automated = sums["documents"], sums["automated"]
     moments = {
-        signals.AUTOMATION: Moments.of_sums(documents, automated, automated),
-        signals.LINE_ITEMS: _mean_of(sums, "line_items", documents),
+        signals.AUTOMATION: _in_clusters(Moments.of_sums(documents, automated, automated), sums),
+        signals.LINE_ITEMS: _in_clusters(_mean_of(sums, "line_items", documents), sums),
+        signals.SILENT_ERRORS: _as_trials(Ratio.of(sums, signals.SILENT_ERRORS.name)),
         signals.ESTIMATE_GAP: Moments(*np.zeros((4, *documents.shape))),  # needs other days
     }
     columns = [
         moments.get(s) or Moments.of_ratio(Ratio.of(sums, s.name)) for s in signals.SLICE_SIGNALS
     ]
     return np.concatenate(columns, axis=2)
+
+
+def _in_clusters(moments: Moments, sums: dict[str, Array]) -> Moments:
+    """Count a cluster's documents for less. Days of format 1 know no clusters."""
+    worth = share(sums["independent_documents"], sums["documents"])
+    return moments._replace(size=moments.size * np.where(worth > 0, worth, 1))
+
+
+def _as_trials(ratio: Ratio) -> Moments:
+    """Shares are tested by their size alone, so it must bear what clusters add to the variance."""
+    moments = Moments.of_ratio(ratio)
+    plain = Moments.of_ratio(ratio._replace(nn=ratio.nd))
+    return plain._replace(size=plain.size * divide(plain.variance, moments.variance, empty=1))
 
 
 def _mean_of(sums: dict[str, Array], name: str, size: Array) -> Moments:

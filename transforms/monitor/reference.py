@@ -1,16 +1,18 @@
 """Which earlier days a day is compared with. Each is loaded when first needed."""
 
 import bisect
-from collections.abc import Callable, Sequence
+import calendar
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 
 from ..core.days import WEEK
 from ..core.fields import Model
-from ..settings.monitor import MonitorSettings
+from ..settings.models import Settings
 from .checks import Cause
 from .profile import Profile
 
 DECAY_DAYS = 180  # how far back the baseline of a trend may lie
+_MONTH_END, _TWO_MONTHS = 3, 65  # days
 MOST_HELD_WINDOWS = 3  # later incidents make do with these and the trailing days
 
 ProfileLoader = Callable[[date], Profile]
@@ -20,11 +22,16 @@ def earlier(day: date, days: int) -> date:
     return date.fromordinal(max(day.toordinal() - days, 1))
 
 
+def is_month_end(day: date) -> bool:
+    return calendar.monthrange(day.year, day.month)[1] - day.day < _MONTH_END
+
+
 class History:
     """The profiles of all known days, by date."""
 
-    def __init__(self, days: set[date], load: ProfileLoader, settings: MonitorSettings) -> None:
-        self.days, self.settings, self._load = sorted(days), settings, load
+    def __init__(self, days: set[date], load: ProfileLoader, settings: Settings) -> None:
+        self.days, self._load = sorted(days), load
+        self.all_settings, self.settings = settings, settings.monitor
         self._profiles: dict[date, Profile] = {}
         self._used: set[date] = set()
 
@@ -65,10 +72,20 @@ class History:
         days = with_model if len(with_model) >= self.settings.min_days else days
         return self._comparable(day, days[: self.settings.reference_days])
 
+    def after(self, day: date, starts: Collection[date]) -> list[date]:
+        """Return the first days after each start that lie before the last week: new baselines."""
+        week, count = earlier(day, WEEK - 1), self.settings.reference_days
+        days = (other for start in starts for other in self._between(day, start, week)[:count])
+        return self._comparable(day, [*days])
+
+    def month_ends(self, day: date) -> list[date]:
+        """Return the earlier days that end a month, if this one does."""
+        days = self._between(day, earlier(day, _TWO_MONTHS), day) if is_month_end(day) else []
+        return [*filter(is_month_end, days)]
+
     def previous(self, day: date) -> date | None:
-        """Return the last day before this one, however long ago, if it can be compared with it."""
-        days = self.trailing(day) or self._comparable(day, self._between(day, date.min, day)[-1:])
-        return days[-1] if days else None
+        """Return the last day before this one, however long ago and under whatever settings."""
+        return next(reversed(self._between(day, date.min, day)), None)
 
     def settings_changed(self, day: date) -> bool:
         """Tell whether days that would be in the reference were scored under other settings."""

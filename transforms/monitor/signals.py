@@ -26,19 +26,31 @@ class Signal:
     faults: tuple[int, ...] = (-1, 1)  # the directions that are kept out of the reference
     decays: bool = False  # it is also tested for slow decay, by its `trend`
     share: float = 1  # of the day's allowance for false alerts
+    notes: tuple[int, ...] = ()  # the directions that are only a note, unless quality moves too
 
     @property
     def is_trend(self) -> bool:
         return self.name.endswith("_trend")
 
     @property
+    def daily(self) -> "Signal":
+        return SIGNALS[self.name.removesuffix("_trend")]
+
+    @property
     def trend(self) -> "Signal":
         """The same signal over the last week, compared with the oldest days on record."""
         ideal = 1 if self.ideal is None else self.ideal
-        return replace(self, name=f"{self.name}_trend", ideal=ideal, faults=(), share=0.25)
+        return replace(
+            self,
+            name=f"{self.name}_trend",
+            ideal=ideal,
+            faults=(),
+            share=self.share / 4 if self.labeled else self.share,
+        )
 
 
 _rate = functools.partial(Signal, style=".1%", is_rate=True)
+_minor = functools.partial(Signal, notes=(-1, 1))  # these change with who happens to be sending
 
 
 def _quality(metric: Metric, subject: str, share: float) -> Signal:
@@ -52,19 +64,39 @@ def _quality(metric: Metric, subject: str, share: float) -> Signal:
 Q = _quality(metrics.Q, "Q", share=8)
 F1 = _quality(metrics.F1, "F1 of {}", share=4)
 OVERCONFIDENCE = _quality(metrics.OVERCONFIDENCE, "mean confidence less accuracy", share=2)
+OVERCONFIDENCE = replace(OVERCONFIDENCE, notes=(-1,))
 SILENT_ERRORS = _quality(metrics.SILENT_ERROR_RATE, "the silent error rate", share=2)
+CONFIDENT_ERRORS = _rate(
+    "confident_errors",
+    "the share of labelled documents with a confident error in {}",
+    "confident_errors",
+    labeled=True,
+    ideal=0,
+    share=12,
+)
 AUTOMATION = _rate(
-    "automation_rate", "the automation rate", "automation_rate", faults=(-1,), decays=True
+    "automation_rate", "the automation rate", "automation_rate", faults=(-1,), decays=True, share=2
 )
 ESTIMATE_GAP = Signal(
-    "estimate_gap", "labelled Q less its estimate", "estimate_gap", labeled=True, faults=(-1,)
+    "estimate_gap",
+    "labelled Q less its estimate",
+    "estimate_gap",
+    labeled=True,
+    faults=(-1,),
+    notes=(1,),
 )
-LINE_ITEMS = Signal("line_items", "the mean number of line items", "line_items", ".1f", "relative")
+LINE_ITEMS = _minor("line_items", "the mean number of line items", "line_items", ".1f", "relative")
 PRESENCE = _rate(
     "presence", "the share of documents with {}", "presence", scale="presence", faults=(-1,)
 )
 SCRIPT_SIGNALS = tuple(
-    _rate(name, f"the share of documents with {what} in {{}}", "script", scale="script")
+    _rate(
+        name,
+        f"the share of documents with {what} in {{}}",
+        "script",
+        scale="script",
+        notes=(-1, 1) if name == "accented" else (),
+    )
     for name, what in SCRIPTS.items()
 )
 TRAIT_SIGNALS = (
@@ -76,9 +108,9 @@ TRAIT_SIGNALS = (
         "confidence_share",
         ".1%",
     ),
-    Signal("length", "the mean length of {}", "length", ".1f", "relative"),
-    Signal("digits", "the share of digits in {}", "characters", ".1%"),
-    Signal("letters", "the share of letters in {}", "characters", ".1%"),
+    _minor("length", "the mean length of {}", "length", ".1f", "relative"),
+    _minor("digits", "the share of digits in {}", "characters", ".1%"),
+    _minor("letters", "the share of letters in {}", "characters", ".1%"),
 )
 CONFIDENCE_SIGNALS = TRAIT_SIGNALS[:3]
 
@@ -86,11 +118,20 @@ NO_PREDICTION = _rate(
     "no_prediction_rate", "the share of unanswered documents", "no_prediction_rate", ideal=0
 )
 REJECTS = _rate("reject_rate", "the share of rejected documents", "reject_rate", ideal=0)
-VOLUME = Signal("volume", "the number of documents", "volume", ",.0f", "relative", faults=(-1,))
-MIX = Signal("mix", "the share of all documents", "mix", ".1%", faults=())
+VOLUME = Signal(
+    "volume",
+    "the number of documents",
+    "volume",
+    ",.0f",
+    "relative",
+    faults=(-1,),
+    share=12,
+    notes=(1,),
+)
+MIX = _minor("mix", "the share of all documents", "mix", ".1%", faults=())
 
 SLICE_SIGNALS = (OVERCONFIDENCE, Q, SILENT_ERRORS, AUTOMATION, LINE_ITEMS, ESTIMATE_GAP)
-FIELD_SIGNALS = (PRESENCE, *SCRIPT_SIGNALS, F1, *TRAIT_SIGNALS)
+FIELD_SIGNALS = (PRESENCE, *SCRIPT_SIGNALS, F1, CONFIDENT_ERRORS, *TRAIT_SIGNALS)
 TRAFFIC_SIGNALS = (NO_PREDICTION, REJECTS, VOLUME, MIX)
 
 _DAILY = (*TRAFFIC_SIGNALS, *FIELD_SIGNALS, *SLICE_SIGNALS)

@@ -7,28 +7,33 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.days import WEEK
+from ..core.holidays import is_holiday
 from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of
 from .evidence import Evidence, Moments, compare, side_by_side
 from .profile import MOST_SLICES, TRAFFIC, WHOLE, Profile, Slice, positions
-from .reference import History
+from .reference import History, is_month_end
 from .signals import TRAFFIC_SIGNALS
 
 _COLUMNS = [Series(signal, None) for signal in TRAFFIC_SIGNALS]
 _RATES, _VOLUME, _MIX = slice(2), 2, 3
 _FEWEST_DEGREES = 5
+_CLEAR_PEAK = 1.25
 
 
-def check_traffic(history: History, day: date, causes: Sequence[Cause]) -> Checks:
+def check_traffic(
+    history: History, day: date, causes: Sequence[Cause], accepted: Sequence[Cause]
+) -> Checks:
     settings, usual = history.settings, history.reference(day)
-    days = sorted({*usual, *history.before_faults(day, causes)})
+    days = sorted({*usual, *history.before_faults(day, causes), *history.month_ends(day)})
     profiles = [history[other] for other in (*days, day)]
     slices = _largest_slices(profiles)
     stack = _moments(profiles, slices)
     today, past = stack.at(-1), stack.at(slice(-1))
 
     in_reference = np.array([other in usual for other in days], np.bool_)
-    mask = clean_days(held_days(causes, days, slices, _COLUMNS), in_reference, settings)
+    held = held_days([*causes, *accepted], days, slices, _COLUMNS)
+    mask = clean_days(held, in_reference, settings)
     rates = compare(
         today.at(..., _RATES),
         past.at(..., _RATES),
@@ -38,15 +43,42 @@ def check_traffic(history: History, day: date, causes: Sequence[Cause]) -> Check
         settings.min_days,
     )
     weekdays = np.array([(other - day).days % WEEK for other in days], np.int64)
-    volume = _weekly(today, past, mask, _VOLUME, weekdays, settings.min_days)
+    working = np.array([not is_holiday(other, settings.holidays) for other in days], np.bool_)
+    ends = np.array([*map(is_month_end, days)], np.bool_)
+    mask &= working[:, None, None]
+    peak, peak_error = 1.0, 0.0
+    if is_month_end(day):
+        plain, peaks = mask[:, 0, _VOLUME] & ~ends, ~held[:, 0, _VOLUME] & working & ends
+        peak, peak_error = _month_end(past.mean[:, 0, _VOLUME], weekdays, plain, peaks)
+    if (working & ~ends).sum() >= _FEWEST_DEGREES + WEEK:
+        mask[ends, :, _VOLUME] = False
+    volume = _weekly(today, past, mask, _VOLUME, weekdays, settings.min_days, peak, peak_error)
     mix = _weekly(today, past, mask, _MIX, weekdays, settings.min_days)
     evidence = side_by_side(rates, volume, mix)
+    evidence.has_today[:, _VOLUME:] &= not is_holiday(day, settings.holidays)
     eligible = np.ones_like(evidence.has_today)
     eligible[1:, _VOLUME] = (volume.today < volume.expected)[1:]  # a surge shows in the mix
-    no_bias, no_models = np.zeros(eligible.shape), np.full(len(_COLUMNS), None)
     return Checks(
-        TRAFFIC, slices, _COLUMNS, evidence, no_bias, eligible, days, past, no_models, settings
+        model=TRAFFIC,
+        slices=slices,
+        columns=_COLUMNS,
+        evidence=evidence,
+        bias_allowance=np.zeros(eligible.shape),
+        eligible=eligible,
+        days=[*days, day],
+        moments=stack,
+        since=np.full(len(_COLUMNS), day),
+        reference_models=np.full(len(_COLUMNS), None),
+        settings=history.all_settings,
     )
+
+
+def _month_end(counts: Array, weekdays: Array, plain: Array, ends: Array) -> tuple[float, float]:
+    """Return a month end's volume as a multiple of the usual, and 1 ÷ the days that show it."""
+    same_weekday = (weekdays[ends, None] == weekdays) & plain
+    usual = share(same_weekday @ counts, same_weekday.sum(1))
+    peak = float(share(counts[ends] @ (usual > 0), usual.sum()))
+    return (peak, float(usual.max() / usual.sum())) if peak >= _CLEAR_PEAK else (1, 0)
 
 
 def _largest_slices(profiles: Sequence[Profile]) -> list[Slice]:
@@ -78,7 +110,14 @@ def _moments(profiles: Sequence[Profile], slices: Sequence[Slice]) -> Moments:
 
 
 def _weekly(
-    today: Moments, past: Moments, mask: Array, column: int, weekdays: Array, min_days: int
+    today: Moments,
+    past: Moments,
+    mask: Array,
+    column: int,
+    weekdays: Array,
+    min_days: int,
+    peak: float = 1,
+    peak_error: float = 0,
 ) -> Evidence:
     """Compare one column with the same weekday, number 0. All seven days give the scatter.
 
@@ -96,8 +135,10 @@ def _weekly(
     means = share(on_weekday @ (levels * seen), counts)
     degrees = seen.sum(0) - np.count_nonzero(counts, axis=0)
     scatter = share((seen * (levels - means[weekdays]) ** 2).sum(0), degrees)
-    error = np.sqrt(np.maximum(scatter, sampling) * (1 + 1 / np.maximum(counts[0], 1)))
-    expected = share(on_weekday[0] @ (past.mean * seen), counts[0])
+    means[0] *= np.sqrt(peak)
+    days = 1 + 1 / np.maximum(counts[0], 1) + peak_error
+    error = np.sqrt(np.maximum(scatter, sampling) * days * peak)
+    expected = peak * share(on_weekday[0] @ (past.mean * seen), counts[0])
     slope = 2 * means[0] if column == _VOLUME else np.sin(2 * means[0])
     return Evidence(
         documents=today.weight[:, _VOLUME],

@@ -15,6 +15,7 @@ from ..schema.monitoring import ALERTS, DRIFT
 from ..schema.sums import MONITORED_KINDS
 from ..schema.tables import QUALITY
 from ..settings.models import Settings
+from ..store.acknowledgements import read_acknowledgements
 from ..store.sums import Sums
 from .job import Job
 from .staged import StagedOutput
@@ -30,9 +31,10 @@ def stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[Ro
         return reduce_day(*output.sums(day, MONITORED_KINDS))
 
     fresh, stored = output.fresh_days, output.stored_days
-    notices = missing_days(job.days, fresh, stored)
+    notices = missing_days(job.days, fresh, stored, job.settings.monitor.holidays)
     alerts, new_alerts, estimates = [], [], {}
-    for result in monitor_days(fresh, stored, load, output.rows_before, job.settings):
+    accepted = read_acknowledgements(job.output)
+    for result in monitor_days(fresh, stored, load, output.rows_before, job.settings, accepted):
         output.restage(DRIFT, result.day, result.drift)
         output.restage(ALERTS, result.day, result.alerts)
         estimates[result.day] = [result.estimates]

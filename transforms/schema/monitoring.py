@@ -2,7 +2,8 @@
 
 from .declaration import COUNT, DATE, FIELD, MODEL, NUMBER, SLICE, TEXT, Column, Table
 
-OK, DRIFTING = "ok", "drift"
+OK, DRIFTING, SUSPECT, NOTE = TESTED = "ok", "drift", "suspect", "note"
+HOLIDAY = "holiday"
 TOO_FEW_DOCUMENTS = "too_few_documents"
 TOO_LITTLE_HISTORY = "too_little_history"
 SETTINGS_CHANGED = "settings_changed"
@@ -14,21 +15,22 @@ _PLACE = (
     Column("signal", TEXT, "What is compared, such as `q`, `f1`, `presence` or `volume`."),
     *FIELD,
 )
-_TODAY = Column("today", NUMBER, "The day's value; for a `_trend` signal, the last week's.")
+_TODAY = Column("today", NUMBER, "The day's value, or that of the days which the test pools.")
 _REFERENCE = Column("reference", NUMBER, "The value over the reference days.")
 _EFFECT = Column("effect", NUMBER, "`today` − `reference`.")
 
 DRIFT = Table(
     "drift",
-    "One row per model, slice and signal. Fields are listed for the whole, and for a slice where "
-    "they are behind an alert.",
+    "One row per model, slice and signal. Fields are listed for the whole. A slice lists those "
+    "that are behind an alert or a note, and the one with the most confident errors.",
     tuple(column.name for column in _PLACE),
     (
         *_PLACE,
         Column(
             "status",
             TEXT,
-            f"`{OK}`, `{DRIFTING}`, or why there was no test: `{TOO_FEW_DOCUMENTS}`, "
+            f"`{OK}`, `{DRIFTING}`, `{SUSPECT}` (evidence is adding up), `{NOTE}` (a change that is "
+            f"no alert), or why there was no test: `{HOLIDAY}`, `{TOO_FEW_DOCUMENTS}`, "
             f"`{TOO_LITTLE_HISTORY}` or `{SETTINGS_CHANGED}`.",
         ),
         Column("documents", NUMBER, "The effective number of documents behind `today`."),
@@ -43,7 +45,7 @@ DRIFT = Table(
         Column("reference_model", TEXT, "The model that served most on the last of them."),
         Column("alert_id", TEXT, "The alert that this row is, or lately was, a part of."),
         Column("alert_first_day", DATE, "That alert's first day, if this row is a cause of it."),
-        Column("last_drift_day", DATE, "The last day on which that cause drifted."),
+        Column("last_drift_day", DATE, "That cause's last day of drift, or before recovery."),
         Column("held_from", DATE, "From here to the alert's end, no day enters its reference."),
     ),
 )
@@ -55,7 +57,7 @@ ALERTS = Table(
     (
         Column("alert_id", TEXT, "The same on every day of the incident, and in every run."),
         Column("first_day", DATE, "When the incident began."),
-        Column("last_drift_day", DATE, "The day itself, unless it had too few documents to tell."),
+        Column("last_drift_day", DATE, "The last day on which the change was clear."),
         *_PLACE,
         _TODAY,
         _REFERENCE,

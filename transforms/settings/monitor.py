@@ -12,14 +12,18 @@ LONGEST_REFERENCE = 92  # days; the reference is held in memory
 
 
 class EffectSizes(SettingsTable):
-    """The smallest change that is worth an alert. The last three are shares of the reference."""
+    """The smallest change that is worth an alert. The last three are shares of the reference.
+
+    Those that are None follow the reference and `target_error_rate`.
+    """
 
     q: Positive = 0.01
     f1: Positive = 0.03
     overconfidence: Positive = 0.02
-    silent_error_rate: Positive = 0.02
+    silent_error_rate: Positive | None = None
+    confident_errors: Positive | None = None
     estimate_gap: Positive = 0.01
-    automation_rate: Positive = 0.05
+    automation_rate: Positive | None = None
     confidence: Positive = 0.02
     confidence_share: Positive = 0.1
     presence: Positive = 0.05
@@ -30,7 +34,7 @@ class EffectSizes(SettingsTable):
     reject_rate: Positive = 0.005
     length: Positive = 0.2
     line_items: Positive = 0.2
-    volume: Positive = 0.5
+    volume: Positive = 0.35
 
 
 class MonitorSettings(SettingsTable):

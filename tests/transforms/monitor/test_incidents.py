@@ -119,16 +119,15 @@ def test_one_field_failing_for_two_customers_is_one_alert():
     assert "Other slices affected: customer 'customer-07'." in result.alerts["message"][0].as_py()
 
 
-def test_a_fall_in_q_that_the_mix_explains_is_reported_as_mix_and_not_as_a_fault():
-    mix = np.ones(50)
-    mix[HARD.start] = 40
-    (result,) = healthy_store().run(days_of([28], mix=mix))
+def test_a_fall_in_q_that_the_mix_explains_is_noted_as_mix_and_not_as_a_fault():
+    (result,) = healthy_store().run(days_of([28], sizes={HARD.start: 20_000}))
     q = drift_row(result, "q")
     assert q["effect"] < -0.015
     assert q["mix_effect"] + q["within_effect"] == pytest.approx(q["effect"], abs=2e-6)
     assert abs(q["within_effect"]) < 0.006
     assert q["status"] == "ok"
-    assert named(result.alerts) == [("customer-10", "mix", None)]
+    assert drift_row(result, "mix", slice_value="customer-10")["status"] == "note"
+    assert len(result.alerts) == 0
 
 
 def test_labels_from_the_review_queue_alone_are_not_drift_but_do_not_hide_a_collapse():

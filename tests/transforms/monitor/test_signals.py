@@ -69,13 +69,11 @@ def changed(documents, **header):
 @pytest.mark.parametrize(
     ("today", "alert"),
     [
-        (changed(orders(), po=("SECRET-SECRET-12", 0.9)), ("length", "po")),
-        (changed(orders(), total=("l2.S", 0.9)), ("digits", "total")),
+        (changed(orders(), po=("SECRET-Ж", 0.9)), ("cyrillic", "po")),
         (changed(orders(), po=("A\ufffd1", 0.9)), ("unreadable", "po")),
         (changed(orders(), note=("new", 0.9)), ("presence", "note")),
         (changed(orders(), po="A-1"), ("automation_rate", None)),
         (orders(60), ("volume", None)),
-        (orders(600), ("volume", None)),
         (orders(190) + orders(reason="unreadable")[190:], ("reject_rate", None)),
     ],
 )
@@ -85,9 +83,33 @@ def test_changes_that_need_no_label(today, alert):
     assert "SECRET" not in str(result.alerts.to_pylist() + result.drift.to_pylist())
 
 
-def test_lost_line_items():
-    usual, today = (orders(line_items=[{"unit": ("kg", 0.9)}] * rows) for rows in (4, 2))
-    assert named(next_day(([], usual), ([], today)).alerts) == [("all", "line_items", None)]
+def with_rows(count, documents=200):
+    return orders(documents, line_items=[{"unit": ("kg", 0.9)}] * count)
+
+
+@pytest.mark.parametrize(
+    ("today", "signal", "field"),
+    [
+        (changed(with_rows(4), po=("SECRET-SECRET-12", 0.9)), "length", "po"),
+        (changed(with_rows(4), total=("l2.S", 0.9)), "digits", "total"),
+        (changed(with_rows(4), po=("Ä-1", 0.9)), "accented", "po"),
+        (with_rows(2), "line_items", None),
+        (with_rows(4, 600), "volume", None),
+    ],
+)
+def test_changes_that_are_only_a_note(today, signal, field):
+    result = next_day(([], with_rows(4)), ([], today))
+    assert (len(result.alerts), drift_row(result, signal, field)["status"]) == (0, "note")
+    assert "note" in [notice.kind for notice in result.notices]
+    assert "SECRET" not in str([result.notices, result.drift.to_pylist()])
+
+
+def test_such_a_change_alerts_with_a_loss_that_would_not_by_itself():
+    labels, longer = orders(), changed(orders(), po=("A-12345", 0.9))
+    weak = changed(orders(), po=("A-2", 0.9))[:3] + orders()[3:]
+    assert len(next_day((labels[:150], orders()), (labels[:150], weak)).alerts) == 0
+    result = next_day((labels[:150], orders()), (labels[:150], weak[:150] + longer[150:]))
+    assert result.alerts["field"].to_pylist() == ["po"]
 
 
 def test_unanswered_documents_alert_under_the_traffic():
@@ -108,7 +130,7 @@ def test_better_quality_is_no_drift_although_it_contradicts_the_estimate():
     worse = changed(orders(), po=("A-2", 0.9))[:100] + orders()[100:]
     result = next_day((orders(), worse), (orders(), orders()))
     assert drift_row(result, "f1", "po")["effect"] == 0.5
-    assert named(result.alerts) == [("all", "estimate_gap", None)]
+    assert (len(result.alerts), drift_row(result, "estimate_gap")["status"]) == (0, "note")
 
 
 def test_a_shadow_model_has_rows_and_alerts_of_its_own():

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import numpy as np
 
+from benchmarks.nights import Output
 from docscore.transforms.aggregate.merge import merge
-from docscore.transforms.monitor.nightly import monitor_days
 from docscore.transforms.monitor.profile import reduce_day
 from tests.builders import DAY
 from tests.transforms.monitor.pool import SETTINGS, pool
@@ -112,27 +112,19 @@ class World:
         return Day(self.pool, day.documents, dict(zip(names, parts, strict=True)))
 
 
-class Store:
-    """What an output folder holds for the monitor, in memory. Days are numbered from DAY."""
+class Store(Output):
+    """Takes sums, by the number of their day from DAY."""
 
     def __init__(self, settings=SETTINGS):
-        self.settings, self.profiles, self.tables = settings, {}, {}
+        super().__init__(settings)
 
     def add_history(self, sums):
         self.profiles |= self._reduced(sums)
 
     def run(self, sums, publish=True):
-        """Monitor {day number: sums} as one run would, and return each day's result."""
-        fresh = self._reduced(sums)
-        profiles = self.profiles | fresh
-        load_stored = lambda table, day: self.tables.get((table.name, day))  # noqa: E731
-        results = list(monitor_days(fresh, self.profiles, profiles.get, load_stored, self.settings))
-        if publish:
-            self.profiles = profiles
-            for result in results:
-                self.tables["drift", result.day] = result.drift
-                self.tables["alerts", result.day] = result.alerts
-        return results
+        return self.monitor(self._reduced(sums), publish)
 
     def _reduced(self, sums):
-        return {DAY + timedelta(n): reduce_day(s, self.settings.hash) for n, s in sums.items()}
+        distinct = {id(one): one for one in sums.values()}
+        profiles = {key: reduce_day(one, self.settings.hash) for key, one in distinct.items()}
+        return {DAY + timedelta(n): profiles[id(one)] for n, one in sums.items()}

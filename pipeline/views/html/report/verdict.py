@@ -8,6 +8,7 @@ from typing import NamedTuple
 from docscore.transforms.core.days import Days
 from docscore.transforms.core.fields import ALL, Model, Row
 from docscore.transforms.monitor.notices import count_checks, is_monitored, notices_of
+from docscore.transforms.monitor.outlook import visible_rise
 from docscore.transforms.schema.declaration import Table
 from docscore.transforms.schema.monitoring import DRIFT
 from docscore.transforms.schema.tables import GUIDANCE
@@ -15,11 +16,6 @@ from docscore.transforms.store.records import RunRecord
 from docscore.transforms.store.tables import Store
 
 from ...formatting import day_name, model_title, short_span
-
-_DRIFT_COLUMNS = (
-    *("model_version", "shadow", "slice_name", "signal", "field"),
-    *("status", "reference_days", "documents"),
-)
 
 _MOST_OF_A_RULE = 100
 
@@ -39,7 +35,11 @@ class Verdict:
     tone: str
     heading: str
     unchecked: list[str]
+    suspicions: list[str]
+    changes: list[str]  # that are no alert
+    visible: str | None  # what the labels could have shown
     checks: int
+
     monitored: bool  # False where there are no dates, so that drift is no question
 
 
@@ -53,11 +53,13 @@ def decide(
     dated: bool,
 ) -> Verdict:
     """Return the verdict. Call this last, when `store` knows every file that was unreadable."""
-    drift = store.rows(DRIFT, [day], _DRIFT_COLUMNS)
+    drift = store.rows(DRIFT, [day])
     checks = count_checks(drift)
     monitored = is_monitored(drift, dated=dated)
     unchecked = [notice["message"] for notice in notices]
-    unchecked += [notice.message for notice in notices_of(day, drift) if monitored]
+    found = notices_of(day, drift) if monitored else []
+    suspicions, changes = ([n.message for n in found if n.kind == k] for k in ("suspect", "note"))
+    unchecked += [n.message for n in found if n.kind not in ("suspect", "note")]
     if monitored and not checks and not unchecked:
         unchecked.append(f"Nothing could be tested for drift on {day}.")
     for table in sorted({table for table, _ in store.unreadable}):
@@ -77,6 +79,8 @@ def decide(
         tone, heading = "warn", "The figures may mislead"
     elif not monitored:
         tone, heading = "plain", "How the predictions scored"
+    elif suspicions:
+        tone, heading = "warn", "No alert yet, but errors may be rising"
     elif unchecked:
         much = "not everything" if checks else "too little"
         tone, heading = "warn", f"No alert, but {much} could be checked"
@@ -84,7 +88,9 @@ def decide(
         tone, heading = "warn", "No alert, but the figures may mislead"
     else:
         tone, heading = "good", "All is well: no alert"
-    return Verdict(tone, heading, unchecked, checks, monitored)
+    return Verdict(
+        tone, heading, unchecked, suspicions, changes, visible_rise(drift), checks, monitored
+    )
 
 
 def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
