@@ -111,6 +111,12 @@ def working_days(traffic, first):
     ]
 
 
+def quiet_profiles(traffic):
+    wanted = seen_by(traffic, range(HISTORY, traffic.days))
+    wanted |= {(day_of(traffic, number), LOOKBACK) for number in range(HISTORY)}
+    return profiles(generate(traffic)[0], wanted, (False, True))
+
+
 def quiet_mornings(traffic, seen, starts=()):
     """Return each morning's new alerts, and the output as it stood before each of `starts`."""
     output, found, before = Output(), [], {}
@@ -148,9 +154,7 @@ def run_trials(traffic, trial, quiet, before):
 def measure(traffics, trials, verbose):
     alerts, mornings, results = defaultdict(Counter), Counter(), defaultdict(list)
     for traffic in traffics:
-        wanted = seen_by(traffic, range(HISTORY, traffic.days))
-        wanted |= {(day_of(traffic, number), LOOKBACK) for number in range(HISTORY)}
-        quiet = profiles(generate(traffic)[0], wanted, (False, True))
+        quiet = quiet_profiles(traffic)
         starts = [working_days(traffic, n)[0] for n in range(HISTORY, traffic.days - 16, APART)]
         for clustered, seen in quiet.items():
             found, before = quiet_mornings(traffic, seen, starts)
@@ -177,8 +181,8 @@ def measure(traffics, trials, verbose):
     for title, rows in results.items():
         once, caught, after, before = np.array(rows).T
         print(
-            f"  {title}: in time and rightly named in {caught.sum():.0f} of {len(rows)}, and once in "
-            f"{once.sum():.0f}; flawed documents {before.mean():.1%} to {after.mean():.1%}",
+            f"  {title}: in time and rightly named in {caught.sum():.0f} of {len(rows)}, and "
+            f"once in {once.sum():.0f}; flawed documents {before.mean():.1%} to {after.mean():.1%}",
             flush=True,
         )
 

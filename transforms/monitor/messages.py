@@ -55,7 +55,8 @@ def _change(finding: Drift) -> str:
     if finding.since < finding.checks.days[-1]:
         verb = f"has been {{}} since {finding.since}"
     today = format(finding.checks.evidence.today[finding.cell], f"z{signal.style}")
-    return f"{subject(finding.place)} {verb.format(today)}, against {finding.reference:z{signal.style}}"
+    usual = format(finding.reference, f"z{signal.style}")
+    return f"{subject(finding.place)} {verb.format(today)}, against {usual}"
 
 
 def _reference(finding: Drift) -> str:

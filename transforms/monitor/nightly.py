@@ -171,6 +171,7 @@ class _Monitor:
             else:
                 kept[0].extend(cause for cause in its if cause.place not in places)
                 kept[1].append(alert)
+                self.taken.add(alert["alert_id"])
         return kept
 
     def _state(self, day: date) -> _State:

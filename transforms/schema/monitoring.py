@@ -29,8 +29,8 @@ DRIFT = Table(
         Column(
             "status",
             TEXT,
-            f"`{OK}`, `{DRIFTING}`, `{SUSPECT}` (evidence is adding up), `{NOTE}` (a change that is "
-            f"no alert), or why there was no test: `{HOLIDAY}`, `{TOO_FEW_DOCUMENTS}`, "
+            f"`{OK}`, `{DRIFTING}`, `{SUSPECT}` (evidence is adding up), `{NOTE}` (a change that "
+            f"is no alert), or why there was no test: `{HOLIDAY}`, `{TOO_FEW_DOCUMENTS}`, "
             f"`{TOO_LITTLE_HISTORY}` or `{SETTINGS_CHANGED}`.",
         ),
         Column("documents", NUMBER, "The effective number of documents behind `today`."),

@@ -88,7 +88,8 @@ def test_the_next_night_equals_that_of_an_output_made_afresh(folder):
     docscore(*run_arguments(folder, "afresh"))
     upgraded, afresh = (
         {
-            name: rows
+            # Format 1 has no sums of confident errors, so their reference starts at the upgrade.
+            name: [row for row in rows if row.get("signal") != "confident_errors"]
             for name, rows in Nights(folder, output).tables().items()
             if str(DAYS[6]) in name
         }
