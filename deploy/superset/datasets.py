@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 RATE, PERCENT, WHOLE_NUMBER, TEXT = ".3f", ".1%", ",.0f", None
+_COPIED = "COUNT[DISTINCT CASE WHEN labels_copied THEN date END]"
 
 
 class Metric(NamedTuple):
@@ -105,11 +106,16 @@ def datasets(function: str) -> dict[str, Dataset]:
 
 
 def _quality(function: str) -> dict[str, Metric]:
-    biased = "COUNT[DISTINCT CASE WHEN NOT labels_representative THEN date END]"
+    biased = "COUNT[DISTINCT CASE WHEN NOT labels_representative AND NOT provisional THEN date END]"
+    late = "COUNT[DISTINCT CASE WHEN provisional THEN date END]"
     days = "COUNT[DISTINCT date]"
     caveat = (
-        f"CASE WHEN {biased} > 0 THEN 'Reviewed documents only: labels are not representative on '"
+        f"CASE WHEN {_COPIED} > 0 THEN 'Reviewed documents only: labels copy the predictions on '"
+        f" || CAST({_COPIED} AS STRING) || ' of ' || CAST({days} AS STRING) || ' days' "
+        f"WHEN {biased} > 0 THEN 'Reviewed documents only: labels are not representative on '"
         f" || CAST({biased} AS STRING) || ' of ' || CAST({days} AS STRING) || ' days' "
+        f"WHEN {late} > 0 THEN 'Provisional: labels are still arriving on '"
+        f" || CAST({late} AS STRING) || ' of ' || CAST({days} AS STRING) || ' days' "
         "WHEN COUNT[labels_representative] = 0 THEN 'No labelled predictions' "
         "ELSE 'All documents' END || "
         "CASE WHEN COUNT[DISTINCT settings_hash] > 1 THEN '; settings changed' ELSE '' END"
@@ -134,15 +140,17 @@ def _quality(function: str) -> dict[str, Metric]:
 
 
 def _automation(function: str) -> dict[str, Metric]:
-    automated, errors = _ratio("automated", "documents"), _rate("silent_error_rate")
+    automated = _ratio("automated", "documents")
+    errors, high = (
+        f"CASE WHEN {_COPIED} = 0 THEN {sql} END"
+        for sql in (_rate("silent_error_rate"), _end(function, "high", "silent_error_rate"))
+    )
     safe = f"CASE WHEN SUM[automated] = 0 THEN 0 ELSE {automated} * (1 - {errors}) END"
     return {
         "automation_rate": _once("Automated", PERCENT, automated),
         "safe_automation_rate": _once("Safely automated", PERCENT, safe),
         "silent_error_rate": _once("Silent errors", PERCENT, errors),
-        "silent_error_rate_high": _once(
-            "Silent errors, 95% high", PERCENT, _end(function, "high", "silent_error_rate")
-        ),
+        "silent_error_rate_high": _once("Silent errors, 95% high", PERCENT, high),
     }
 
 

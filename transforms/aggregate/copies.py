@@ -38,7 +38,7 @@ _NEAR, _NEXT = ((_CUT / k <= _DOUBT) & (k * _CUT >= _DOUBT) & (BINS >= 0) for k 
 _SILENT_SUMS = [column.name for rate in SILENT_RATES for column in kinds.rate_columns(rate)]
 _JUDGED_SUMS = [n for n in kinds.THRESHOLD_SUMS.measure_names if n.startswith(("judged", "flawed"))]
 _EMPTIED = {
-    kinds.DOCUMENT_SUMS: _SILENT_SUMS,
+    **dict.fromkeys((kinds.DOCUMENT_SUMS, kinds.ROUTE_SUMS, kinds.LATE_SUMS), _SILENT_SUMS),
     kinds.LEVEL_SUMS: [n for n in kinds.LEVEL_SUMS.measure_names if n in _SILENT_SUMS],
     kinds.THRESHOLD_SUMS: _JUDGED_SUMS,
 }
@@ -88,12 +88,14 @@ def holds_copies(sums: Sums) -> bool:
 
 
 def without_copies(sums: Sums) -> Sums:
-    """Empty the sums of silent errors if the labels are copies, so that every reader finds none.
+    return as_copies(sums) if holds_copies(sums) else sums
+
+
+def as_copies(sums: Sums) -> Sums:
+    """Mark the labels as copies, and empty the sums of silent errors so that no reader finds any.
 
     That goes for all models, since labels that copy one hide the errors that others share with it.
     """
-    if not holds_copies(sums):
-        return sums
     tables = dict(sums.tables)
     for kind in _EMPTIED.keys() & tables.keys():
         zeros = {name: np.zeros_like(numbers(sums[kind], name)) for name in _EMPTIED[kind]}
@@ -124,9 +126,11 @@ def _look_copied(position: Array, terms: Mapping[str, Array]) -> bool:
 def _errors_stop(suspects: Array, others: Array, documents: Array) -> bool:
     """Tell whether errors stop abruptly at any threshold."""
     labels, seen = suspects.sum(-1)
-    # Where only a sample has labels, one error shows that they were checked.
-    possible = ((seen == 0) | (labels >= NEARLY_ALL * documents)) & (labels >= FEWEST_SUSPECTS)
-    abrupt = (_step(suspects, others, _NEAR) >= CLEAR_STEP) & (_step(suspects, others, _NEXT) >= 0)
+    # Where only a sample has labels they were likely checked, and one error shows that they were.
+    sample = labels < NEARLY_ALL * documents
+    possible = (labels >= FEWEST_SUSPECTS) & ~(sample & (seen > 0))
+    abrupt = _step(suspects, others, _NEAR) >= np.where(sample, VERY_CLEAR, CLEAR_STEP)
+    abrupt &= _step(suspects, others, _NEXT) >= 0
     return bool((possible & abrupt & (_shortfall(suspects, others, _DOUBT) >= VERY_CLEAR)).any())
 
 

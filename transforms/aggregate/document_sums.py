@@ -9,7 +9,7 @@ from ..core import segments
 from ..core.arrays import Array
 from ..schema.declaration import SumKind
 from ..schema.metrics import OUTCOME_COUNTS, RATES, Documents
-from ..schema.sums import COPY_SUMS, DOCUMENT_SUMS, THRESHOLD_SUMS
+from ..schema.sums import COPY_SUMS, DOCUMENT_SUMS, ROUTE_SUMS, THRESHOLD_SUMS
 from ..schema.tables import NO_PREDICTION
 from ..stats.group_by import total_by_pair
 from . import bins
@@ -21,11 +21,18 @@ _THRESHOLD_BINS = bins.with_no_confidence(bins.THRESHOLDS)
 
 
 def document_sums(units: Array, slicings: Sequence[Grouping]) -> Iterator[tuple[SumKind, pa.Table]]:
+    unreviewed = np.where(units["auto_processed"] < 0, units["automated"], units["auto_processed"])
     for groups in slicings:
-        documents = {name: units[name][groups.order] for name in units.dtype.names or ()}
-        group = groups.index[groups.order]
-        starts = segments.equal_starts(group)
+        route = (2 * groups.index + unreviewed).astype(np.min_scalar_type(2 * len(groups)))
+        order = np.argsort(route, kind="stable")  # NumPy sorts narrow integers by radix
+        documents = {name: units[name][order] for name in units.dtype.names or ()}
+        group, starts = groups.index[order], segments.equal_starts(route[order])
         sums = {name: np.add.reduceat(terms, starts) for name, terms in _document_terms(documents)}
+        keys = {"unreviewed": unreviewed[order[starts]] == 1}
+        yield ROUTE_SUMS, groups.rows(ROUTE_SUMS, group[starts], sums | keys)
+
+        starts = segments.equal_starts(group[starts])
+        sums = {name: np.add.reduceat(values, starts) for name, values in sums.items()}
         yield DOCUMENT_SUMS, groups.rows(DOCUMENT_SUMS, np.arange(len(groups)), sums)
 
         if not (answered := documents["status"] != NO_PREDICTION).all():
@@ -52,5 +59,6 @@ def _document_terms(documents: Documents) -> Iterator[tuple[str, Array]]:
     yield "routed", documents["auto_processed"] >= 0
     for name in OUTCOME_COUNTS:
         yield name, documents["sample_weight"] * documents[name]
+    yield "anls_numerator", documents["sample_weight"] * documents["anls_sum"]
     for rate in RATES:
         yield from rate.sums(documents).items()

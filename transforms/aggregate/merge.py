@@ -13,6 +13,7 @@ from ..stats.group_by import add_up, group_rows
 from ..store.sums import Sums
 from .clusters import with_clusters_as_units
 from .copies import without_copies
+from .late_labels import with_late_labels
 from .suggestion_sample import without_unsampled
 
 _ROWS_BEFORE_ADDING = 100_000
@@ -44,7 +45,8 @@ def merge_day(parts: Iterable[Sums]) -> Sums:
                     check_slice_size(name, values)
             yield part
 
-    return without_copies(with_clusters_as_units(without_unsampled(merge(checked()))))
+    sums = with_clusters_as_units(without_unsampled(merge(checked())))
+    return without_copies(with_late_labels(sums))
 
 
 def check_slice_size(name: str, values_in_a_day: int) -> None:

@@ -43,6 +43,13 @@ def rate_figures(sums: pa.Table, rates: Sequence[Rate] = metrics.RATES) -> dict[
     return figures
 
 
+def flawed_figures(figures: Mapping[str, Array]) -> dict[str, Array]:
+    """Return the share of flawed documents and its interval, from those of the perfect rate."""
+    ends = {"": "", "_low": "_high", "_high": "_low"}
+    flawed, perfect = metrics.FLAWED_RATE.name, metrics.PERFECT_RATE.name
+    return {flawed + end: 1 - figures[perfect + other] for end, other in ends.items()}
+
+
 def unless_copied(figures: Mapping[str, Array], copied: Array) -> dict[str, Array]:
     """Return those of the figures that rest on silent errors, with NaN where labels are copies."""
     # With nothing automated, safe automation is 0 whatever the labels say.
@@ -51,7 +58,7 @@ def unless_copied(figures: Mapping[str, Array], copied: Array) -> dict[str, Arra
         name: np.where(rows, np.nan, values)
         for name, values in figures.items()
         for kind, rows in unknown.items()
-        if name.removesuffix("_low").removesuffix("_high").endswith(f"{kind}_rate")
+        if f"{kind}_rate" in name
     }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import Array, flags, nullable
+from ..core.arrays import flags, nullable
 from ..core.batch import MICROS
 from ..core.fields import ALL, Field
 from ..schema import sums as kinds
@@ -23,18 +23,26 @@ from .calibration import auroc, calibration_error, calibration_table, ece_column
 from .copies import holds_copies, without_copies
 from .curves import representative
 from .guidance.table import guidance_table
+from .late_labels import corrected, late_changes
 from .merge import add_tables
 from .rates import field_f1, outcome_counts, rate_figures, unless_copied
 from .threshold import recommend
 
-HEADLINE_KINDS = (DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, COPY_SUMS)
+HEADLINE_KINDS = (
+    DOCUMENT_SUMS,
+    THRESHOLD_SUMS,
+    FIELD_SUMS,
+    CONFIDENCE_SUMS,
+    COPY_SUMS,
+    kinds.LATE_SUMS,
+)
 # The columns of `quality` that a run's record repeats.
 RUN_FIGURES = (
     *("documents", "labeled", "q", "q_low", "q_high", "q_header", "q_line_items"),
     *("precision", "recall", "f1", "ece"),
     *("automation_rate", "silent_error_rate", "safe_automation_rate", "perfect_rate"),
     *("recommended_threshold", "intervals_approximate", "labels_representative"),
-    "labels_copied",
+    *("labels_copied", "provisional", "reweighted"),
 )
 
 
@@ -100,25 +108,33 @@ def headline(sums: Sums, settings: Settings) -> dict[str, Any]:
 
 
 def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.Table:
-    groups, histogram = without_copies(sums)[DOCUMENT_SUMS], sums[CONFIDENCE_SUMS]
+    sums = without_copies(sums)
+    late = late_changes(sums)
+    provisional = late["late_days"] > 0
+    groups = corrected(_with_field_totals(sums[DOCUMENT_SUMS], sums[FIELD_SUMS]), late)
+    histogram = sums[CONFIDENCE_SUMS]
     later = (*WINDOW_COLUMNS, *ESTIMATE_COLUMNS)
     owner = find_rows(histogram, groups, GROUP_KEYS)
     threshold, automated = recommend(automation.curves, automation.passed)
     rates = rate_figures(groups)
+    anls = divide(numbers(groups, "anls_numerator"), numbers(groups, "recall_denominator"))
     effective = divide(numbers(groups, "weight") ** 2, numbers(groups, "weight_squared"))
     few_labels = np.round(effective, 6) < FEW_EFFECTIVE_LABELS
     verdict = representative(automation.curves)
+    verdict[provisional & (verdict == 1)] = np.nan  # too early to say
     return QUALITY.build(
         {
             **{name: groups[name] for name in groups.column_names},
             **{name: rates[name] for name in QUALITY.schema.names if name in rates},
-            **_over_fields(groups, sums[FIELD_SUMS]),
+            "anls": np.minimum(anls, 1),
             **calibration_error(histogram, owner, len(groups)),
             **auroc(histogram, owner, len(groups)),
             "effective_labels": np.nan_to_num(effective),
             "intervals_approximate": nullable(few_labels, np.isnan(effective)),
             "labels_representative": nullable(verdict == 1, np.isnan(verdict)),
             "labels_copied": np.full(len(groups), holds_copies(sums)),
+            "provisional": provisional,
+            "reweighted": late["late_days"] > late["uncorrected_days"],
             "corrections": corrections(outcome_counts(groups)),
             "recommended_threshold": threshold,
             "recommended_automation_rate": divide(automated, numbers(groups, "documents")),
@@ -129,15 +145,14 @@ def quality_table(sums: Sums, automation: Automation, settings: Settings) -> pa.
     )
 
 
-def _over_fields(groups: pa.Table, fields: pa.Table) -> dict[str, Array]:
+def _with_field_totals(groups: pa.Table, fields: pa.Table) -> pa.Table:
     group, count = find_rows(fields, groups, GROUP_KEYS), len(groups)
     f1 = field_f1(fields).value
-    anls = total(group, numbers(fields, "anls_numerator"), count)
-    return {
+    columns = {
         "macro_f1": divide(total(group, np.nan_to_num(f1), count), total(group, f1 >= 0, count)),
-        "anls": np.minimum(divide(anls, numbers(groups, "recall_denominator")), 1),
-        "anls_numerator": anls,
+        "anls_numerator": total(group, numbers(fields, "anls_numerator"), count),
     }
+    return with_columns(groups, columns)
 
 
 def fields_table(sums: Sums) -> pa.Table:

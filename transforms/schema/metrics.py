@@ -221,6 +221,11 @@ SAFE_AUTOMATION_RATE = Metric(
     percent=True,
 )
 
+# Views lead with this, since Q moves little when one digit of a total is wrong. It is not stored.
+FLAWED_RATE = Metric(
+    "flawed_rate", "Flawed documents", "1 − `perfect_rate`.", higher_is_better=False, percent=True
+)
+
 # The monitor works these out.
 ESTIMATED_Q = Metric(
     "estimated_q", "Estimated Q", "Q of all documents, estimated from their confidences."

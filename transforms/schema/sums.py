@@ -1,6 +1,6 @@
 """The sums from which the summary tables are made. "Weighted" means by `sample_weight`."""
 
-from .declaration import COUNT, FIELD, GROUP, MODEL, NUMBER, TEXT, Column, SumKind
+from .declaration import COUNT, FIELD, FLAG, GROUP, MODEL, NUMBER, TEXT, Column, SumKind
 from .metrics import RATES, Rate
 
 
@@ -65,6 +65,30 @@ DOCUMENT_SUMS = SumKind(
     ),
 )
 
+ANLS_NUMERATOR = Column(
+    "anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."
+)
+WEIGHTED_MEASURES = (
+    *(*_WEIGHTS, *_OUTCOMES, ANLS_NUMERATOR),
+    *(column for rate in RATES for column in rate_columns(rate)),
+)
+ROUTE_SUMS = SumKind(
+    "routes",
+    "The weighted sums of `documents`, for reviewed and unreviewed documents apart.",
+    (*GROUP, Column("unreviewed", FLAG, "`auto_processed`, or automated if that is not given.")),
+    (_DOCUMENTS, _LABELED, *WEIGHTED_MEASURES),
+)
+LATE_SUMS = SumKind(
+    "late",
+    "What `quality` adds to the sums of `documents` while labels are still arriving.",
+    GROUP,
+    (
+        Column("late_days", COUNT, "1, for a day whose labels are still arriving."),
+        Column("uncorrected_days", COUNT, "1 if too few have arrived to correct it."),
+        *WEIGHTED_MEASURES,
+    ),
+)
+
 _THRESHOLD_BIN = Column("bin", COUNT, "That threshold in millionths; -1 if none does.")
 _JUDGED_LABELS = Column("judged_labels", COUNT, "Fully checked documents, unweighted.")
 
@@ -124,7 +148,7 @@ FIELD_SUMS = SumKind(
         Column("doubtful_errors", NUMBER, "The same below it, or with no confidence."),
         Column("doubtful_correct", NUMBER, "Correct below it or with no confidence, weighted."),
         Column("confident_correct", NUMBER, "Correct at or above the threshold, weighted."),
-        Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),
+        ANLS_NUMERATOR,
         *moment_columns("f1"),
         ECE_DENOMINATOR,
         *TENTH_GAPS,
@@ -296,7 +320,7 @@ MONITORED_KINDS = (
 SUM_KINDS = (
     *(DOCUMENT_SUMS, THRESHOLD_SUMS, FIELD_SUMS, CONFIDENCE_SUMS, FIELD_CALIBRATION_SUMS),
     *(CONFUSION_SUMS, SUGGESTION_SUMS, REJECT_SUMS, TRAIT_SUMS, SIGNAL_SUMS, LEVEL_SUMS),
-    *(DISAGREEMENT_SUMS, CONFIDENT_ERROR_SUMS, COPY_SUMS),
+    *(DISAGREEMENT_SUMS, CONFIDENT_ERROR_SUMS, COPY_SUMS, ROUTE_SUMS, LATE_SUMS),
 )
 
 # These last only until a day's buckets are merged, when aggregate/clusters.py folds them in.

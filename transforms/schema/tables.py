@@ -160,7 +160,12 @@ QUALITY = Table(
         *_figures(metrics.SAFE_AUTOMATION_RATE, metrics.PERFECT_RATE),
         Column("actual_automation_rate", NUMBER, metrics.ACTUAL_AUTOMATION_RATE.description),
         *_figures(metrics.ACTUAL_SILENT_ERROR_RATE),
-        Column("recommended_threshold", NUMBER, "The lowest shown to meet `target_error_rate`."),
+        Column(
+            "recommended_threshold",
+            NUMBER,
+            "The lowest shown to meet `target_error_rate`: against the labels, unless "
+            "`reviewer_miss_rate` is set.",
+        ),
         Column("recommended_automation_rate", NUMBER, "The automation rate at that threshold."),
         *WINDOW_COLUMNS,
         *ESTIMATE_COLUMNS,
@@ -168,9 +173,11 @@ QUALITY = Table(
         Column("intervals_approximate", FLAG, "Too few effective labels to trust the intervals."),
         Column("labels_representative", FLAG, "False if labels clearly differ from all documents."),
         Column("labels_copied", FLAG, "Labels copy the predictions, so silent errors are null."),
+        Column("provisional", FLAG, "The day's labels are still arriving."),
+        Column("reweighted", FLAG, "The rates over documents, and their sums, allow for that."),
         _SETTINGS_HASH,
         *kinds.DOCUMENT_SUMS.measures[2:],
-        Column("anls_numerator", NUMBER, "Sum of the true values' terms of ANLS, weighted."),
+        kinds.ANLS_NUMERATOR,
         *_figures(*metrics.RATES),  # any that have no place above
     ),
 )

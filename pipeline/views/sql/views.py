@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from docscore.transforms.schema.declaration import COUNT, FLAG, MODEL, SLICE, TEXT, Column, Table
 from docscore.transforms.schema.metrics import F1
-from docscore.transforms.schema.tables import QUALITY, TABLES
+from docscore.transforms.schema.tables import AUTOMATION, QUALITY, TABLES
 
 from .dialects import DAY, Dialect, View, listed
 from .functions import functions
@@ -16,16 +16,33 @@ from .subjects import Subject, Term, declared, plain, ratio, subjects, terms_of
 _LIVE, _WHOLE = "NOT shadow", "slice_name = 'all'"
 _MONTH = DAY._replace(name="month", description="The first day of the month.")
 _REPRESENTATIVE = "MIN(labels_representative)"
+# These two are null on days of format 1.
+_COPIED = Term(
+    Column("labels_copied", FLAG, "On some day here, the labels copy the predictions."),
+    "COALESCE(MAX(labels_copied), FALSE)",
+)
+_PROVISIONAL = Term(
+    Column("provisional", FLAG, "On some day here, labels are still arriving."),
+    "COALESCE(MAX(provisional), FALSE)",
+)
+_BIASED = "MAX(NOT labels_representative AND NOT COALESCE(provisional, FALSE))"
 _TRUST = (
     Term(Column("days", COUNT, "Days that have rows."), "COUNT(DISTINCT date)"),
     Term(
         Column("labels_representative", FLAG, "False if it is false for any day and model here."),
-        _REPRESENTATIVE,
+        f"CASE WHEN NOT ({_REPRESENTATIVE} AND {_PROVISIONAL.sql}) THEN {_REPRESENTATIVE} END",
     ),
+    _COPIED,
+    _PROVISIONAL,
     Term(
-        Column("figures_hold_for", TEXT, "`all documents`, or `reviewed documents only`."),
-        f"CASE WHEN {_REPRESENTATIVE} THEN 'all documents' "
-        f"WHEN NOT {_REPRESENTATIVE} THEN 'reviewed documents only' END",
+        Column(
+            "figures_hold_for",
+            TEXT,
+            "`all documents`, `reviewed documents only` or `labels so far`.",
+        ),
+        f"CASE WHEN {_BIASED} OR {_COPIED.sql} THEN 'reviewed documents only' "
+        f"WHEN {_PROVISIONAL.sql} THEN 'labels so far' "
+        f"WHEN {_REPRESENTATIVE} THEN 'all documents' END",
     ),
     Term(
         Column("mixed_settings", FLAG, "The days were scored with different settings."),
@@ -84,13 +101,19 @@ def _dashboard_view(
     dialect: Dialect, name: str, subject: Subject, keys: Sequence[Term], traffic: Sequence[str]
 ) -> View:
     keys, sums = [*keys, *subject.keys], list(subject.sums)
+    source = dialect.name(subject.table.name)
     if subject.table is QUALITY:
         sums += declared(QUALITY, **{column: f"MIN({column})" for column in _OF_THE_DAY})
+        sums += [_COPIED, _PROVISIONAL]
+    elif subject.table is AUTOMATION:
+        days = _grouped(plain(DAY), [_COPIED], dialect.name(QUALITY.name))
+        source += f"\nLEFT JOIN (\n{textwrap.indent(days, '  ')}\n) AS days USING (date)"
+        sums += [_COPIED]
     return View(
         f"dashboard_{name}",
         "For the Superset dashboard. Its rows overlap: in your own queries, use the other views.",
         [term.column for term in (*keys, *sums)],
-        _grouped(keys, sums, dialect.name(subject.table.name), *subject.where, *traffic),
+        _grouped(keys, sums, source, *subject.where, *traffic),
     )
 
 
@@ -138,10 +161,13 @@ def _view(dialect: Dialect, subject: Subject, scope: _Scope, by_name: dict[str, 
     keys = ", ".join(key.column.name for key in scope.keys)
     source = "\n".join(["figures", *(f"LEFT JOIN {step} USING ({keys})" for step in joined)])
     shown = [
-        *_carried([*scope.keys, *subject.keys, *subject.figures]),
-        *subject.later_figures,
+        *_carried([*scope.keys, *subject.keys]),
+        *(
+            _unless_copied(term, "NULL")
+            for term in (*_carried(subject.figures), *subject.later_figures)
+        ),
         *_carried([term for terms in reversed(joined.values()) for term in terms]),
-        *_carried(subject.sums),
+        *(_unless_copied(term, "0") for term in _carried(subject.sums)),
     ]
     named = ",\n".join(f"{n} AS (\n{textwrap.indent(sql, '  ')}\n)" for n, sql in steps.items())
     return View(
@@ -150,6 +176,18 @@ def _view(dialect: Dialect, subject: Subject, scope: _Scope, by_name: dict[str, 
         [term.column for term in shown],
         f"WITH {named}\n{_select(map(_aliased, shown), source)}",
     )
+
+
+def _unless_copied(term: Term, otherwise: str) -> Term:
+    """Hide what rests on silent errors. Days beside one of copies may be copies too."""
+    conditions = {
+        "silent_error": "labels_copied",
+        "safe_automation": "labels_copied AND automated > 0",
+    }
+    for kind, copied in conditions.items():
+        if kind in term.column.name:
+            return term._replace(sql=f"CASE WHEN {copied} THEN {otherwise} ELSE {term.sql} END")
+    return term
 
 
 def _across_rows() -> dict[str, list[Term]]:

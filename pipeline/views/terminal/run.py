@@ -18,7 +18,10 @@ from .console import print_list, print_listing, say
 _LINES_SHOWN = 10
 _MODELS_SHOWN = 20
 _BIASED = "* The labels are not a fair sample: figures are for reviewed documents only."
-_SHARES = (metrics.AUTOMATION_RATE, metrics.SILENT_ERROR_RATE, metrics.SAFE_AUTOMATION_RATE)
+_COPIED = "! The labels copy the predictions: silent errors are unknown, and the rest is too good."
+_PROVISIONAL = "? Provisional: labels are still arriving."
+_REWEIGHTED = "? Provisional: labels are still arriving, and the figures allow for that."
+_SHARES = (metrics.AUTOMATION_RATE, metrics.SAFE_AUTOMATION_RATE)
 
 
 def print_summary(record: RunRecord) -> None:
@@ -89,7 +92,7 @@ def _models(record: RunRecord) -> Listing:
     if ranked:
         largest = [model for model in largest if model["model_version"] != NONE]
     shown = [(model_title(*Model.of(model)), model) for model in largest[:_MODELS_SHOWN]]
-    rows, remarks, any_biased = [], [], False
+    rows, remarks = [], []
     live = [name for name, model in shown if not model["shadow"]]
     if not ranked and len(live) == 2 and NONE in live:  # by itself, it would look the better for it
         [name] = {*live} - {NONE}
@@ -98,23 +101,35 @@ def _models(record: RunRecord) -> Listing:
     elif not ranked and len(live) > 1:
         shown.insert(0, ("all live", record.headline))
     for name, model in shown:
-        if model["labels_representative"] is False:
-            name, any_biased = f"{name} *", True
-        texts = [number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f")]
+        if caveat := _caveat(model):
+            name = f"{name} {caveat[0]}"
+        perfect = model[metrics.PERFECT_RATE.name]
+        texts = [number(None if perfect is None else 1 - perfect, ".1%")]
+        texts += [number(model["q"], ".4f"), _margin(model), number(model["f1"], ".4f")]
         if ranked and Model.of(model) in ranked:
             texts = [NOTHING] * len(texts)
+        texts.insert(1, number(model[metrics.SILENT_ERROR_RATE.name], ".1%"))
         texts += [number(model[metric.name], ".1%") for metric in _SHARES]
         rows.append([words(name), count(model["documents"]), *map(Cell, texts)])
     if len(largest) > _MODELS_SHOWN:
         remarks.append(f"and {len(largest) - _MODELS_SHOWN:,} more, in the `quality` table")
-    if any_biased:
-        remarks.append(_BIASED)
-    headings = ["Model", "Documents", "Q", "±95%", "F1", *(metric.heading for metric in _SHARES)]
+    remarks += dict.fromkeys(filter(None, (_caveat(model) for _, model in shown)))
+    headings = ["Model", "Documents", "Flawed", metrics.SILENT_ERROR_RATE.heading]
+    headings += ["Q", "±95%", "F1", *(metric.heading for metric in _SHARES)]
     title = "On the documents that each model answered" if record.ranking else ""
     if ranked:
         by_heading = (dict(zip(headings, row, strict=True)) for row in rows)
         return Listing.of(by_heading, title=title, remarks=remarks)
     return Listing(headings, rows, title, remarks)
+
+
+def _caveat(model: Row) -> str:
+    """Return what limits a model's figures. Its first character marks the model's row."""
+    if model["labels_copied"]:
+        return _COPIED
+    if model["provisional"]:
+        return _REWEIGHTED if model["reweighted"] else _PROVISIONAL
+    return _BIASED if model["labels_representative"] is False else ""
 
 
 def _margin(model: Row) -> str:

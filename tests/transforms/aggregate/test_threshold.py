@@ -98,3 +98,14 @@ def test_the_window_fills_quality():
     )
     assert pick(one(filled.to_pylist()), names) == (None, 0, 1, 400)
     assert fill_quality(filled, window.slice(0, 0)) == quality
+
+
+@pytest.mark.parametrize(("labels", "shown"), [(400, False), (700, True)])
+def test_errors_that_reviewers_miss_tighten_the_test_and_change_no_sum(labels, shown):
+    sums, settings = day((labels, 0.9, 0, 1)), Settings(automation={"reviewer_miss_rate": 0.5})
+    assert settings.hash == Settings().hash
+    assert headline(sums, Settings())["recommended_threshold"] is not None
+    ((_, window),) = trailing_thresholds([DAY], {DAY: sums}.get, settings)
+    found = headline(sums, settings) | one(window.to_pylist())
+    names = "recommended_threshold window_recommended_threshold"
+    assert pick(found, names) == ((0, 0) if shown else (None, None))

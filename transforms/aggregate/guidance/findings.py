@@ -31,6 +31,8 @@ class ModelSums:
     suggestions: dict[Field, dict[str, int]]  # sampled wrong values, by suggested setting or ""
     other_slices: dict[str, int]  # by slice column: the labels that disagree with the prediction
     representative: bool
+    late_days: int  # whose labels are still arriving
+    uncorrected_days: int  # those with too few labels to allow for it
 
 
 def named(field: Field) -> str:

@@ -74,12 +74,27 @@ def setup_findings(
 
 
 def _label_bias(model: ModelSums) -> Iterator[Finding]:
-    if not model.representative:
+    if model.late_days:
+        effect = (
+            "Too few have arrived to allow for that, so the figures may be far off."
+            if model.uncorrected_days
+            else "The rates over documents allow for that; fields, calibration and curves do not."
+        )
+        yield Finding(
+            "labels_arriving",
+            "The weighted labels fall short of the documents, as when an audit is still arriving, "
+            f"so the figures are provisional. {effect} Score the day again later, with a long "
+            "enough `--lookback`. If no more labels are due, correct `sample_weight` or "
+            "`audit_rate`.",
+            casts_doubt=model.uncorrected_days > 0,
+        )
+    elif not model.representative:
         yield Finding(
             "labels_not_representative",
             "The labelled documents clearly differ from all documents in confidence or routing, "
             "so the figures hold for reviewed documents only. Also label a random sample of the "
-            "others, and give `sample_weight` or set `audit_rate`.",
+            "others, and give `sample_weight` or set `audit_rate`. If that sample is still to "
+            "arrive, score the day again then.",
             casts_doubt=True,
         )
 

@@ -16,6 +16,7 @@ from ...stats.group_by import add_up, find_rows, numbers
 from ...store.sums import Sums
 from ..copies import holds_copies
 from ..curves import curves_of, representative
+from ..late_labels import late_changes
 from ..suggestion_sample import sampled
 from .findings import Finding, ModelSums
 from .label_rules import COPIED, label_findings, unscored_findings
@@ -33,6 +34,7 @@ GUIDANCE_KINDS = (
     kinds.SUGGESTION_SUMS,
     kinds.DISAGREEMENT_SUMS,
     kinds.COPY_SUMS,
+    kinds.LATE_SUMS,
 )
 
 
@@ -90,7 +92,8 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
     tried = sums[kinds.SUGGESTION_SUMS].filter(sampled(sums[kinds.SUGGESTION_SUMS]))
     suggestion_rows = _by_model(add_up(tried, (*_MODEL_AND_FIELD, "mend"), ["unweighted_count"]))
     disagreements = _by_model(sums[kinds.DISAGREEMENT_SUMS])
-    for totals, verdict in zip(documents.to_pylist(), verdicts, strict=True):
+    late = late_changes(sums)
+    for number, totals in enumerate(documents.to_pylist()):
         key = (totals["model_version"], totals["shadow"])
         suggestions: dict[Field, dict[str, int]] = defaultdict(dict)
         for row in suggestion_rows[key]:
@@ -107,7 +110,9 @@ def _models(sums: Sums) -> Iterator[ModelSums]:
             },
             suggestions=suggestions,
             other_slices={row["field"]: row["labeled"] for row in disagreements[key]},
-            representative=verdict != 0,
+            representative=verdicts[number] != 0,
+            late_days=int(late["late_days"][number]),
+            uncorrected_days=int(late["uncorrected_days"][number]),
         )
 
 

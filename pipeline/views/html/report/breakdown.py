@@ -13,6 +13,7 @@ from docscore.transforms.schema.metrics import (
     AUTOMATION_RATE,
     ERROR_COUNTS,
     F1,
+    FLAWED_RATE,
     SILENT_ERROR_RATE,
     Metric,
     Q,
@@ -25,6 +26,7 @@ from ...formatting import model_title, section_title, slice_title
 from ...listing import Cell, Listing, count, words
 from . import cells, figures
 from .figures import THIN, by_key, change, on_days, pool
+from .headline import leading_first
 from .periods import Periods
 
 Key = tuple[str, ...]
@@ -107,18 +109,24 @@ def slice_listing(
 def model_listing(
     quality: pa.Table, periods: Periods, confident: bool, ranked: Sequence[Model] = ()
 ) -> Listing:
-    """Return the table of models. It leaves the Q and F1 of those in `ranked` to the ranking."""
-    metrics = (Q, F1, AUTOMATION_RATE, SILENT_ERROR_RATE) if confident else (Q, F1)
+    """Return the table of models. It leaves the quality of those in `ranked` to the ranking."""
+    quality_metrics = (FLAWED_RATE, Q, F1)
+    automation = (SILENT_ERROR_RATE, AUTOMATION_RATE) if confident else ()
+    metrics = leading_first([*quality_metrics, *automation])
     rows = pool(on_days(figures.whole(quality), {*periods.recent, periods.day}), MODEL_KEYS)
     models = [row for row in rows.to_pylist() if row["model_version"] != NONE]
     models.sort(key=lambda row: (row["shadow"], -row["documents"]))
 
     def describe(row: Row) -> dict[str, Cell]:
         return {
-            "Model": words(model_title(*Model.of(row)), reviewed_only=row["reviewed_only"]),
+            "Model": words(
+                model_title(*Model.of(row)),
+                reviewed_only=row["reviewed_only"],
+                provisional=row["provisional"],
+            ),
             **_counts(row),
             **{metric.heading: cells.figure(metric, row) for metric in metrics},
-            **{metric.heading: Cell("") for metric in (Q, F1) if Model.of(row) in ranked},
+            **{metric.heading: Cell("") for metric in quality_metrics if Model.of(row) in ranked},
         }
 
     return cells.capped_listing(models, describe)

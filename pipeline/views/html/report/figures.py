@@ -8,8 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from docscore.transforms.aggregate.rates import DOCUMENT_COUNTS, rate_figures
-from docscore.transforms.core.arrays import Array
+from docscore.transforms.aggregate.rates import (
+    DOCUMENT_COUNTS,
+    flawed_figures,
+    rate_figures,
+    unless_copied,
+)
+from docscore.transforms.core.arrays import Array, flags
 from docscore.transforms.core.fields import ALL, NONE, Model, Row
 from docscore.transforms.schema import metrics
 from docscore.transforms.schema.declaration import GROUP_KEYS
@@ -21,7 +26,7 @@ from docscore.transforms.stats.ratio import divide
 THIN = 30  # labels
 _SMALLEST_MARKED_CHANGE = 0.002
 
-_RATES = (Q, metrics.F1, metrics.SILENT_ERROR_RATE, metrics.ACTUAL_SILENT_ERROR_RATE)
+_RATES = (Q, metrics.F1, metrics.PERFECT_RATE, *metrics.SILENT_RATES)
 _SUMS = (*DOCUMENT_COUNTS, *(column.name for rate in _RATES for column in rate_columns(rate)))
 ENDS = ("", "_low", "_high")
 _ESTIMATES = [
@@ -32,6 +37,7 @@ QUALITY_COLUMNS = (
     *_SUMS,
     *_ESTIMATES,
     *("threshold", "window_recommended_threshold", "labels_representative", "settings_hash"),
+    *("labels_copied", "provisional", "reweighted"),
 )
 
 
@@ -77,7 +83,12 @@ def pool(quality: pa.Table, keys: Sequence[str]) -> pa.Table:
         terms = np.where(weight > 0, weight * numbers(quality, name), 0)
         columns[name] = divide(added(terms), added(weight))
     biased = pc.invert(quality["labels_representative"].fill_null(True))
-    columns["reviewed_only"] = added(biased.to_numpy()) > 0
+    provisional = flags(quality["provisional"])
+    columns["reviewed_only"] = added(biased.to_numpy() & ~provisional) > 0
+    columns["provisional"] = added(provisional) > 0
+    columns["uncorrected"] = added(provisional & ~flags(quality["reweighted"])) > 0
+    columns["labels_copied"] = added(flags(quality["labels_copied"])) > 0
+    columns |= flawed_figures(columns) | unless_copied(columns, columns["labels_copied"])
     return with_columns(distinct, columns)
 
 

@@ -9,12 +9,13 @@ from docscore.transforms.schema import metrics
 from docscore.transforms.schema.declaration import SLICE_KEYS
 from docscore.transforms.schema.metrics import Metric
 
-from ...formatting import short_span
+from ...formatting import NOTHING, short_span
 from ...listing import Cell
 from . import cells, figures
 from .figures import on_days, pool
 from .periods import Periods
 
+_LEADING = (metrics.FLAWED_RATE, metrics.SILENT_ERROR_RATE)
 _SHOWN_IF_KNOWN = (
     metrics.ESTIMATED_Q,
     metrics.ACTUAL_AUTOMATION_RATE,
@@ -65,11 +66,18 @@ def coverage_tiles(totals: Totals, rejected: int) -> list[Tile]:
     ]
 
 
+def leading_first(shown: list[Metric]) -> list[Metric]:
+    return sorted(shown, key=lambda metric: metric not in _LEADING)
+
+
 def headline_tiles(totals: Totals, periods: Periods, shown: list[Metric]) -> list[Tile]:
     tiles = []
-    for metric in (*shown, *_SHOWN_IF_KNOWN):
+    for metric in (*leading_first(shown), *_SHOWN_IF_KNOWN):
         of_day = metric in _NEED_NO_LABELS
         row = totals.day if of_day else totals.recent
+        if row and row["labels_copied"] and metric is metrics.SILENT_ERROR_RATE:
+            remark = Cell("these labels cannot show them", style="quiet")
+            tiles.append(Tile(metric.name, metric.heading, NOTHING, [remark]))
         if not row or row[metric.name] is None:
             continue
         remarks = [cells.interval(metric, row)]
@@ -77,5 +85,7 @@ def headline_tiles(totals: Totals, periods: Periods, shown: list[Metric]) -> lis
             remarks.insert(0, cells.difference(metric, change))
         if not of_day and periods.recent != [periods.day]:
             remarks.append(Cell(f"labels of {short_span(periods.recent)}", style="quiet"))
+        if not of_day and row["provisional"]:
+            remarks.append(Cell("provisional", style="quiet"))
         tiles.append(Tile(metric.name, metric.heading, cells.figure(metric, row).text, remarks))
     return tiles

@@ -5,9 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
+from docscore.transforms.aggregate.guidance.label_rules import COPIED
 from docscore.transforms.core.days import EVERY_DAY, WEEK, Days
 from docscore.transforms.core.fields import ALL, Row
-from docscore.transforms.schema.metrics import AUTOMATION_RATE, F1, SILENT_ERROR_RATE, Metric, Q
+from docscore.transforms.schema.metrics import (
+    AUTOMATION_RATE,
+    F1,
+    FLAWED_RATE,
+    SILENT_ERROR_RATE,
+    Metric,
+    Q,
+)
 from docscore.transforms.schema.monitoring import ALERTS
 from docscore.transforms.schema.tables import QUALITY, REJECTS
 from docscore.transforms.settings.models import AutomationSettings
@@ -60,6 +68,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
     automation = AutomationSettings.model_validate(run.settings["automation"] if run else {})
     window = [other for other in every_day if 0 <= (day - other).days < automation.window_days]
     target = automation.target_error_rate if run else None
+    missed = automation.reviewer_miss_rate
     thresholds: Row = {"models": []}
     if confident:
         thresholds = threshold_data(store, quality, window, reliability.models)
@@ -77,6 +86,9 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
     worst = documents.worst_documents(store, periods.recent, order)
     matrices = confusion_matrices(store, periods.recent, rivals[0] if rivals else None)
     advice = advice_of(store, periods.recent[-1], name_models=ranking is not None)
+    marks = totals.recent or {}
+    if marks.get("labels_copied"):  # a small day's own guidance cannot tell
+        advice.doubts.setdefault(COPIED.rule, [COPIED.message])
     if contest:
         slices = models.slices_by_model(quality, contest)
         field_table = models.fields_by_model(store, contest)
@@ -101,7 +113,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         headline=headline.headline_tiles(totals, periods, metrics),
         labels=labels,
         few_labels=0 < labels < FEW_EFFECTIVE_LABELS,
-        reviewed_only=bool(totals.recent and totals.recent["reviewed_only"]),
+        marks=marks,
         models=breakdown.model_listing(quality, periods, confident, rivals),
         reliability=reliability,
         slices=slices,
@@ -113,7 +125,7 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
         worst=documents.document_listing(worst, commands),
         data={
             "trend": trends.trend_data(quality, shown, traced, metrics, alert_days),
-            "automation": thresholds | {"target": target, "dated": dated},
+            "automation": thresholds | {"target": target, "missed": missed, "dated": dated},
             "reliability": reliability.points,
         },
         output=output,
@@ -128,7 +140,9 @@ def render_report(output: str, days: Days = EVERY_DAY, longest_trend: int = 90) 
 
 def _shown_metrics(recent: Row | None, confident: bool) -> list[Metric]:
     """Return the metrics that the tables have figures for. The first one ranks the slices."""
-    metrics: list[Metric] = [m for m in (Q, F1) if recent and recent[m.name] is not None]
+    metrics: list[Metric] = [
+        m for m in (Q, F1, FLAWED_RATE) if recent and recent[m.name] is not None
+    ]
     if confident:
         metrics += [AUTOMATION_RATE, SILENT_ERROR_RATE] if metrics else [AUTOMATION_RATE]
     return metrics

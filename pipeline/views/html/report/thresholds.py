@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from docscore.transforms.aggregate.bins import THRESHOLDS
+from docscore.transforms.aggregate.copies import holds_copies
 from docscore.transforms.aggregate.curves import curves_of, representative, silent_errors
+from docscore.transforms.aggregate.merge import merge
+from docscore.transforms.aggregate.threshold import WINDOW_KINDS
 from docscore.transforms.core.batch import MICROS
 from docscore.transforms.core.fields import NONE, Model, Row
 from docscore.transforms.core.text import printable
 from docscore.transforms.schema.declaration import MODEL_KEYS
-from docscore.transforms.schema.sums import THRESHOLD_SUMS
+from docscore.transforms.schema.sums import COPY_SUMS, THRESHOLD_SUMS
 from docscore.transforms.schema.tables import SUMS
 from docscore.transforms.stats.group_by import find_rows
-from docscore.transforms.store.sums import read_settings_hash, read_sums
+from docscore.transforms.store.sums import Sums, read_settings_hash, read_sums
 from docscore.transforms.store.tables import Store
 
 from ...formatting import model_title, short_span
@@ -35,28 +39,34 @@ def threshold_data(
     if not models:
         return data
 
-    def read(parquet: pq.ParquetFile) -> pa.Table | None:
+    def read(parquet: pq.ParquetFile) -> Sums | None:
         if read_settings_hash(parquet) != models[0]["settings_hash"]:
             return None
-        return read_sums(parquet, [THRESHOLD_SUMS]).without_slices()[THRESHOLD_SUMS]
+        return read_sums(parquet, WINDOW_KINDS).without_slices()
 
-    by_day = store.load(SUMS, window, read)
+    stored = store.load(SUMS, window, read)
+    by_day = {day: sums[THRESHOLD_SUMS] for day, sums in stored.items()}
+    copied = holds_copies(merge(sums.only(COPY_SUMS) for sums in stored.values()))
     rows = pa.concat_tables([THRESHOLD_SUMS.schema.empty_table(), *by_day.values()])
     owner = find_rows(rows, pa.Table.from_pylist(models), MODEL_KEYS)
     curves = curves_of(rows.filter(owner >= 0), owner[owner >= 0], len(models))
     row_days = [day for day, part in by_day.items() for _ in range(len(part or ()))]
     verdicts, errors = representative(curves), silent_errors(curves).figures("errors")
+    if copied:
+        errors = {name: np.full_like(values, np.nan) for name, values in errors.items()}
     for index, model in enumerate(models):
         days = set(itertools.compress(row_days, owner == index))
         if not days:
             continue
-        biased = bool(verdicts[index] == 0) or model["labels_representative"] is False
+        that_day = model["labels_representative"] is False and not model["provisional"]
+        biased = bool(verdicts[index] == 0) or that_day
         curve = {
             "title": printable(model_title(*Model.of(model))),
             "span": short_span(days),
             "days": len(days),
             "documents": int(curves["documents"][index, 0]),
-            "labels": int(curves["judged_labels"][index, 0]),
+            "labels": 0 if copied else int(curves["judged_labels"][index, 0]),
+            "copied": copied,
             "automated": curves["documents"][index, 1:].tolist(),
             **{name: figures.rounded(values[index], 8) for name, values in errors.items()},
             "current": model["threshold"],

@@ -53,6 +53,9 @@ def trend_data(
             "series": {name: figures.rounded(grid[index], 5) for name, grid in grids.items()},
             "alertDays": sorted({position[alert["day"]] for alert in marked}),
             "reviewedOnlyDays": int(biased.sum()),
+            "provisionalDays": day_of[
+                (slice_of == index) & numbers(pooled, "provisional")
+            ].tolist(),
         }
 
     return {

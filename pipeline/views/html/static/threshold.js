@@ -1,7 +1,7 @@
 // The threshold control and its chart of automation against silent errors.
 "use strict";
 
-function setUpThreshold({ thresholds, models, target, dated }) {
+function setUpThreshold({ thresholds, models, target, missed, dated }) {
   const slider = byId("threshold");
   const choice = byId("automation-model");
   const step = (threshold) => thresholds.findIndex((other) => other >= threshold - 1e-9);
@@ -21,7 +21,7 @@ function setUpThreshold({ thresholds, models, target, dated }) {
     byId("threshold-value").value = slider.ariaValueText = thresholds[at];
     const [automated, errors] = [model.automated[at], model.errors[at]];
     fill("would-automate", percent(share(at)), `${perDay(automated)} documents${daily}`, `${perDay(model.documents - automated)}${daily} to review`);
-    if (errors === null) fill("would-slip", "–", automated ? "unknown: none of these has a full label" : "nothing is automated");
+    if (errors === null) fill("would-slip", "–", !automated ? "nothing is automated" : model.copied ? "unknown: these labels cannot show them" : "unknown: none of these has a full label");
     else fill("would-slip", percent(errors), `${perDay(errors * automated)}${daily} let through`, `${percent(model.errors_low[at])}–${percent(model.errors_high[at])}`);
     chart.data.datasets[0].data = [point(at)];
     chart.update();
@@ -30,8 +30,12 @@ function setUpThreshold({ thresholds, models, target, dated }) {
   function recommendation() {
     const goal = target === null ? "the target" : `the target of ${percentTick(target)}`;
     if (model.recommended !== null) {
-      return `Recommended: ${model.recommended}, the lowest threshold shown to keep silent errors within ${goal}. It automates ${percent(share(step(model.recommended)))}.`;
+      const basis = missed === null
+        ? "That holds against the labels: errors that reviewers miss come on top, unless you set reviewer_miss_rate."
+        : `That allows for reviewers who miss ${percentTick(missed)} of the errors. The chart shows only the errors that they found.`;
+      return `Recommended: ${model.recommended}, the lowest threshold shown to keep silent errors within ${goal}. It automates ${percent(share(step(model.recommended)))}. ${basis}`;
     }
+    if (model.copied) return "No threshold can be recommended, because labels of these days copy the predictions.";
     if (!model.labels) return "A recommendation needs labels that cover every critical field.";
     return `No threshold is shown to keep silent errors within ${goal}. That takes more labels, a fairer sample or fewer confident errors.`;
   }
@@ -73,7 +77,7 @@ function setUpThreshold({ thresholds, models, target, dated }) {
 
   function show() {
     model = models[choice.selectedIndex];
-    byId("automation-basis").textContent = `Model ${model.title}, ${model.span}: ${whole(model.documents)} documents, ${whole(model.labels)} of them fully labelled.`;
+    byId("automation-basis").textContent = `Model ${model.title}, ${model.span}: ${whole(model.documents)} documents${model.copied ? "" : `, ${whole(model.labels)} of them fully labelled`}.`;
     document.querySelector("#automation .caution").hidden = !model.reviewedOnly;
     byId("to-current").textContent = `Current: ${model.current}`;
     byId("to-recommended").textContent = `Recommended: ${model.recommended}`;

@@ -79,6 +79,7 @@ function drawTrend(figure, slice, measure, caption = measure.title) {
     `${dataset.label}: ${format(raw)}` + (dataset.ends ? ` (${dataset.ends(dataIndex).map(format).join(" to ")})` : "");
   const footer = ([item]) => [
     ...trend.changes.filter(({ day }) => day === item?.dataIndex).map(({ text }) => `From this day: ${text}`),
+    ...(slice.provisionalDays.includes(item?.dataIndex) ? ["Provisional: labels are still arriving"] : []),
     ...(slice.alertDays.includes(item?.dataIndex) ? ["An alert is open"] : []),
   ];
   const ticks = { maxTicksLimit: 6, ...(measure.percent && { callback: percentTick }), ...(counts && { precision: 0 }) };
