@@ -1,151 +1,172 @@
 """How often the release gate passes good, bad and disguised candidates, at its defaults.
 
-Every trial scores fresh documents with the real scorer and runs the real gate on the tables.
+A trial generates traffic until it has 20,000 labels, scores it with the real scorer, and runs the
+real gate on the tables. The candidates of a trial shadow the same baseline.
 
-    uv run python -m benchmarks.gate [--trials N] [--documents 5000] [SCENARIO ...]
+    uv run python -m benchmarks.gate [--trials N] [--first-seed 1000] [--labels 20000] [SETUP ...]
 """
 
 import argparse
 import dataclasses
+import logging
 import tempfile
 from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
-from benchmarks.gate_models import HEADER, SETTINGS, make_documents, read, store
+from benchmarks.traffic import Incident, Traffic, generate
+from docscore import Settings, score_tables
 from docscore.tools.compare.gate import compare
+from docscore.transforms.store.tables import day_path
 
-AUDIT_RATE = 0.1
-TRIALS = 50
-CLOSE_CALLS = {"equal": 200, "at_tolerance": 200}  # these need more trials
-
-
-def _shadowed(documents, old, new, answered=None):
-    return documents.rows(), old.rows("old"), new.rows("new", live=False, only=answered)
-
-
-def equal(rng, documents):
-    """Equally good"""
-    return _shadowed(documents, read(rng, documents), read(rng, documents))
-
-
-def better(rng, documents):
-    """A quarter fewer errors"""
-    return _shadowed(documents, read(rng, documents), read(rng, documents, 0.015))
-
-
-def overconfident(rng, documents):
-    """The same values, every confidence raised to 1"""
-    old = read(rng, documents)
-    sure = dataclasses.replace(old, confidence=np.ones(len(old.confidence)))
-    return _shadowed(documents, old, sure)
-
-
-def drops_hardest(rng, documents):
-    """Equally good, but no answer for the hardest 5%"""
-    easy = documents.difficulty <= np.quantile(documents.difficulty, 0.95)
-    return _shadowed(documents, read(rng, documents), read(rng, documents), easy)
-
-
-def _reviewed(rng, documents, error_rate, audit_rate):
-    old, new = read(rng, documents), read(rng, documents, error_rate)
-    labeled = ~old.automated | (rng.random(len(documents)) < audit_rate)
-    truth, *predictions = _shadowed(documents, old, new)
-    return truth.filter(labeled[documents.owner]), *predictions
-
-
-def worse_on_review_queue(rng, documents):
-    """Half as many errors again, labels from the baseline's review queue"""
-    return _reviewed(rng, documents, 0.03, 0)
-
-
-def worse_with_audit(rng, documents):
-    """The same, with a 10% audit sample"""
-    return _reviewed(rng, documents, 0.03, AUDIT_RATE)
-
-
-def better_with_audit(rng, documents):
-    """Half the errors, the review queue and a 10% audit sample"""
-    return _reviewed(rng, documents, 0.01, AUDIT_RATE)
-
-
-def at_tolerance(rng, documents):
-    """Equally good, but 0.5% of documents unanswered: Q is at its tolerance"""
-    answered = rng.random(len(documents)) > 0.005 / 0.98
-    return _shadowed(documents, read(rng, documents), read(rng, documents), answered)
-
-
-def harms_slice(rng, documents):
-    """A quarter fewer errors, but four times as many for a customer with 5% of the documents"""
-    rate = np.where(documents.customer[documents.owner] == 5, 0.08, 0.015)
-    return _shadowed(documents, read(rng, documents), read(rng, documents, rate))
-
-
-def harms_field(rng, documents):
-    """A quarter fewer errors, but three times as many in one header field"""
-    rate = np.where(documents.field == HEADER.index("total"), 0.06, 0.015)
-    return _shadowed(documents, read(rng, documents), read(rng, documents, rate))
-
-
-def _split(rng, documents, error_rate, chance):
-    to_new = rng.random(len(documents)) < chance
-    old, new = read(rng, documents), read(rng, documents, error_rate)
-    return documents.rows(), old.rows("old", only=~to_new), new.rows("new", only=to_new)
-
-
-def split_equal(rng, documents):
-    """Unpaired: equally good, on half of the traffic"""
-    return _split(rng, documents, 0.02, 0.5)
-
-
-def split_worse_on_easy_traffic(rng, documents):
-    """Unpaired: half as many errors again, given mostly the easy customers"""
-    return _split(rng, documents, 0.03, np.where(documents.customer < 4, 0.8, 0.2))
-
-
-SCENARIOS = {
-    scenario.__name__: scenario
-    for scenario in (
-        *(equal, better, overconfident, drops_hardest),
-        *(worse_on_review_queue, worse_with_audit, better_with_audit),
-        *(at_tolerance, harms_slice, harms_field, split_equal, split_worse_on_easy_traffic),
-    )
+BASELINE = "v1"
+CANDIDATES = {
+    "equal": (),
+    # Where silent errors are 1%, each of the next two doubles them.
+    "worse throughout": (Incident("new_model", 0, size=1.5),),
+    "1% of totals wrong": (Incident("broken_field", 0, size=0.0105),),
+    "0.25% of totals wrong": (Incident("broken_field", 0, size=0.0026),),
+    "a little worse": (Incident("new_model", 0, size=0.5),),
+    "better": (Incident("new_model", 0, size=-0.5),),
 }
 
 
-def trial(name, seed, documents=5_000):
-    rng = np.random.default_rng([seed, *name.encode()])
-    tables = SCENARIOS[name](rng, make_documents(rng, documents))
-    audited = SETTINGS.automation.model_copy(update={"audit_rate": AUDIT_RATE})
-    settings = SETTINGS.model_copy(update={"automation": audited} if "audit" in name else {})
+class Setup(NamedTuple):
+    title: str
+    traffic: Traffic
+    candidates: tuple[str, ...]
+    trials: int
+    cluster_by: str | None = "supplier"
+    paired: bool = True
+    miss_rates: tuple[float | None, ...] = (None,)  # what the gate is told
+
+
+_ALL_LABELED = Traffic(days=9, audit_rate=1, reviewer_misses=0)
+_GOOD = dataclasses.replace(_ALL_LABELED, risk=-14)
+_DOUBLED = ("equal", "1% of totals wrong")
+SETUPS = {
+    "full": Setup(
+        "All labelled", _GOOD, (*_DOUBLED, "worse throughout", "0.25% of totals wrong"), 100
+    ),
+    "piled": Setup(
+        "Piled confidences, no `cluster_by`",
+        dataclasses.replace(_GOOD, confidences="piled"),
+        _DOUBLED,
+        40,
+        cluster_by=None,
+    ),
+    "split": Setup("A traffic split", _GOOD, _DOUBLED, 40, paired=False),
+    "misses": Setup(
+        "Queue and 50% audit, reviewers miss 20%",
+        dataclasses.replace(_GOOD, days=16, audit_rate=0.5, reviewer_misses=0.2),
+        _DOUBLED,
+        40,
+        miss_rates=(None, 0.2, 0.4),
+    ),
+    "audit": Setup(
+        "Queue and 20% audit, confidences by field, threshold 0.97",
+        dataclasses.replace(
+            _GOOD, days=18, risk=-12.1, audit_rate=0.2, confidences="by_field", threshold=0.97
+        ),
+        _DOUBLED,
+        40,
+    ),
+    "usual": Setup(
+        "Queue and 5% audit, reviewers miss 20%, a weaker model",
+        Traffic(days=36),
+        ("equal", "a little worse"),
+        20,
+        miss_rates=(None, 0.2),
+    ),
+}
+
+
+def store(folder, truth, *predictions, settings=None):
+    """Score in memory and write the tables that the gate reads, as a run would."""
+    tables = score_tables(truth, pa.concat_tables(predictions), settings)
+    for day in pc.unique(tables["quality"]["date"]).to_pylist():
+        for name in ("quality", "fields", "documents", "errors"):
+            path = Path(day_path(str(folder), name, day))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            rows = tables[name].filter(pc.equal(tables[name]["date"], day))
+            pq.write_table(rows.drop_columns("date"), path)
+    return tables
+
+
+def inputs(traffic, candidates, labels):
+    """Return the first `labels` labels, and each model's predictions up to the last of them."""
+    predictions = {}
+    for name in candidates:
+        tables, facts = generate(dataclasses.replace(traffic, shadow=CANDIDATES[name]))
+        count = np.flatnonzero(facts["labeled"])[labels - 1] + 1
+        predictions[BASELINE] = tables["predictions"].slice(0, count)
+        shadow = tables["predictions"].slice(len(facts["day"]), count)
+        column = shadow.schema.get_field_index("model_version")
+        predictions[name] = shadow.set_column(column, "model_version", pa.repeat(name, count))
+    return tables["labels"].slice(0, labels), predictions
+
+
+def trial(setup, seed, labels=20_000):
+    """Return the gate's comparison for each of the setup's candidates and miss rates."""
+    truth, answers = inputs(dataclasses.replace(setup.traffic, seed=seed), setup.candidates, labels)
+    if not setup.paired:
+        kept = np.random.default_rng(seed).random(len(answers[BASELINE])) < 0.5
+        answers = {name: rows.filter(kept == (name == BASELINE)) for name, rows in answers.items()}
+    settings = Settings(
+        slices=("customer",),
+        cluster_by=setup.cluster_by,
+        automation={"threshold": setup.traffic.threshold},
+    )
     with tempfile.TemporaryDirectory() as folder:
-        store(folder, *tables, settings=settings)
-        return compare(folder, "old", "new", paired=not name.startswith("split"))
+        store(folder, truth, *answers.values(), settings=settings)
+        return {
+            (name, rate): compare(folder, BASELINE, name, paired=setup.paired, miss_rate=rate)
+            for rate in setup.miss_rates
+            for name in setup.candidates
+        }
+
+
+def row(results):
+    def means(name):
+        checks = [result.measures[name] for result in results]
+        old, new = np.mean([(check.baseline, check.candidate) for check in checks], axis=0)
+        return f"{old:.1%} → {new:.1%}"
+
+    verdicts = Counter(result.verdict for result in results)
+    reasons = Counter(result.reasons[0].subject for result in results if result.reasons)
+    return (
+        *map(means, ("flawed_rate", "silent_error_rate")),
+        *(str(verdicts[verdict]) for verdict in ("pass", "fail", "inconclusive")),
+        "".join(subject for subject, _ in reasons.most_common(1)),
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=", ".join(SCENARIOS))
+    parser.add_argument("setups", nargs="*", metavar="SETUP", help=", ".join(SETUPS))
     parser.add_argument("--trials", type=int)
-    parser.add_argument("--documents", type=int, default=5_000)
+    parser.add_argument(
+        "--first-seed", type=int, default=1000, help="seeds under 100 were tuned on"
+    )
+    parser.add_argument("--labels", type=int, default=20_000, help="at most 20,000")
     given = parser.parse_args()
-    if unknown := set(given.scenarios) - set(SCENARIOS):
-        parser.error(f"no such scenario: {', '.join(sorted(unknown))}")
-    print("| candidate | trials | pass | fail | inconclusive | change in Q | commonest reason |")
-    print("|---|--:|--:|--:|--:|--:|---|")
-    for name in given.scenarios or SCENARIOS:
-        trials = given.trials or CLOSE_CALLS.get(name, TRIALS)
-        results = [trial(name, seed, given.documents) for seed in range(trials)]
-        verdicts = Counter(result.verdict for result in results)
-        reasons = Counter(result.reasons[0].subject for result in results if result.reasons)
-        cells = (
-            SCENARIOS[name].__doc__,
-            str(trials),
-            *(f"{verdicts[v] / trials:.1%}" for v in ("pass", "fail", "inconclusive")),
-            f"{np.mean([result.measures['q'].difference for result in results]):+z.4f}",
-            "".join(subject for subject, _ in reasons.most_common(1)),
-        )
-        print(f"| {' | '.join(cells)} |", flush=True)
+    if unknown := set(given.setups) - set(SETUPS):
+        parser.error(f"no such setup: {', '.join(sorted(unknown))}")
+    logging.getLogger("docscore").setLevel(logging.ERROR)
+    print("| setup | candidate | flawed | silent errors | pass | fail | inconclusive | reason |")
+    print("|---|---|--:|--:|--:|--:|--:|---|")
+    for setup in (SETUPS[name] for name in given.setups or SETUPS):
+        seeds = range(given.first_seed, given.first_seed + (given.trials or setup.trials))
+        trials = [trial(setup, seed, given.labels) for seed in seeds]
+        for place, (name, rate) in enumerate(trials[0]):
+            told = f"{name}, `--reviewer-miss-rate {rate}`" if rate else name
+            cells = "" if place else setup.title, told, *row([one[name, rate] for one in trials])
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

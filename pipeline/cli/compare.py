@@ -13,24 +13,22 @@ from ..tools.compare.tolerances import TOLERANCES
 from . import options
 
 
+def _refuse_nan(_: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and math.isnan(value):
+        raise click.BadParameter("give a number from 0 to 1.")
+    return value
+
+
 def _tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
     """Add a flag for each metric, such as --silent-error-tolerance for `silent_error_rate`."""
-
-    def refuse_nan(_context: click.Context, _option: click.Parameter, value: float) -> float:
-        if math.isnan(value):
-            raise click.BadParameter("give a number from 0 to 1.")
-        return value
-
-    for name, default in reversed(TOLERANCES.items()):
+    for name in reversed(TOLERANCES):
         command = click.option(
             f"--{name.removesuffix('_rate').replace('_', '-')}-tolerance",
             name,
             type=click.FloatRange(0, 1),
-            callback=refuse_nan,
-            default=default,
-            show_default=True,
+            callback=_refuse_nan,
             metavar="X",
-            help=f"By how much `{name}` may be worse.",
+            help=f"By how much `{name}` may be worse, as an absolute difference.",
         )(command)
     return command
 
@@ -43,6 +41,14 @@ def _tolerance_options(command: Callable[..., None]) -> Callable[..., None]:
 @options.start_date
 @options.end_date
 @_tolerance_options
+@click.option(
+    "--reviewer-miss-rate",
+    type=click.FloatRange(0, 0.5),
+    callback=_refuse_nan,
+    metavar="X",
+    help="The measured share of the live model's errors that reviewers leave in the labels. "
+    "Those would otherwise count against its shadow.",
+)
 @options.as_json
 @click.option("--markdown", is_flag=True, help="Print Markdown, for a pull request.")
 @options.html
@@ -53,15 +59,17 @@ def command(
     unpaired: bool,
     start_date: str | None,
     end_date: str | None,
+    reviewer_miss_rate: float | None,
     as_json: bool,
     markdown: bool,
     html: str | None,
-    **tolerances: float,
+    **tolerances: float | None,
 ) -> None:
     """Compare two model versions in the tables at OUTPUT, as a release gate.
 
     Exits with 0 if the candidate is shown to be no worse than the baseline within every tolerance,
-    and with 3 if it is not. A tolerance of 1 turns its check off.
+    and with 3 if it is not. The default tolerances follow the baseline's figures and the last
+    run's `target_error_rate`. A tolerance of 1 turns its check off.
     """
     from docscore.transforms import storage
     from docscore.transforms.store.records import asked_days
@@ -76,8 +84,15 @@ def command(
         raise UsageError("Give either --json or --markdown: both go to standard output.")
     output = storage.absolute(output)
     days = asked_days(output, start_date, end_date)
+    given = {name: size for name, size in tolerances.items() if size is not None}
     comparison = compare(
-        output, baseline, candidate, days=days, paired=not unpaired, tolerances=tolerances
+        output,
+        baseline,
+        candidate,
+        days=days,
+        paired=not unpaired,
+        tolerances=given,
+        miss_rate=reviewer_miss_rate,
     )
     explain = ExplainCommands(output).command
     commands = [

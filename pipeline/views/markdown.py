@@ -21,6 +21,8 @@ def as_markdown(comparison: Comparison, commands: Sequence[str]) -> str:
 def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
     new, old = (_code(side.model_version) for side in (comparison.candidate, comparison.baseline))
     yield f"## {_SIGNS[comparison.verdict]} {comparison.verdict.capitalize()}: {new} against {old}"
+    if headline := outline.headline(comparison):
+        yield f"**{' '.join(headline)}**"
     yield f"{outline.VERDICTS[comparison.verdict]} {outline.basis(comparison)}"
     reasons = [
         f"- {_code(r.subject) if r.kind in ('slice', 'field') else r.subject}: {r.message}."
@@ -28,9 +30,10 @@ def _blocks(comparison: Comparison, commands: Sequence[str]) -> Iterator[str]:
     ]
     if reasons:
         yield "\n".join(first_few(reasons, _ROWS_SHOWN, "- and {:,} more"))
-    yield from _table(outline.overall(comparison), literal_names=False)
-    if comparison.notes:
-        yield "\n".join(f"- {note}" for note in comparison.notes)
+    if (overall := outline.overall(comparison)).rows:
+        yield from _table(overall, literal_names=False)
+    if lines := [*outline.limits(comparison), *comparison.notes]:
+        yield "\n".join(f"- {line}" for line in lines)
 
     script = "\n".join(map(printable, commands))
     fence = _backticks(script, 3)

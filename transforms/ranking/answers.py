@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 from ..core.arrays import Array
 from ..core.fields import Model
 from ..core.hashing import hash_texts
-from ..schema.declaration import MODEL_KEYS
+from ..schema.declaration import COUNT, MODEL_KEYS
 from ..schema.metrics import OUTCOME_COUNTS
 from ..schema.tables import DOCUMENTS, REJECTS
 from ..stats.group_by import equals, group_rows, indices_by_code
 from ..store.tables import Store, score_columns
 
-_SCORES = ("q", *OUTCOME_COUNTS, "fully_checked", "perfect", "sample_weight")
+_SCORES = ("q", *OUTCOME_COUNTS, "fully_checked", "perfect", "sample_weight", "cluster")
 
 
 class _Day(NamedTuple):
@@ -58,6 +58,7 @@ class Answers:
         self.weight, self._has_label = np.zeros(self.size), weights > 0
         np.maximum.at(self.weight, self.document, weights)
         self.labeled = self.weight > 0
+        self.cluster = self.scores.pop("cluster")
 
     def rows(self, model: Model) -> Array:
         """Return the model's rows, in order of day."""
@@ -96,6 +97,8 @@ def _read_day(parquet: pq.ParquetFile) -> _Day | None:
     start, names = 0, ["document_id", *MODEL_KEYS, *_SCORES]
     for batch in parquet.iter_batches(columns=names, use_threads=False):
         table = pa.table(batch)
+        if "cluster" not in table.column_names:  # a day of format 1
+            table = table.append_column("cluster", pa.nulls(len(table), COUNT))
         found = score_columns(table) | {"id": hash_texts(batch["document_id"])}
         for name, values in found.items():
             if name not in columns:

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.fields import NONE, Model, Row
 from ..schema.metrics import F1, PERFECT_RATE, Q, Rate, as_unanswered
-from ..stats.paired import paired_difference, with_rate_prior
+from ..stats.paired import cluster_units, paired_difference, with_rate_prior
 from ..stats.ratio import Terms, effective
 from ..store.ranking import Entry, Gap, Ranking, Standing
 from ..store.tables import Store
@@ -37,7 +37,11 @@ def rank_models(
     if metric is None:
         return None
     order = sorted(contest.models, key=lambda model: sample.sort_key(model, metric))
-    biased = {Model.of(row) for row in quality if row["labels_representative"] is False}
+    biased = {
+        Model.of(row)
+        for row in quality
+        if row["labels_representative"] is False or row.get("labels_copied")
+    }
     others = [model for model in answers.models if model not in order and model.version != NONE]
     return Ranking(
         metric=metric.name,
@@ -68,6 +72,7 @@ class _Sample:
         self.all_answered = np.logical_and.reduce([rows >= 0 for rows in self.rows.values()])
         # Any model's row tells how many values the label has, which is all that an empty one needs.
         self.any_row = answers.latest(*answers.models)[self.documents]
+        self.units = cluster_units(answers.day[self.any_row], answers.cluster[self.any_row])
         self.figures = {
             model: {rate: terms.value(self.weight) for rate, terms in self.terms(model).items()}
             for model in contest.models
@@ -121,7 +126,7 @@ class _Sample:
 
     def gap(self, rate: Rate, other: dict[Rate, Terms], own: dict[Rate, Terms]) -> Gap | None:
         before, after, weight = other[rate], own[rate], self.weight
-        plain = paired_difference(before, after, weight)
+        plain = paired_difference(before, after, weight, self.units)
         found = with_rate_prior(plain, before, weight, after, weight, percent=rate.percent)
         if math.isnan(found.value):
             return None

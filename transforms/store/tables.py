@@ -27,7 +27,7 @@ _LOCAL_THREADS = 4
 _COUNTS = (*OUTCOME_COUNTS, "true_line_items", "brier_count")
 _FLAGS = ("shadow", "complete", "automated", "auto_processed", "fully_checked", "perfect")
 _NUMBERS = ("q", "min_confidence", "sample_weight", "anls_sum", "confidence_sum", "brier_sum")
-SCORE_COLUMNS = (*_COUNTS, *_FLAGS, *_NUMBERS)
+SCORE_COLUMNS = (*_COUNTS, *_FLAGS, *_NUMBERS, "cluster")
 
 
 def day_path(output: str, table: str, day: date) -> str:
@@ -150,6 +150,8 @@ def _score_column(name: str, column: pa.ChunkedArray) -> Array:
         return filled(column, 0).astype(np.int32)
     if name in _FLAGS:
         return flags(column)
+    if name == "cluster":
+        return filled(column, -1).astype(np.int16)
     if name == "min_confidence":
         return np.asarray(np.rint(filled(column, NO_CONFIDENCE / MICROS) * MICROS), np.int32)
     return filled(column, np.nan if name == "q" else 0)

@@ -11,6 +11,7 @@ from docscore.transforms.core.arrays import Array
 from docscore.transforms.schema import metrics
 from docscore.transforms.schema.metrics import Metric, Q, Rate
 from docscore.transforms.stats.paired import (
+    Clusters,
     Difference,
     paired_difference,
     unpaired_difference,
@@ -18,11 +19,19 @@ from docscore.transforms.stats.paired import (
 )
 from docscore.transforms.stats.ratio import Ratio, Terms, effective
 
+from .limits import Limits
+from .misses import Misses
 from .result import Change, Check, HarmTest, Status
 from .sample import Arm
-from .tolerances import TOLERANCES
+from .tolerances import CLEAR_RISE, TOLERANCES, Tolerance
 
-GATED = {name: metrics.METRICS[name] for name in TOLERANCES}
+# The tables derive this from the perfect rate. A paired test needs each document's terms.
+FLAWED_RATE = Rate(
+    **vars(dataclasses.replace(metrics.FLAWED_RATE, short_title="Flawed")),
+    terms=lambda d: metrics.imperfect_among(d, True),
+)
+_KNOWN = {**metrics.METRICS, FLAWED_RATE.name: FLAWED_RATE}
+GATED = {name: _KNOWN[name] for name in TOLERANCES}
 _RATES = [metric for metric in GATED.values() if isinstance(metric, Rate)]
 
 RISK = 0.05
@@ -37,6 +46,7 @@ class Scores:
     automated: Array
     weight: Array
     volume: Array
+    units: Array | None
 
     @classmethod
     def of(cls, arm: Arm) -> "Scores":
@@ -44,12 +54,14 @@ class Scores:
         if not arm.weight.all():
             labeled = arm.weight > 0
             terms = {m: Terms(*(part * labeled for part in both)) for m, both in terms.items()}
-        return cls(terms, arm.columns["automated"], arm.weight, arm.volume)
+        return cls(terms, arm.columns["automated"], arm.weight, arm.volume, arm.units)
 
     def take(self, documents: Array) -> "Scores":
         terms = {metric: terms.take(documents) for metric, terms in self.terms.items()}
         arrays = (array.take(documents) for array in (self.automated, self.weight, self.volume))
-        return Scores(terms, *arrays)
+        automated, weight, volume = arrays
+        units = None if self.units is None else self.units.take(documents)
+        return Scores(terms, automated, weight, volume, units)
 
     def weighted_terms(self, metric: Metric) -> tuple[Terms, Array]:
         if metric == metrics.SAFE_AUTOMATION_RATE:
@@ -68,18 +80,32 @@ class Scores:
         return Terms.of_mean(self.automated * (1 - error_rate) - residual)
 
 
+def corrected(scores: Sequence[Scores], misses: Misses) -> list[Scores]:
+    """Return two paired models' scores with the errors that the reviewers overlooked."""
+    terms: list[dict[Metric, Terms]] = [{}, {}]
+    for rate in _RATES:
+        both = [side.terms[rate] for side in scores]
+        terms[0][rate], terms[1][rate] = misses.corrected(rate, both, scores[0].weight)
+    # An error that sent the live model to review may be mended by a shadow that automates it.
+    for own, side in zip(terms, scores, strict=True):
+        own[metrics.SILENT_ERROR_RATE] = Terms(*(p * side.automated for p in own[FLAWED_RATE]))
+    return [dataclasses.replace(side, terms=own) for own, side in zip(terms, scores, strict=True)]
+
+
 def difference(metric: Metric, before: Scores, after: Scores, paired: bool) -> Difference:
     old, old_weight = before.weighted_terms(metric)
     new, new_weight = after.weighted_terms(metric)
     if paired:
-        plain = paired_difference(old, new, old_weight)
+        plain = paired_difference(old, new, old_weight, before.units)
     else:
-        plain = unpaired_difference(old, old_weight, new, new_weight)
+        plain = unpaired_difference(old, old_weight, new, new_weight, (before.units, after.units))
     return with_rate_prior(plain, old, before.weight, new, after.weight, percent=metric.percent)
 
 
-def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance: float) -> Check:
+def check(metric: Metric, before: Scores, after: Scores, paired: bool, limits: Limits) -> Check:
     found = difference(metric, before, after, paired)
+    allowed = limits.tolerance(metric, found.before)
+    tolerance = allowed.size
     low, high = found.interval(1 - 2 * RISK)
     least, most = sorted((harm(metric, low), harm(metric, high)))
     status: Status
@@ -88,32 +114,54 @@ def check(metric: Metric, before: Scores, after: Scores, paired: bool, tolerance
         status, reason = "not_checked", "its tolerance turns the check off"
     elif math.isnan(found.value):
         status, reason = _without_figure(metric, found, before, after, tolerance)
+    elif metric in limits.incomparable:
+        status, reason = "not_checked", limits.incomparable[metric]
     elif metric == metrics.SAFE_AUTOMATION_RATE and not (
         before.automated.any() or after.automated.any()
     ):
         status, reason = "not_checked", "neither model automates a document"
     elif math.isnan(most):
         status, reason = "inconclusive", "too few documents stand behind it"
-    elif most <= tolerance:
-        status, reason = "pass", None
     elif least > tolerance:
         status = "fail"
-        reason = f"worse by {abs(found.value):.4f}, where {tolerance:g} is tolerated"
+        reason = f"worse by {abs(found.value):.4f}, where {tolerance:.3g} is tolerated"
+    elif _is_clear_rise(metric, found, allowed):
+        status = "fail"
+        reason = (
+            f"it clearly rose from {found.before:.4f} to {found.after:.4f}, and a clear rise by "
+            f"{CLEAR_RISE:.0%} never passes"
+        )
+    elif most <= tolerance:
+        status, reason = "pass", None
     else:
         status = "inconclusive"
-        reason = f"it may be worse by {most:.4f}, where {tolerance:g} is tolerated"
+        reason = f"it may be worse by {most:.4f}, where {tolerance:.3g} is tolerated"
         expected = harm(metric, found.value)
         if expected < tolerance:
             times = ((most - expected) / (tolerance - expected)) ** 2
             if times < 100:
                 reason += f"; about {math.ceil(times):,} times the labels could settle it"
     return Check(
-        **vars(_change(metric, found)),
+        **vars(_change(metric, found, tolerance)),
         worst_case=reported(low if metric.higher_is_better else high),
-        tolerance=tolerance,
+        tolerance_basis=allowed.basis,
         status=status,
         reason=reason,
     )
+
+
+def withheld(result: Check, reason: str) -> Check:
+    """Return a check without its figures, which would mislead, and with no verdict."""
+    nothing = Change(None, None, None, None, None, "unclear", 0, result.tolerance)
+    return dataclasses.replace(
+        result, **vars(nothing), worst_case=None, status="inconclusive", reason=reason
+    )
+
+
+def _is_clear_rise(metric: Metric, found: Difference, allowed: Tolerance) -> bool:
+    if metric != metrics.SILENT_ERROR_RATE or allowed.given:
+        return False
+    return found.interval()[0] > 0 and round(found.value - CLEAR_RISE * found.before, 12) >= 0
 
 
 def _without_figure(
@@ -127,14 +175,18 @@ def _without_figure(
         return "not_checked", f"{'the baseline gives no' if has else 'there are no'} confidences"
     if metric == Q:
         return "not_checked", "the labels have no header values or line items"
+    if metric == FLAWED_RATE:
+        if had or has:
+            return "inconclusive", "only one model has a label that covers all critical fields"
+        return "not_checked", "no label covers all critical fields"
     if metric == metrics.F1:
         return "inconclusive", "the labels have no values"
     if metric == metrics.SILENT_ERROR_RATE and not after.automated.any():
         return "not_checked", "the candidate automates no document"
     if metric == metrics.SILENT_ERROR_RATE and has:
         # With no rate to hold it against, it is no worse only if it is within the tolerance of 0.
-        labels = np.array(effective(after.weight * after.terms[metric].denominator))
-        highest = float(Ratio.of_counts(found.after * labels, labels).interval()[1])
+        labels = np.array(_independent_labels(after, metric))
+        highest = float(Ratio.of_counts(np.clip(found.after, 0, 1) * labels, labels).interval()[1])
         if highest <= tolerance:
             return "pass", None
         return "inconclusive", (
@@ -148,6 +200,16 @@ def _without_figure(
     return "inconclusive", "no label covers the documents that a model automates"
 
 
+def _independent_labels(scores: Scores, metric: Metric) -> float:
+    """Return how many labels of equal weight, each by itself, stand behind one model's figure."""
+    terms = scores.terms[metric]
+    size = scores.weight * terms.denominator
+    if scores.units is None:
+        return effective(size)
+    clusters = Clusters.of(scores.units, terms.influence(scores.weight), size)
+    return effective(size) / (1 + clusters.excess / (clusters.document_variance or math.inf))
+
+
 def harm_tests(tests: Sequence[tuple[Metric, Difference, float]]) -> list[HarmTest]:
     """Test each difference for harm beyond its tolerance, with Holm's correction over all."""
     p_values = np.array([_p_value(*test) for test in tests])
@@ -155,8 +217,8 @@ def harm_tests(tests: Sequence[tuple[Metric, Difference, float]]) -> list[HarmTe
     adjusted = np.full(len(tests), np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return [
-        HarmTest(**vars(_change(metric, found)), adjusted_p_value=reported(p), harmed=p < RISK)
-        for (metric, found, _), p in zip(tests, np.minimum(adjusted, 1).tolist(), strict=True)
+        HarmTest(**vars(_change(*test)), adjusted_p_value=reported(p), harmed=p < RISK)
+        for test, p in zip(tests, np.minimum(adjusted, 1).tolist(), strict=True)
     ]
 
 
@@ -167,17 +229,18 @@ def _p_value(metric: Metric, found: Difference, tolerance: float) -> float:
     return beyond.p_value / 2 if beyond.value > 0 else 1 - beyond.p_value / 2
 
 
-def _change(metric: Metric, found: Difference) -> Change:
+def _change(metric: Metric, found: Difference, tolerance: float) -> Change:
     low, high = found.interval()
     ends = harm(metric, low), harm(metric, high)
     return Change(
-        baseline=reported(found.before),
-        candidate=reported(found.after),
+        baseline=reported(np.maximum(found.before, 0)),
+        candidate=reported(np.maximum(found.after, 0)),
         difference=reported(found.value),
         low=reported(low),
         high=reported(high),
         direction="worse" if min(ends) > 0 else "better" if max(ends) < 0 else "unclear",
         effective_documents=float(found.effective_documents),
+        tolerance=tolerance,
     )
 
 

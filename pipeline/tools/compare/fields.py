@@ -9,6 +9,7 @@ totals cover other documents than the compared ones.
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +30,10 @@ from docscore.transforms.stats.group_by import (
     numbers,
     total,
 )
-from docscore.transforms.stats.paired import Difference, with_prior
+from docscore.transforms.stats.paired import Clusters, Difference, with_clusters, with_prior
 from docscore.transforms.stats.ratio import Ratio, Terms, effective, share
 
+from .misses import Misses
 from .sample import BASELINE, CANDIDATE, NO_MODEL, Arm, Columns, Sample, Slicing, day_positions
 
 _ERROR_COLUMNS = ("document_id", "model_version", "shadow", *FIELD_KEYS, "outcome")
@@ -44,13 +46,15 @@ _ESTIMATED = (
 )
 
 
-def field_differences(sample: Sample) -> tuple[dict[Field, Difference], list[str]]:
+def field_differences(
+    sample: Sample, misses: Misses | None
+) -> tuple[dict[Field, Difference], list[str]]:
     """Return the difference in each field's F1, and a note if the figures are estimates."""
     if not sample.arms[BASELINE].weight.any():
         return {}, []
     if not sample.paired:
         return _split_fields(sample), []
-    tally, errors = _Tally(sample), dict(_errors(sample))
+    tally, errors = _Tally(sample, misses), dict(_errors(sample))
     fields = sorted({*tally.sides[0].correct, *tally.sides[1].correct, *errors})
     none = np.zeros(0, np.int64)
     differences = {f: tally.compare(f, *errors.get(f, (none, none))) for f in fields}
@@ -127,7 +131,8 @@ class _Listed(NamedTuple):
 class _Tally:
     """Compares a field's F1 on paired documents, from its errors and the models' totals."""
 
-    def __init__(self, sample: Sample) -> None:
+    def __init__(self, sample: Sample, misses: Misses | None) -> None:
+        self.misses = misses
         self.sides = sides = [_Side(sample, side) for side in (0, 1)]
         self.weight = sample.arms[0].weight
         self.answered = [arm.answered for arm in sample.arms]
@@ -136,6 +141,12 @@ class _Tally:
         self.total_size = {name: float(self.weight @ size) for name, size in self.sizes.items()}
         self.squares = {n: np.square(self.weight * size).sum() for n, size in self.sizes.items()}
         self.documents = effective(self.weight)
+        self.units = units = sample.arms[0].units
+        self.unit_sizes = {
+            name: np.bincount(units, self.weight * size)
+            for name, size in self.sizes.items()
+            if units is not None
+        }
         # The model whose totals come closest to the compared documents says what those hold.
         self.trusted = max((0, 1), key=lambda s: (sides[s].exact, sides[s].coverage))
         missed = [not answered[self.unanswered].all() for answered in self.answered]
@@ -161,14 +172,25 @@ class _Tally:
             outcomes = true - wrong - missing, wrong, missing, spurious
             parts = F1.terms(dict(zip(OUTCOME_COUNTS, outcomes, strict=True)))
             terms.append(Terms(*(np.append(part, 2 * per_size * rest_size) for part in parts)))
+        if self.misses:  # any document may stand in for the rest, which has no error to correct
+            terms = self.misses.take(np.append(chosen, 0)).corrected(F1, terms, weight)
         f1 = [side.value(weight) for side in terms]
         before, after = (side.influence(weight) for side in terms)
-        influence = after - before
-        influence[-1] *= math.sqrt(max(rest_squares, 0)) / rest_size if rest_size > 1e-9 else 0
+        influence, held = after - before, weight * np.maximum(*(t.denominator for t in terms))
+        rest_root = math.sqrt(max(rest_squares, 0)) / rest_size if rest_size > 1e-9 else 0
+        variance, squares = (_sum_of_squares(part, rest_root) for part in (influence, held))
         values = max(weight @ side.denominator for side in terms) / 2
         documents = self.documents * min(1, values / self.weight.sum())
-        plain = Difference(f1[0], f1[1], math.sqrt(influence @ influence), documents)
-        return with_prior(plain, documents, documents, 1 / 2)
+        plain = Difference(f1[0], f1[1], math.sqrt(variance), documents)
+        if self.units is not None:
+            unit, whole = self.units[chosen], self.unit_sizes[field.kind]
+            rest = (whole - np.bincount(unit, listed.weight * size, len(whole))).clip(0)
+            rest = rest / rest_size if rest_root else np.zeros(len(whole))
+            sums = (np.bincount(unit, p[:-1], len(whole)) + p[-1] * rest for p in (influence, held))
+            plain = with_clusters(plain, Clusters(next(sums), next(sums), variance))
+        # A field has no more evidence than the documents that hold it, however many rows they have.
+        holders = min(documents, held.sum() ** 2 / (squares or 1))
+        return replace(with_prior(plain, documents, documents, 1 / 2), effective_documents=holders)
 
     def _true_values(self, field: Field, errors: Array, listed: _Listed) -> tuple[Array, float]:
         """Estimate the true values in each listed document, and per unit of size in the rest."""
@@ -201,6 +223,11 @@ class _Tally:
         left = shared - weight[both] @ true[both]
         per_size = left / space if space and left > 1e-9 * shared else 0
         return true + both * room * per_size, per_size
+
+
+def _sum_of_squares(parts: Array, rest_root: float) -> float:
+    """Add up the documents' squares. The last part is the rest's, which many documents share."""
+    return float(parts[:-1] @ parts[:-1] + (parts[-1] * rest_root) ** 2)
 
 
 def _spread_in_whole_values(amount: float, room: Array, weight: Array) -> Array:

@@ -1,5 +1,6 @@
 """Comparing a candidate with a baseline, from the stored tables to the verdict."""
 
+import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -15,14 +16,27 @@ from docscore.transforms.schema.metrics import F1, Metric, Q, corrections
 from docscore.transforms.stats.paired import Difference
 from docscore.transforms.stats.ratio import FEW_EFFECTIVE_LABELS, FEWEST_LABELS, effective
 
-from .checks import GATED, Scores, check, difference, harm_tests, reported
+from .checks import (
+    FLAWED_RATE,
+    GATED,
+    UNLIMITED,
+    Scores,
+    check,
+    corrected,
+    difference,
+    harm,
+    harm_tests,
+    reported,
+    withheld,
+)
 from .fields import field_differences
 from .inventory import Inventory
+from .limits import Limits
+from .misses import Misses, miss_notes
 from .pairing import paired_sample
 from .result import Check, Comparison, Coverage, FieldChange, HarmTest, Loss, Reason, SliceChange
 from .sample import BASELINE, CANDIDATE, Sample
 from .split import split_sample
-from .tolerances import TOLERANCES
 
 LISTED = 10
 
@@ -35,20 +49,29 @@ def compare(
     days: Days = EVERY_DAY,
     paired: bool = True,
     tolerances: Mapping[str, float] | None = None,
+    miss_rate: float | None = None,
 ) -> Comparison:
-    """Compare two model versions. `tolerances` replaces defaults, by the names in `GATED`."""
+    """Compare two model versions. `tolerances` replaces defaults, by the names in `GATED`.
+
+    `miss_rate` is the share of the live model's errors that reviewers leave in the labels.
+    """
     if baseline == candidate:
         raise UsageError(f"--baseline and --candidate are both {baseline!r}. Name two versions.")
-    limits = {**TOLERANCES, **(tolerances or {})}
     inventory = Inventory(output, days)
     inventory.check_model(baseline)
     inventory.check_model(candidate)
     sample = (paired_sample if paired else split_sample)(inventory, baseline, candidate)
     inventory.check_settings(sample.days)
 
-    before, after = scores = [Scores.of(arm) for arm in sample.arms]
-    checks = {name: check(m, before, after, paired, limits[name]) for name, m in GATED.items()}
-    by_field, field_notes = field_differences(sample)
+    scores = [Scores.of(arm) for arm in sample.arms]
+    # The setting may be a cautious guess, so it counts only where it makes the gate stricter.
+    guessed = inventory.settings.automation.reviewer_miss_rate
+    miss_rates = [miss_rate or 0, (guessed or 0) if miss_rate is None else miss_rate]
+    misses = Misses.of(sample, miss_rates)
+    before, after = scores = corrected(scores, misses) if misses else scores
+    by_field, field_notes = field_differences(sample, misses)
+    limits = Limits.of(sample, by_field, tolerances or {})
+    checks = {name: check(m, before, after, paired, limits) for name, m in GATED.items()}
     slices, fields = _breakdown(sample, scores, by_field, limits)
     coverage = [_coverage(sample, side) for side in (BASELINE, CANDIDATE)]
     labels = round(min(side.effective_labels for side in coverage), 6)
@@ -59,7 +82,7 @@ def compare(
     verdict: Literal["pass", "fail", "inconclusive"] = "fail" if failures else "pass"
     if doubts or (unsettled and not failures):
         verdict = "inconclusive"
-    return Comparison(
+    comparison = Comparison(
         verdict=verdict,
         reasons=[*doubts, *failures, *unsettled],
         baseline=coverage[BASELINE],
@@ -67,19 +90,52 @@ def compare(
         paired=paired,
         days=sample.days or sample.rows.days,
         intervals_approximate=labels < FEW_EFFECTIVE_LABELS,
+        labels_copied=False,
+        clustered=any(arm.units is not None for arm in sample.arms),
         measures=checks,
         slices=slices,
         fields=fields,
-        worst_documents=worst_documents(sample) if paired else [],
-        notes=[*sample.notes, *field_notes],
+        worst_documents=worst_documents(sample, by_q=Q not in limits.incomparable)
+        if paired
+        else [],
+        notes=[*sample.notes, *field_notes, *miss_notes(sample, miss_rates, verdict == "pass")],
+    )
+    return _on_copies(comparison, sample) if sample.has_copied_labels() else comparison
+
+
+def _on_copies(comparison: Comparison, sample: Sample) -> Comparison:
+    """Withhold every figure: such labels call one model right wherever the two disagree."""
+    reason = Reason(
+        "labels",
+        "Labels",
+        "they seem to copy the live model's predictions for the documents that nobody reviewed, as "
+        "an export of final values does, so they cannot show which model is right. Keep only the "
+        "labels that a person checked, have a random sample of the others checked, and set "
+        "audit_rate. If a person did check every label, score them with independent_labels = true",
+    )
+    why = "the labels copy the predictions"
+    return dataclasses.replace(
+        comparison,
+        verdict="inconclusive",
+        reasons=[reason],
+        labels_copied=True,
+        measures={name: withheld(found, why) for name, found in comparison.measures.items()},
+        slices=[],
+        fields=[],
+        worst_documents=[],
+        notes=sample.notes,
     )
 
 
 def _breakdown(
-    sample: Sample, scores: list[Scores], f1s: dict[Field, Difference], limits: dict[str, float]
+    sample: Sample, scores: list[Scores], f1s: dict[Field, Difference], limits: Limits
 ) -> tuple[list[SliceChange], list[FieldChange]]:
-    tests: list[tuple[Metric, Difference, float]]
-    tests = [(F1, found, limits[F1.name]) for found in f1s.values()]
+    def test(metric: Metric, found: Difference) -> tuple[Metric, Difference, float]:
+        if metric in limits.incomparable:
+            return metric, found, UNLIMITED
+        return metric, found, limits.tolerance(metric, found.before).size
+
+    tests = [test(F1, found) for found in f1s.values()]
     sizes = []
     for slicing in sample.rows.slicings:
         for value, in_baseline, in_candidate in sample.members(slicing):
@@ -87,7 +143,7 @@ def _breakdown(
             labeled = min(int(np.count_nonzero(arm.weight)) for arm in arms)
             thin = _too_few(min(effective(arm.weight) for arm in arms))
             sizes.append((slicing.name, value, labeled, thin))
-            tests += [(m, difference(m, *arms, sample.paired), limits[n]) for n, m in GATED.items()]
+            tests += [test(m, difference(m, *arms, sample.paired)) for m in GATED.values()]
 
     results = iter(harm_tests(tests))
     fields = [
@@ -98,8 +154,8 @@ def _breakdown(
     for size in sizes:
         measures = {name: next(results) for name in GATED}
         slices.append(SliceChange(*size, any(m.harmed for m in measures.values()), measures))
-    slices.sort(key=lambda s: _sort_key(s, s.measures[Q.name], s.measures[F1.name]))
-    fields.sort(key=lambda f: _sort_key(f, f.f1))
+    slices.sort(key=lambda s: _sort_key(s, {m: s.measures[m.name] for m in (FLAWED_RATE, F1)}))
+    fields.sort(key=lambda f: _sort_key(f, {F1: f.f1}))
     return slices, fields
 
 
@@ -108,10 +164,10 @@ def _too_few(effective_labels: float) -> bool:
 
 
 def _sort_key(
-    part: SliceChange | FieldChange, *figures: HarmTest
+    part: SliceChange | FieldChange, figures: dict[Metric, HarmTest]
 ) -> tuple[bool, bool, bool, float]:
     """Sort the harmed first, then losses, then gains. In each, the noisy thin ones come last."""
-    gain = next((found.difference for found in figures if found.difference is not None), 0)
+    gain = next((-harm(m, found.difference) for m, found in figures.items() if found.difference), 0)
     return not part.harmed, gain >= 0, part.thin, gain
 
 
@@ -167,12 +223,12 @@ def _harmed(slices: list[SliceChange], fields: list[FieldChange]) -> Iterator[Re
     yield from (Reason("field", f.title, losses({F1.name: f.f1})) for f in fields if f.harmed)
 
 
-def worst_documents(sample: Sample) -> list[Loss]:
+def worst_documents(sample: Sample, *, by_q: bool) -> list[Loss]:
     """Rank by the Q lost and then by the corrections added, which decide where there is no Q."""
     rows, answered = sample.rows, sample.arms[1].answered
     before, after = (arm.columns for arm in sample.arms)
     edits = corrections(before), corrections(after)
-    lost, added = np.nan_to_num(before["q"] - after["q"]).round(9), edits[1] - edits[0]
+    lost, added = np.nan_to_num(before["q"] - after["q"]).round(9) * by_q, edits[1] - edits[0]
     worse = ((lost > 0) | ((lost == 0) & (added > 0))) & (sample.arms[0].weight > 0)
 
     def top(places: Array, count: int) -> Array:

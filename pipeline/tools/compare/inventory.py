@@ -1,5 +1,6 @@
 """Which models an output holds on which days, read from its small `quality` table."""
 
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -10,11 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from docscore.transforms.core.arrays import flags
 from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE
 from docscore.transforms.core.text import closest, indented
 from docscore.transforms.schema.tables import DOCUMENTS, QUALITY
+from docscore.transforms.settings.loading import parse_settings
+from docscore.transforms.settings.models import Settings
+from docscore.transforms.store.records import newest_record
 from docscore.transforms.store.tables import SCORE_COLUMNS, Store
 
 _COLUMNS = ("model_version", "slice_name", "documents", "labeled", "weight", "settings_hash")
@@ -31,12 +36,19 @@ class StoredDay:
     weight: dict[str, float]
     slice_names: tuple[str, ...]
     settings_hash: str
+    labels_copied: bool  # as far as the run could tell; format 1 does not say
 
 
 class Inventory:
     def __init__(self, output: str, asked: Days) -> None:
         self.store, self.asked = Store(output), asked
         self.days = self.store.load(QUALITY, self.store.days_within(asked), _summarise)
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        """Those of the last run. They may differ from the ones that a day was scored under."""
+        record = newest_record(self.store.output)
+        return parse_settings(record.settings, "the last run's settings") if record else Settings()
 
     def days_of(self, *models: str) -> list[date]:
         """Return the days on which all these models have documents."""
@@ -78,10 +90,11 @@ class Inventory:
 
 
 def _summarise(file: pq.ParquetFile) -> StoredDay:
-    quality = file.read(_COLUMNS)
+    quality = file.read([*_COLUMNS, "labels_copied"])
     names = tuple(name for name in pc.unique(quality["slice_name"]).to_pylist() if name != ALL)
     settings_hash = quality["settings_hash"][0].as_py() if len(quality) else ""
-    day = StoredDay(Counter(), Counter(), defaultdict(float), names, settings_hash)
+    copied = "labels_copied" in quality.column_names and flags(quality["labels_copied"]).any()
+    day = StoredDay(Counter(), Counter(), defaultdict(float), names, settings_hash, bool(copied))
     for row in quality.filter(pc.equal(quality["slice_name"], ALL)).to_pylist():
         model = row["model_version"]
         day.documents[model] += row["documents"]

@@ -18,6 +18,7 @@ class Change:
     high: float | None
     direction: Literal["better", "worse", "unclear"]  # unclear if that interval includes 0
     effective_documents: float
+    tolerance: float  # by how much it may be worse
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Check(Change):
     """An overall figure, which passes only if it is shown to be within its tolerance."""
 
     worst_case: float | None  # the difference's one-sided 95% bound, on the side of harm
-    tolerance: float
+    tolerance_basis: str  # where the tolerance comes from
     status: Status
     reason: str | None  # why it did not pass
 
@@ -106,6 +107,8 @@ class Comparison:
     paired: bool
     days: list[datetime.date]
     intervals_approximate: bool
+    labels_copied: bool  # if so, there are no figures
+    clustered: bool  # the intervals take the cluster of a day as their unit
     measures: dict[str, Check]
     slices: list[SliceChange]  # the harmed first, then by loss
     fields: list[FieldChange]

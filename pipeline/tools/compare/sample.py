@@ -11,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms.aggregate import curves
+from docscore.transforms.aggregate.copies import labels_copy
 from docscore.transforms.core.arrays import Array
 from docscore.transforms.core.fields import NONE
 from docscore.transforms.schema.declaration import slices_of
 from docscore.transforms.stats.group_by import indices_by_code, numbers
+from docscore.transforms.stats.paired import cluster_units
 from docscore.transforms.store.tables import score_columns
 
 from .inventory import Inventory
@@ -115,6 +117,11 @@ class Arm:
     weight: Array  # in the figures that need a label; 0 without one
     volume: Array  # in the automation rate
 
+    @functools.cached_property
+    def units(self) -> Array | None:
+        """Each document's cluster of its day, or None without `cluster_by`."""
+        return cluster_units(self.columns["day"], self.columns["cluster"])
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -130,6 +137,20 @@ class Sample:
     def days(self) -> list[date]:
         used = sum(np.bincount(a.columns["day"], minlength=len(self.rows.days)) for a in self.arms)
         return [self.rows.days[day] for day in np.flatnonzero(used)]
+
+    def has_copied_labels(self) -> bool:
+        """Tell whether the labels of any day, or of all together, copy a live model's answers."""
+        rows = self.rows
+        if any(rows.inventory.days[day].labels_copied for day in self.days):
+            return True
+        if rows.inventory.settings.automation.independent_labels:
+            return False
+        live = (
+            np.flatnonzero((rows["model"] == n) & ~rows["shadow"])
+            for n in range(len(rows.models))
+            if n != NO_MODEL
+        )
+        return any(labels_copy(rows.take(own)) for own in live if len(own))
 
     def members(self, slicing: Slicing) -> Iterator[tuple[str, Array, Array]]:
         """Yield each slice value that has a label, with its documents in each of the two arms."""

@@ -1,6 +1,7 @@
 """Each model's latest score of each document, sorted into a sample for each test set."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,15 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from docscore.transforms.aggregate.rates import outcome_counts
-from docscore.transforms.core.arrays import Array, filled
+from docscore.transforms.core.arrays import Array, filled, flags
 from docscore.transforms.core.days import Days, span
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import ALL, NONE, Field
 from docscore.transforms.schema import metrics
 from docscore.transforms.schema.declaration import FIELD_KEYS
 from docscore.transforms.schema.metrics import Documents, Q, Rate
-from docscore.transforms.schema.tables import DOCUMENTS, ERRORS, FIELDS, QUALITY
+from docscore.transforms.schema.tables import DOCUMENTS, ERRORS, FIELDS, QUALITY, REJECTS
 from docscore.transforms.stats.group_by import find_rows, group_rows, numbers
+from docscore.transforms.stats.paired import cluster_units
 from docscore.transforms.stats.ratio import Terms
 from docscore.transforms.store.tables import SCORE_COLUMNS, Store, score_columns
 
@@ -53,13 +55,15 @@ class Scores:
 
     models: list[str]
     sets: list[str]
+    copies: dict[str, int]  # of each original, in each shift that has labels
     model: Array
     test_set: Array
     source: Array  # numbers the originals; -1 in a set of other documents
-    copy: Array
     weight: Array
+    units: Array | None  # each row's cluster of its day
     terms: Array  # [row, rate of STUDIED, numerator or denominator]
     source_weight: Array  # for each original
+    source_units: Array | None
     empty_terms: Array  # for each original, the terms of an empty prediction
     errors: Errors
     notes: list[str]
@@ -88,22 +92,31 @@ def read_scores(output: str, days: Days, class_field: str | None) -> Scores:
     unanswered = metrics.as_unanswered(documents) | {"class_correct": np.zeros_like(has_class)}
 
     model, models = group_rows(rows, ["model_version"])
-    names, sources, copies = _place_documents(rows)
+    # A shift that no model answered shows only in labels without a prediction, or in rejects.
+    rejects = store.rows(REJECTS, stored_days, ["document_id"]).drop_null()
+    ids = [*labeled["document_id"].chunks, *rejects["document_id"].chunks]
+    originals, copies = _copies_made(pa.concat_arrays(ids))
+    names, sources = _place_documents(rows, originals, list(copies))
     sets = names.dictionary_encode()
     source = filled(sources.dictionary_encode().indices, -1)
+    # Shifts keep the number of true values, so any row of a source knows it. They may change the
+    # value that names its cluster, so an original comes first.
     paired = np.flatnonzero(source >= 0)
-    # Shifts keep the number of true values, so any row of a source knows it.
+    paired = paired[np.argsort(flags(pc.not_equal(names, ORIGINAL))[paired], kind="stable")]
+    units = cluster_units(numbers(rows, "day"), documents["cluster"])
     source_rows = paired[np.unique(source[paired], return_index=True)[1]]
     return Scores(
         models=models[0].to_pylist(),
-        sets=sets.dictionary.to_pylist(),
+        sets=list(dict.fromkeys([*sets.dictionary.to_pylist(), *copies])),
+        copies=copies,
         model=model,
         test_set=sets.indices.to_numpy(),
         source=source,
-        copy=copies,
+        units=units,
         weight=documents["sample_weight"],
         terms=_terms(documents),
         source_weight=documents["sample_weight"][source_rows],
+        source_units=None if units is None else units[source_rows],
         empty_terms=_terms(unanswered)[source_rows],
         errors=errors,
         notes=_settings_notes(store, [*map(date.fromordinal, rows["day"].unique().to_pylist())]),
@@ -114,23 +127,33 @@ def _terms(documents: Documents) -> Array:
     return np.array([rate.terms(documents) for rate in STUDIED], float).transpose(2, 0, 1)
 
 
-def _place_documents(rows: pa.Table) -> tuple[pa.Array, pa.Array, Array]:
-    """Return each document's set, the id of its original (or null), and its copy number."""
+def _copies_made(ids: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+    """Return the ids of the documents that were copied, and each shift's number of copies."""
+    sources, shifts, numbers = parse_ids(ids)
+    made = pa.table({"shift": shifts, "copy": numbers}).drop_null()
+    distinct = group_rows(made, made.column_names)[1]["shift"].to_pylist() if len(made) else []
+    return sources.drop_null().unique(), Counter(distinct)
+
+
+def _place_documents(
+    rows: pa.Table, copied_ids: pa.Array, made: list[str]
+) -> tuple[pa.Array, pa.Array]:
+    """Return each document's set, and the id of its original or null."""
     ids = rows["document_id"].combine_chunks()
-    sources, shifts, copies = parse_ids(ids)
+    sources, shifts, _ = parse_ids(ids)
     slices = rows["slices"].combine_chunks()
     labels = (json.loads(text).get(SHIFT_COLUMN) for text in slices.dictionary.to_pylist())
     named = pa.array([None if label == NONE else label for label in labels], pa.string())
     named = named.take(slices.indices)
-    copied = pc.if_else(pc.is_in(ids, sources), ORIGINAL, None)
+    copied = pc.if_else(pc.is_in(ids, copied_ids), ORIGINAL, None)
     names = pc.coalesce(shifts, copied, named)
-    known = shifts.null_count < len(shifts) or ORIGINAL in names.unique().to_pylist()
+    known = len(copied_ids) or ORIGINAL in names.unique().to_pylist()
     names = names.fill_null(OTHER if known else ORIGINAL)
     # A set of other documents that is named like a shift must not pass for copies.
-    clash = pc.and_(shifts.is_null(), pc.is_in(names, shifts.drop_null()))
+    clash = pc.and_(shifts.is_null(), pc.is_in(names, pa.array(made, pa.string())))
     names = pc.if_else(clash, pc.binary_join_element_wise(names, "(unpaired)", " "), names)
     originals = pc.if_else(pc.equal(names, ORIGINAL), ids, sources)
-    return names, originals, copies.fill_null(1).to_numpy()
+    return names, originals
 
 
 def _read_errors(store: Store, days: Sequence[date], rows: pa.Table) -> Errors:
@@ -173,11 +196,15 @@ class Sample:
     answers: int
     unanswered: int
     weights: Array
+    units: Array | None
     terms: Array  # [document, rate of STUDIED, numerator or denominator]
     answered: Array  # the documents with any prediction
     counted: Array  # those, and the unanswered ones that count as empty
     errors: Errors  # their `row` is a row of this sample
     error_shares: Array  # 1 ÷ the copies over which each error is averaged
+
+    def units_of(self, documents: Array) -> Array | None:
+        return None if self.units is None else self.units[documents]
 
     def rate_terms(self, rate: Rate) -> tuple[Terms, Array]:
         """Return the rate's terms, and a mask of the documents that count."""
@@ -194,20 +221,21 @@ class Sample:
 
 
 def sample_of(scores: Scores, model: str, test_set: str, skip_unanswered: bool) -> Sample | None:
-    """Return None if the model answered nothing in the set. Otherwise an unanswered copy counts as
-    an empty prediction, so that a crash on a hard page cannot raise a score."""
+    """Return None if the model answered nothing in a set that is no shift. An unanswered copy
+    counts as an empty prediction, so that a crash on a hard page cannot raise a score."""
     chosen = scores.model == scores.models.index(model)
     chosen &= scores.test_set == scores.sets.index(test_set)
     rows = np.flatnonzero(chosen)
-    if not len(rows):
+    if not len(rows) and test_set not in scores.copies:
         return None
-    paired = bool(scores.source[rows[0]] >= 0)
+    paired = test_set == ORIGINAL or test_set in scores.copies
+    units = scores.source_units if paired or scores.units is None else scores.units[rows]
     document = scores.source if paired else np.cumsum(chosen) - 1
     weights = scores.source_weight if paired else scores.weight[rows]
     answers = np.bincount(document[rows], minlength=len(weights))
     sums = np.zeros((len(weights), *scores.terms.shape[1:]))
     np.add.at(sums, document[rows], scores.terms[rows])
-    lacking = len(np.unique(scores.copy[rows])) - answers
+    lacking = scores.copies.get(test_set, 1) - answers
     copies = answers
     if paired and not skip_unanswered:
         sums, copies = sums + lacking[:, None, None] * scores.empty_terms, answers + lacking
@@ -220,6 +248,7 @@ def sample_of(scores: Scores, model: str, test_set: str, skip_unanswered: bool) 
         answers=len(rows),
         unanswered=int(lacking.sum()),
         weights=weights,
+        units=units,
         terms=terms,
         answered=answers > 0,
         counted=(answers > 0) | terms.any(axis=(1, 2)),

@@ -16,7 +16,7 @@ from docscore.transforms.stats.ratio import Terms
 
 from ..shift.copies import ORIGINAL
 from ..shift.kinds import KINDS, kind_of
-from .scores import STUDIED, Sample, read_scores, sample_of
+from .scores import OTHER, STUDIED, Sample, read_scores, sample_of
 
 Verdict = Literal["no_clear_drop", "fell", "fell_less", "held", "no_confidences"]
 Measure = Callable[[Sample], tuple[Terms, Array]]  # gives terms, and the documents that count
@@ -100,7 +100,7 @@ def run_study(
             if sample := sample_of(scores, model, shift, skip_unanswered):
                 before = None if shift == ORIGINAL else originals
                 results.append(_result(model, shift, before, sample))
-    notes = [*scores.notes, *_notes(results, skip_unanswered)]
+    notes = [*scores.notes, *_notes(results, shifts, skip_unanswered)]
     return Study(models, shifts, class_field, results, notes)
 
 
@@ -134,10 +134,12 @@ def _change(before: Sample | None, after: Sample, measure: Measure) -> Change:
     old, in_old = measure(before)
     if after.paired:
         both = in_old & in_new
-        difference = paired_difference(old.take(both), new.take(both), after.weights[both])
+        weights, units = after.weights[both], after.units_of(both)
+        difference = paired_difference(old.take(both), new.take(both), weights, units)
     else:
         difference = unpaired_difference(
-            old.take(in_old), before.weights[in_old], new.take(in_new), after.weights[in_new]
+            *(old.take(in_old), before.weights[in_old], new.take(in_new), after.weights[in_new]),
+            units=(before.units_of(in_old), after.units_of(in_new)),
         )
     low, high = difference.interval()
     figures = (difference.after, difference.before, -difference.value, -high, -low)
@@ -172,16 +174,22 @@ def _field_errors(before: Sample | None, after: Sample) -> list[FieldErrors]:
     return sorted(rows, key=lambda r: (r.errors.drop or 0, -(r.errors.value or 0), r.field))
 
 
-def _notes(results: list[Result], skip_unanswered: bool) -> Iterator[str]:
+def _notes(results: list[Result], sets: list[str], skip_unanswered: bool) -> Iterator[str]:
     for model in dict.fromkeys(result.model for result in results):
         of_model = [result for result in results if result.model == model]
         if of_model[0].shift != ORIGINAL:
             yield f"{model} has no predictions on the originals, so its drops are unknown."
-        if lacking := [f"{r.unanswered:,} of {r.shift}" for r in of_model if r.unanswered]:
-            fate = "count as empty; --skip-unanswered leaves them out"
-            fate = "are left out" if skip_unanswered else fate
+        fate = "count as empty; --skip-unanswered leaves them out"
+        fate = "are left out" if skip_unanswered else fate
+        if silent := [r.shift for r in of_model if not r.predictions]:
+            yield f"{model} answered none of the copies of {', '.join(silent)}. They {fate}."
+        partly = [r for r in of_model if r.predictions and r.unanswered]
+        if lacking := [f"{r.unanswered:,} of {r.shift}" for r in partly]:
             yield f"{model} has no scored prediction for {', '.join(lacking)}. They {fate}."
+        tried = {ORIGINAL, OTHER, *(r.shift for r in of_model)}
+        if untried := [name for name in sets if name not in tried]:
+            yield f"{model} has no predictions on {', '.join(untried)}, so that drop is unknown."
     if unpaired := ", ".join(dict.fromkeys(r.shift for r in results if not r.paired)):
         yield f"Other documents, not copies, so compared without pairing: {unpaired}."
-    if any(result.documents < _FEW_DOCUMENTS for result in results):
+    if any(0 < result.documents < _FEW_DOCUMENTS for result in results):
         yield f"With under {_FEW_DOCUMENTS} documents in a set, its intervals are approximate."

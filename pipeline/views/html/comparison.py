@@ -16,6 +16,8 @@ def as_page(comparison: Comparison, commands: Sequence[str]) -> str:
         styles=["compare.css"],
         comparison=comparison,
         tone=_TONES[comparison.verdict],
+        headline=outline.headline(comparison),
+        limits=outline.limits(comparison),
         meaning=outline.VERDICTS[comparison.verdict],
         basis=outline.basis(comparison),
         overall=outline.overall(comparison),

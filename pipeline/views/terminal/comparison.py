@@ -18,8 +18,15 @@ def print_comparison(comparison: Comparison, commands: Sequence[str]) -> None:
     say(f"{comparison.verdict.upper()}: {models}", style=_VERDICT_STYLES[comparison.verdict])
     reasons = [f"- {reason.subject}: {reason.message}." for reason in comparison.reasons]
     reasons = first_few(reasons, _ROWS_SHOWN, "- and {:,} more; --json lists them all")
-    say(outline.VERDICTS[comparison.verdict], *reasons, "", outline.basis(comparison))
+    say(
+        *outline.headline(comparison),
+        outline.VERDICTS[comparison.verdict],
+        *reasons,
+        "",
+        outline.basis(comparison),
+    )
     print_listing(outline.overall(comparison))
+    print_list("Limits", outline.limits(comparison), most=None)
     print_listing(outline.slices(comparison, _ROWS_SHOWN))
     print_listing(outline.fields(comparison, _ROWS_SHOWN))
     print_listing(outline.documents(comparison))

@@ -75,6 +75,15 @@ def test_the_gaps_are_those_of_the_release_gate(nights):
         assert gaps[name] == pytest.approx({key: gate[name][key] for key in gaps[name]})
 
 
+@pytest.mark.parametrize("clustered", [False, True])
+def test_one_clusters_failure_is_no_clear_gap(nights, tmp_path, clustered):
+    truth = [row | {"supplier": f"s{n // 10}"} for n, row in enumerate(labels(range(100)))]
+    write(nights, truth, answers("a", range(100)), answers("b", range(100), wrong=range(10)))
+    (tmp_path / "units.toml").write_text('cluster_by = "supplier"' * clustered)
+    ranking = nights.json(f"--config={tmp_path / 'units.toml'}")["ranking"]
+    assert (by_model(ranking)["b"]["gaps"]["q"]["high"] > 0) == clustered
+
+
 def test_a_label_that_nobody_answered_counts_against_all(nights):
     write(nights, labels(range(50)), answers("a", range(45)), answers("b", range(40)))
     ranking = nights.json()["ranking"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from docscore.transforms.stats.paired import paired_difference, unpaired_difference
+from docscore.transforms.stats.paired import cluster_units, paired_difference, unpaired_difference
 from docscore.transforms.stats.ratio import Terms
 
 
@@ -45,6 +45,36 @@ def test_repeating_a_documents_rows_adds_no_certainty():
     )
     once = paired_difference(Terms.of_mean(before), Terms.of_mean(after), np.ones(10))
     assert paired_difference(*repeated, np.ones(10)).interval() == pytest.approx(once.interval())
+
+
+def test_a_unit_is_a_cluster_on_one_day_or_a_document_without_a_cluster():
+    day, cluster = np.array([7, 7, 8, 8, 8, 8]), np.array([3, 3, 3, 0, -1, -1], np.int16)
+    units = cluster_units(day, cluster)
+    assert units[0] == units[1] and len(set(units)) == 5
+    assert cluster_units(day, np.full(6, -1)) is None
+
+
+@pytest.mark.parametrize("paired", [True, False])
+def test_intervals_cover_the_truth_though_clusters_fail_together(paired):
+    chance, plain, clustered = np.random.default_rng(0), 0, 0
+    for _ in range(500):
+        units = np.repeat(np.arange(40), chance.integers(1, 30, 40))
+        rates, weights = chance.beta(1, 3, (2, 40)), np.ones(len(units))
+        before, after = (Terms.of_mean(chance.binomial(1, r[units]) * 1.0) for r in rates)
+        found = [
+            paired_difference(before, after, weights, given)
+            if paired
+            else unpaired_difference(before, weights, after, weights, (given, given))
+            for given in (None, units)
+        ]
+        plain, clustered = plain + (found[0].p_value > 0.05), clustered + (found[1].p_value > 0.05)
+    assert plain < 400 and 460 <= clustered <= 490
+
+
+def test_clusters_never_narrow_an_interval():
+    before, after = map(Terms.of_mean, np.random.default_rng(0).random((2, 25)))
+    one_cluster = paired_difference(before, after, np.ones(25), np.zeros(25, int))
+    assert one_cluster == paired_difference(before, after, np.ones(25))
 
 
 @pytest.mark.parametrize("values", [[], [0.5], [np.nan, np.nan]])

@@ -1,13 +1,17 @@
 """Small outputs for the gate to read, from value rows given as plain dictionaries."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pyarrow as pa
 
-from benchmarks.gate_models import FIRST_DAY, store
+from benchmarks.gate import store
 from docscore import Settings
+from docscore.tools.compare.tolerances import TOLERANCES
 
+FIRST_DAY = date(2026, 3, 2)
 FIELDS = ("number", "total")
+# For tests of which documents count: 100 that agree are enough for these, but not for the defaults.
+WIDE = {name: default.most for name, default in TOLERANCES.items()}
 BY_CUSTOMER = Settings(slices=("customer",))
 
 

@@ -39,7 +39,9 @@ def scores(tmp_path_factory):
     predictions = answers("old", IDS, **about) + answers("same", IDS, shadow=True, **about)
     predictions += answers(MODEL, IDS, wrong=IDS[:40], shadow=True, **about)
     pq.write_table(table(predictions), folder / "predictions.parquet")
-    (folder / "settings.toml").write_text('slices = ["customer"]')
+    (folder / "settings.toml").write_text(
+        'slices = ["customer"]\nautomation.target_error_rate = 0.05'
+    )
     run = docscore(
         *("run", "--ground-truth", folder / "truth.parquet", "--config", folder / "settings.toml"),
         *("--predictions", folder / "predictions.parquet", "--output", folder / "scores"),
@@ -56,13 +58,22 @@ def test_the_exit_code_is_the_verdict(scores):
 
 
 def test_each_tolerance_is_a_flag(scores):
-    flags = ("q", "f1", "brier", "safe-automation", "silent-error")
+    flags = ("flawed", "silent-error", "safe-automation", "q", "f1", "brier")
     wide = [f"--{flag}-tolerance=0.3" for flag in flags]
     assert compare(scores, *wide).exit_code == 0
     for number in range(len(wide)):
         result = json.loads(compare(scores, "--json", *wide[:number], *wide[number + 1 :]).stdout)
         statuses = [check["status"] for check in result["measures"].values()]
         assert statuses == ["fail" if n == number else "pass" for n in range(len(wide))]
+
+
+def test_every_view_leads_with_flawed_documents_and_says_why_its_limits_are(scores, tmp_path):
+    terminal = compare(scores, "--html", tmp_path / "gate.html").stdout
+    page = (tmp_path / "gate.html").read_text(encoding="utf-8").partition("<body")[2]
+    for shown in (terminal, compare(scores, "--markdown").stdout, page):
+        flawed = shown.index("Flawed documents: 0.0% → 20.0%, clearly worse.")
+        assert flawed < shown.index("Silent error rate: 0.0% → 20.0%") < shown.index("Brier")
+        assert "may be worse by 0.025: 50% of target_error_rate, which is 0.05." in shown
 
 
 def test_json_is_one_line_with_the_names_unchanged(scores):
@@ -112,6 +123,7 @@ def test_the_suggested_command_explains_that_document(scores, tmp_path):
         (["--end-date", "soon"], "is not a day"),
         (["--q-tolerance", "nan"], "from 0 to 1"),
         (["--q-tolerance", "4"], "not in the range"),
+        (["--reviewer-miss-rate", "nan"], "from 0 to 1"),
         (["--json", "--markdown"], "either --json or --markdown"),
     ],
 )
@@ -169,6 +181,6 @@ def test_the_page_shows_the_figures_and_keeps_names_as_text(scores, tmp_path):
     # Every overall figure failed, so each dot lies in the shade, whichever way is worse.
     shades = [float(a["width"][:-1]) for tag, a in page.elements if tag == "rect"]
     dots = [float(a["cx"][:-1]) for tag, a in page.elements if tag == "circle"]
-    assert [0 < dot < shade < 50 for dot, shade in zip(dots[:5], shades, strict=False)] == [
+    assert [0 < dot < shade < 50 for dot, shade in zip(dots[:6], shades, strict=False)] == [
         True
-    ] * 5
+    ] * 6

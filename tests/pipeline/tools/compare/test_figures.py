@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 import pytest
 from scipy import stats
 
-from benchmarks.gate_models import make_documents, read, store
+from benchmarks.gate import store
 from docscore import Settings
 from docscore.tools.compare.gate import compare
+from tests.pipeline.tools.compare.models import make_documents, read
 
 SETTINGS = Settings(slices=("customer", ("customer", "size")))
 COUNT = 1500
@@ -53,6 +54,7 @@ def test_every_figure_equals_the_tables(weighted, side, model):
     stored = rows_of(tables["quality"], model_version=model)
     assert len(found) == len(stored) == 10
     for row in stored:
+        row["flawed_rate"] = 1 - row["perfect_rate"]
         for name, change in found[row["slice_name"], row["slice_value"]].items():
             assert getattr(change, side) == pytest.approx(row[name]), name
     fields = rows_of(tables["fields"], model_version=model, slice_name="all")
@@ -77,6 +79,7 @@ def test_intervals_match_a_bootstrap_over_documents(weighted):
         automated = column("automated")
         silent = weights @ (automated * (1 - column("perfect"))) / (weights @ automated)
         return {
+            "flawed_rate": weights @ (1 - column("perfect")) / weights.sum(axis=1),
             "q": weights @ column("q") / weights.sum(axis=1),
             "f1": 1 - weights @ errors / (weights @ (2 * column("correct") + errors)),
             "brier": weights @ column("brier_sum") / (weights @ column("brier_count")),

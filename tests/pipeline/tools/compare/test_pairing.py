@@ -5,7 +5,7 @@ import pytest
 from docscore import Settings, UsageError
 from docscore.tools.compare.gate import compare
 from docscore.transforms.core.days import Days
-from tests.pipeline.tools.compare.outputs import answers, day, labels, output
+from tests.pipeline.tools.compare.outputs import WIDE, answers, day, labels, output
 
 
 def q(result):
@@ -42,13 +42,13 @@ def test_a_candidate_switched_on_at_noon_fails_with_a_hint(tmp_path):
     folder = output(tmp_path, labels(range(200)), *live, *trial)
     result = compare(folder, "a", "b")
     assert result.verdict == "fail" and "only part of that day" in result.notes[0]
-    assert compare(folder, "a", "b", days=Days(first=day(1))).passed
+    assert compare(folder, "a", "b", days=Days(first=day(1)), tolerances=WIDE).passed
 
 
 def test_days_before_and_after_the_candidates_trial_are_not_its_failures(tmp_path):
     live = [answers("a", ids(n), n) for n in range(5)]
     folder = output(tmp_path, labels(range(500)), *live, answers("b", ids(2), 2, shadow=True))
-    result = compare(folder, "a", "b")
+    result = compare(folder, "a", "b", tolerances=WIDE)
     assert (result.verdict, result.days, q(result)) == ("pass", [day(2)], (1, 1))
     assert "400 labelled documents of the baseline" in result.notes[0]
 
@@ -154,7 +154,9 @@ def test_a_candidate_run_on_the_audited_labels_alone_takes_their_weights(tmp_pat
         answers("b", audited, 1, shadow=True),
     )
     settings = Settings(automation={"audit_rate": 0.1})
-    result = compare(output(tmp_path, truth, *live, *replay, settings=settings), "a", "b")
+    result = compare(
+        output(tmp_path, truth, *live, *replay, settings=settings), "a", "b", tolerances=WIDE
+    )
     safe = result.measures["safe_automation_rate"]
     assert (safe.baseline, safe.candidate) == pytest.approx((10 / 11, 10 / 11))
     assert q(result) == pytest.approx((21 / 22, 21 / 22))
@@ -175,7 +177,7 @@ def test_days_scored_under_other_settings_are_refused_with_a_way_out(tmp_path):
         folder = output(tmp_path, labels(ids(n)), *both, settings=settings)
     with pytest.raises(UsageError, match=f"different settings(.|\n)*--start-date {day(1)}"):
         compare(folder, "a", "b")
-    assert compare(folder, "a", "b", days=Days(first=day(1))).passed
+    assert compare(folder, "a", "b", days=Days(first=day(1)), tolerances=WIDE).passed
 
 
 def test_a_slice_added_to_the_settings_is_compared_on_the_days_that_have_it(tmp_path):

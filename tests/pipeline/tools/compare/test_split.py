@@ -2,10 +2,10 @@
 
 import pytest
 
-from benchmarks.gate import trial
+from benchmarks.gate import SETUPS, trial
 from docscore import Settings, UsageError
 from docscore.tools.compare.gate import compare
-from tests.pipeline.tools.compare.outputs import BY_CUSTOMER, answers, day, labels, output
+from tests.pipeline.tools.compare.outputs import BY_CUSTOMER, WIDE, answers, day, labels, output
 
 
 def traffic(*groups):
@@ -19,7 +19,8 @@ def traffic(*groups):
 
 
 def split(folder, truth, predictions, settings=BY_CUSTOMER):
-    return compare(output(folder, truth, predictions, settings=settings), "a", "b", paired=False)
+    folder = output(folder, truth, predictions, settings=settings)
+    return compare(folder, "a", "b", paired=False, tolerances=WIDE)
 
 
 @pytest.mark.parametrize(
@@ -102,5 +103,5 @@ def test_labels_from_the_review_queues_are_not_a_pass(tmp_path):
 
 
 def test_generated_splits():
-    assert trial("split_equal", 0).passed
-    assert not trial("split_worse_on_easy_traffic", 0).passed
+    equal, doubled = trial(SETUPS["split"], 0).values()
+    assert (equal.verdict, doubled.verdict) == ("pass", "fail")

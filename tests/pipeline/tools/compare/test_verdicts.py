@@ -1,16 +1,20 @@
 """What passes, what fails and what cannot be told."""
 
+import dataclasses
+from dataclasses import replace
+
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from benchmarks.gate import trial
-from benchmarks.gate_models import store
+from benchmarks.gate import SETUPS, store, trial
 from docscore import Settings
 from docscore.tools.compare.checks import harm_tests
 from docscore.tools.compare.gate import compare
 from docscore.transforms.schema.metrics import BRIER, Q
 from docscore.transforms.stats.paired import Difference
-from tests.pipeline.tools.compare.outputs import BY_CUSTOMER, answers, labels, output
+from tests.pipeline.tools.compare.models import HEADER, make_documents, read
+from tests.pipeline.tools.compare.outputs import BY_CUSTOMER, WIDE, answers, labels, output
 
 MANY = range(400)
 
@@ -19,38 +23,65 @@ def statuses(result):
     return {name: check.status for name, check in result.measures.items()}
 
 
-def test_an_equally_good_candidate_passes_on_5000_documents():
-    assert sum(trial("equal", seed).passed for seed in range(20)) >= 19
+@pytest.fixture(scope="module")
+def live():
+    """Documents, and the baseline's reading of them, with 2% of values wrong."""
+    rng = np.random.default_rng(0)
+    documents = make_documents(rng, 5000)
+    return documents, read(rng, documents)
 
 
-def test_raising_every_confidence_gains_q_and_fails():
-    result = trial("overconfident", 0)
+def shadowed(folder, live, new, *, answered=None, audit_rate=None):
+    """With `audit_rate`, the labels are the baseline's review queue and that share of the rest."""
+    documents, old = live
+    if not dataclasses.is_dataclass(new):
+        new = read(np.random.default_rng(1), documents, new)
+    truth = documents.rows()
+    if audit_rate is not None:
+        audited = np.random.default_rng(2).random(len(documents)) < audit_rate
+        truth = truth.filter((~old.automated | audited)[documents.owner])
+    settings = Settings(slices=("customer",), automation={"audit_rate": audit_rate or None})
+    store(folder, truth, old.rows("a"), new.rows("b", live=False, only=answered), settings=settings)
+    return compare(str(folder), "a", "b")
+
+
+def test_on_20000_labels_an_equal_model_passes_and_twice_the_silent_errors_fail():
+    setup = SETUPS["full"]._replace(candidates=("equal", "1% of totals wrong"))
+    equal, doubled = trial(setup, 0).values()
+    assert (equal.verdict, statuses(doubled)["silent_error_rate"]) == ("pass", "fail")
+
+
+def test_raising_every_confidence_gains_q_and_fails(tmp_path, live):
+    result = shadowed(tmp_path, live, replace(live[1], confidence=np.ones_like(live[1].confidence)))
     assert result.measures["q"].direction == "better"
     assert statuses(result)["brier"] == statuses(result)["silent_error_rate"] == "fail"
     assert result.verdict == "fail"
 
 
-def test_dropping_the_hardest_documents_fails():
-    result = trial("drops_hardest", 0)
+def test_dropping_the_hardest_documents_fails(tmp_path, live):
+    easy = live[0].difficulty <= np.quantile(live[0].difficulty, 0.95)
+    result = shadowed(tmp_path, live, 0.02, answered=easy)
     assert result.measures["brier"].direction == "better"
     assert (result.verdict, result.candidate.unanswered) == ("fail", 250)
 
 
-def test_the_baselines_review_queue_hides_a_loss_so_the_gate_asks_for_an_audit():
-    queue, audited = trial("worse_on_review_queue", 0), trial("worse_with_audit", 0)
+def test_the_baselines_review_queue_hides_a_loss_so_the_gate_asks_for_an_audit(tmp_path, live):
+    queue, audited = (shadowed(tmp_path, live, 0.03, audit_rate=rate) for rate in (0, 0.1))
     assert statuses(queue)["q"] == "pass"
     assert not queue.passed and not queue.baseline.labels_representative
     assert "audit sample" in queue.reasons[0].message
     assert audited.verdict == "fail" and audited.baseline.labels_representative
-    assert trial("better_with_audit", 0).passed
+    assert shadowed(tmp_path, live, 0.01, audit_rate=0.1).passed
 
 
-@pytest.mark.parametrize(
-    ("scenario", "subject"),
-    [("harms_slice", "customer = customer-5"), ("harms_field", "header.total")],
-)
-def test_one_harmed_part_fails_a_candidate_that_is_better_overall(scenario, subject):
-    result = trial(scenario, 0)
+@pytest.mark.parametrize("subject", ["customer = customer-5", "header.total"])
+def test_one_harmed_part_fails_a_candidate_that_is_better_overall(tmp_path, live, subject):
+    documents = live[0]
+    rates = {
+        "customer = customer-5": np.where(documents.customer[documents.owner] == 5, 0.08, 0.015),
+        "header.total": np.where(documents.field == HEADER.index("total"), 0.06, 0.015),
+    }
+    result = shadowed(tmp_path, live, rates[subject])
     assert set(statuses(result).values()) == {"pass"}
     assert (result.verdict, [reason.subject for reason in result.reasons]) == ("fail", [subject])
 
@@ -74,9 +105,9 @@ def test_a_small_customer_that_breaks_altogether_fails(tmp_path):
     large, small = range(5000), range(5000, 5008)
     old = answers("a", large, customer="large") + answers("a", small, customer="small")
     new = answers("b", large, customer="large") + answers("b", small, wrong=small, customer="small")
-    result = compare(
-        output(tmp_path, labels(range(5008)), old, new, settings=BY_CUSTOMER), "a", "b"
-    )
+    folder = output(tmp_path, labels(range(5008)), old, new, settings=BY_CUSTOMER)
+    assert compare(folder, "a", "b").slices[0].harmed
+    result = compare(folder, "a", "b", tolerances=WIDE)
     assert [reason.subject for reason in result.reasons] == ["customer = small"]
     assert result.slices[0].thin
 
@@ -148,10 +179,11 @@ def test_on_cord_v2_gains_q_clearly_and_v1_fails_against_it(shared_data, tmp_pat
     assert (back.verdict, back.reasons[0].subject) == ("fail", "Q")
 
 
-def test_on_wnut_entities_are_judged_by_f1_alone(shared_data, tmp_path):
+def test_on_wnut_entities_are_judged_by_f1_and_flawed_documents(shared_data, tmp_path):
     result = compare(public(shared_data, "wnut17", tmp_path), "uh_ritual", "drexel_cci")
     f1 = result.measures["f1"]
     assert (f1.baseline, f1.candidate) == pytest.approx((0.4186, 0.2630), abs=1e-4)
-    assert {name for name, status in statuses(result).items() if status != "not_checked"} == {"f1"}
+    checked = {name for name, status in statuses(result).items() if status != "not_checked"}
+    assert checked == {"flawed_rate", "f1"}
     assert result.verdict == "fail"
     assert result.worst_documents[0].candidate_q is None

@@ -143,11 +143,45 @@ def test_an_unanswered_copy_counts_as_empty_unless_skipped(tables, results):
     assert (skipped["documents"], skipped["metrics"]["q"]["value"]) == (36, 1)
 
 
+@pytest.mark.parametrize("others", [[], ["steady"]])
+def test_a_shift_that_a_model_never_answered_is_named_and_counts_as_empty(tmp_path, others):
+    originals = [f"d{n}" for n in range(DOCUMENTS)]
+    every = originals + [f"{id}~shift~shuffle~{n}" for id in originals for n in (1, 2)]
+    given = {"mute": originals, **dict.fromkeys(others, every)}
+    predictions = [r for m in given for id in given[m] for r in rows(id, TRUE, model_version=m)]
+    tables = score(tmp_path, [row for id in every for row in rows(id, TRUE)], predictions)
+
+    def page(*flags):
+        docscore("robustness", tables, "--html", tmp_path / "page.html", *flags)
+        return (tmp_path / "page.html").read_text(encoding="utf-8")
+
+    found = study(tables)
+    mute = found["mute", "shuffle"]
+    assert (mute["predictions"], mute["unanswered"], mute["metrics"]["q"]["drop"]) == (0, 80, 1)
+    assert "mute answered none of the copies of shuffle. They count as empty" in found["notes"]
+    assert "Accuracy drops under shift" in page()
+    assert "A shift went unanswered" in page("--skip-unanswered")
+
+
+def test_the_originals_of_one_cluster_count_as_one_in_the_interval(tmp_path):
+    """One supplier's ten documents break. The shift has changed the name in every copy."""
+    truth, predictions = [], []
+    for n in range(DOCUMENTS):
+        for id, name in ((f"d{n}", f"supplier {n // 10}"), (f"d{n}~shift~digits~1", f"copy {n}")):
+            truth += rows(id, {"name": name})
+            predictions += rows(id, {"name": "?" if "~" in id and n < 10 else name})
+    (tmp_path / "clusters.toml").write_text('cluster_by = "name"')
+    tables = score(tmp_path, truth, predictions, "--config", tmp_path / "clusters.toml")
+    f1 = study(tables)["default", "digits"]["metrics"]["f1"]
+    assert f1["drop"] == 0.25 and f1["drop_low"] < 0
+
+
 def test_a_real_set_is_one_more_row(results):
     faxes = results["steady", "faxes"]
     assert (faxes["paired"], faxes["documents"]) == (False, 10)
     assert faxes["metrics"]["q"]["drop"] == pytest.approx(2 / 3)
     assert ("blind", "faxes") not in results
+    assert "blind has no predictions on faxes" in results["notes"]
 
 
 def test_the_terminal_shows_each_table(tables):

@@ -1,25 +1,16 @@
-"""Seeded documents, and models of known quality that read them, for trials of the release gate.
-
-Each document has a difficulty that every model feels. Given that, models err independently, which
-is the hard case for a paired test: real versions of a model share more of their errors.
-"""
+"""Seeded value rows, and models that read them, for checking the gate's figures one by one."""
 
 from dataclasses import dataclass
-from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
-from docscore import Settings, score_tables
-from docscore.transforms.store.tables import day_path
+from docscore import Settings
+from tests.pipeline.tools.compare.outputs import FIRST_DAY
 
-FIRST_DAY = date(2026, 3, 2)
 HEADER = ("order_number", "order_date", "buyer", "address", "currency", "total")
 LINE_ITEMS = ("article", "description", "quantity", "price")
-SETTINGS = Settings(slices=("customer",))
 
 
 @dataclass(frozen=True)
@@ -61,7 +52,7 @@ class Reading:
 
     @property
     def automated(self):
-        doubtful = np.round(self.confidence, 6) < SETTINGS.automation.threshold
+        doubtful = np.round(self.confidence, 6) < Settings().automation.threshold
         return np.bincount(self.documents.owner, doubtful) == 0
 
     def rows(self, model, *, live=True, only=None):
@@ -105,18 +96,6 @@ def read(rng, documents, error_rate=0.02):
     left_out = wrong & (rng.random(len(doubt)) < 0.1)
     text = pc.if_else(left_out, None, pc.if_else(wrong, misread, documents.text))
     return Reading(documents, text, np.where(left_out, 1, 1 - doubt))
-
-
-def store(folder, truth, *predictions, settings=SETTINGS):
-    """Score in memory and write the tables that the gate reads, as a run would."""
-    tables = score_tables(truth, pa.concat_tables(predictions), settings)
-    for day in pc.unique(tables["quality"]["date"]).to_pylist():
-        for name in ("quality", "fields", "documents", "errors"):
-            path = Path(day_path(str(folder), name, day))
-            path.parent.mkdir(parents=True, exist_ok=True)
-            rows = tables[name].filter(pc.equal(tables[name]["date"], day))
-            pq.write_table(rows.drop_columns("date"), path)
-    return tables
 
 
 def _shares(count):
