@@ -160,7 +160,8 @@ def measure(traffics, trials, verbose):
             found, before = quiet_mornings(traffic, seen, starts)
             mornings[clustered] += sum(map(bool, found))
             for alert in (alert for of_morning in found for alert in of_morning):
-                alerts[clustered][alert["signal"]] += 1
+                is_lost = (alert["signal"], alert["today"]) == ("volume", 0)
+                alerts[clustered]["a customer sent nothing" if is_lost else alert["signal"]] += 1
                 if verbose:
                     print("   ", traffic.seed, clustered, alert["first_day"], alert["message"])
         for trial in trials:
@@ -191,7 +192,7 @@ def main():
     cases = ["100", "300", "5000", "other-300", "other-5000"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=cases, metavar="CASE", help=", ".join(cases))
-    parser.add_argument("--seeds", nargs=2, type=int, default=(101, 4), metavar=("FIRST", "COUNT"))
+    parser.add_argument("--seeds", nargs=2, type=int, default=(101, 3), metavar=("FIRST", "COUNT"))
     parser.add_argument("--days", type=int, default=235, help="of each seed, with 35 of history")
     parser.add_argument("--quiet-only", action="store_true")
     parser.add_argument("--verbose", action="store_true", help="print false alerts and misses")

@@ -14,6 +14,7 @@ from docscore.transforms.core.days import Days
 from docscore.transforms.core.errors import UsageError
 from docscore.transforms.core.fields import SIDES, Field, Side
 from docscore.transforms.core.text import printable
+from docscore.transforms.join.clusters import cluster_notes
 from docscore.transforms.join.joined import join
 from docscore.transforms.read.plan import plan_reading
 from docscore.transforms.read.sources.memory import table_input
@@ -46,13 +47,14 @@ def score_tables(
     frames = zip(SIDES, (ground_truth, predictions), strict=True)
     inputs = {side: table_input(side, [as_table(frame, side)]) for side, frame in frames}
     plan = plan_reading(inputs, settings, days)
-    for note in plan.notes:
-        logging.getLogger("docscore").warning(printable(note))
+
     truth, predicted = (
         list(read_tasks(tasks, settings, days))
         for tasks in (plan.label_tasks, plan.prediction_tasks)
     )
     scored = score(join(truth, predicted, settings, days, ()), settings)
+    for note in (*plan.notes, *cluster_notes(scored.tally, settings)):
+        logging.getLogger("docscore").warning(printable(note))
     parts = {name: [_dated(TABLES[name].schema.empty_table(), None)] for name in TABLE_NAMES}
     for name, rows in document_tables(scored, settings):
         parts[name].append(rows)

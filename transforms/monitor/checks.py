@@ -16,7 +16,8 @@ from .evidence import Evidence, Moments
 from .profile import WHOLE, Slice
 from .signals import AUTOMATION, CONFIDENT_ERRORS, PRESENCE, SIGNALS, SILENT_ERRORS, Signal
 
-_ALL_SHARES = sum(signal.share for signal in SIGNALS.values())
+_SHARES = {name: (s.share, s.slice_share or s.share) for name, s in SIGNALS.items()}
+_ALL_SHARES = sum(map(sum, _SHARES.values()))
 _NEARLY_ALWAYS, _VANISHED = 0.98, 0.05
 _SUSPECT = 20  # times `significance`
 _FOUR_IN_FIVE = 0.8416  # the normal quantile for a power of 80%
@@ -85,12 +86,13 @@ class Checks:
 
     @functools.cached_property
     def corrections(self) -> Array:
-        """Bonferroni's factor. Half of a signal's share goes to the whole, half to the slices."""
+        """Bonferroni's factor for `p_value`. The whole has a share, and all slices another."""
         _, signal_of = np.unique([c.signal.name for c in self.columns], return_inverse=True)
         tests = self.tested[0], self.tested[1:].sum(0)
         counts = np.array([np.bincount(signal_of, of_column)[signal_of] for of_column in tests])
-        shares = np.array([column.signal.share for column in self.columns])
-        factors = 2 * np.maximum(counts, 1) * _ALL_SHARES / shares
+        shares = np.array([_SHARES[column.signal.name] for column in self.columns]).T
+        sides = np.array([column.signal.sides for column in self.columns])
+        factors = sides / 2 * np.maximum(counts, 1) * _ALL_SHARES / shares
         return np.repeat(factors, [1, len(self.slices) - 1], axis=0)
 
     @functools.cached_property

@@ -191,6 +191,8 @@ def _may_explain(cause: Place, place: Place, age: int) -> bool:
         return False
     if cause.slice == place.slice:
         return True
+    if place.slice == WHOLE and place.model == TRAFFIC:  # an outage is no lost customer
+        return False
     if place.slice == WHOLE:  # a general change may have shown in one slice first
         same_thing = place.field or cause.signal.daily == place.signal.daily
         return bool(same_thing) and place.field == cause.field and age <= QUIET_DAYS

@@ -64,7 +64,7 @@ def _reference(finding: Drift) -> str:
     if not finding.has_reference:
         return "for all documents on the reference days; the slice has no history"
     if signal in (signals.VOLUME, signals.MIX):
-        return "on the same weekday in the reference"
+        return "on such a day in the reference"
     days = finding.checks.evidence.days[finding.cell]
     reference = f"on {days:.0f} {'baseline' if signal.is_trend else 'reference'} days"
     other = finding.reference_model

@@ -15,6 +15,7 @@ from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
 from .evidence import Evidence, Moments, compare, side_by_side
+from .label_bias import label_bias
 from .profile import ModelProfile, Slice, most_slices, positions
 from .reference import History, earlier
 from .running import LONGEST_STRETCH, first_of_stretch
@@ -78,7 +79,7 @@ def check_model(
     mask[..., running] &= ~stretch[:-1]
 
     now, before = _Period(profiles[-1:], today, spanned), _Period(profiles[:-1], past)
-    daily, bias_allowance, models = _test(now, before, mask, slicings, columns, settings.min_days)
+    daily, bias_allowance, models = _test(now, before, mask, slices, columns, settings.min_days)
     _set_power(daily, running, errors, recent[:, None, None] & usable, in_reference, settings)
 
     decaying = np.flatnonzero([column.signal.decays for column in columns])
@@ -97,7 +98,7 @@ def check_model(
     mask = ~held_days([*causes, *accepted], old_days, slices, watched)
     mask &= is_renewed | _among(old_days, oldest)[:, None, None]
     trend, trend_allowance, trend_models = _test(
-        week, baseline, mask, slicings, trends, settings.min_days
+        week, baseline, mask, slices, trends, settings.min_days
     )
     # One bad day stays in the week's figure after it is over, so today must be worse too.
     ideal, latest = np.array([column.signal.ideal for column in trends]), today.at(..., decaying)
@@ -142,7 +143,7 @@ def _test(
     now: _Period,
     past: _Period,
     mask: Array,
-    slicings: list[Array],
+    slices: list[Slice],
     columns: list[Series],
     min_days: int,
 ) -> tuple[Evidence, Array, Array]:
@@ -150,13 +151,16 @@ def _test(
     same_model = np.array([p.model == now.profiles[-1].model for p in past.profiles], np.bool_)
     mask = _same_model_if_enough(mask, same_model, past.moments, min_days)
     is_rate = np.array([column.signal.is_rate for column in columns])
-    evidence = compare(now.moments, past.moments, mask, slicings, is_rate, min_days, now.spanned)
+    evidence = compare(
+        now.moments, past.moments, mask, slicings_of(slices), is_rate, min_days, now.spanned
+    )
 
     # The part of a change that label bias could explain does not count as evidence.
     reference = [past.profiles[number] for number in np.flatnonzero(mask[:, 0].any(1))]
-    bias = _label_bias(now.profiles, reference)
-    ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
-    allowance = np.nan_to_num(bias * abs(evidence.expected - ideal))
+    bias = label_bias(now.profiles, reference, slices)
+    weighted = (c.signal.labeled and c.signal is not CONFIDENT_ERRORS for c in columns)
+    ideal = np.where([*weighted], np.array([c.signal.ideal for c in columns], float), np.nan)
+    allowance = np.nan_to_num(bias[:, None] * abs(evidence.expected - ideal))
     unexplained = np.clip(1 - share(allowance, abs(evidence.today - evidence.expected)), 0, 1)
     evidence = evidence._replace(t=evidence.t * unexplained)
     return evidence, allowance, _last_model(past.profiles, mask)
@@ -188,30 +192,6 @@ def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
     versions = np.array([None, *(profile.model.version for profile in profiles)], object)
     last = (mask[:, 0] * np.arange(1, len(mask) + 1)[:, None]).max(0, initial=0)
     return np.asarray(versions[last])
-
-
-def _label_bias(recent: Sequence[ModelProfile], reference: Sequence[ModelProfile]) -> float:
-    """Return how much more than usual labels clearly favour doubtful or reviewed documents.
-
-    Labels from the review queue arrive first. If such documents are twice as common among the
-    labels as they usually are, errors can seem twice as common too, and no more.
-    """
-    now, usual = (
-        {name: sum(profile.totals[name] for profile in profiles) for name in recent[-1].totals}
-        for profiles in (recent, reference)
-    )
-    bias = 0.0
-    for total, squares, labeled in (
-        ("doubt_sum", "doubt_squares", "doubt_labeled"),
-        ("reviewed", "reviewed", "reviewed_labeled"),
-    ):
-        if min(now[total], now["weight"], usual[total], usual[labeled]) > 0:
-            ratios = [s[labeled] / s["weight"] / (s[total] / s["documents"]) for s in (now, usual)]
-            spread = max(now[squares] * now["documents"] / now[total] ** 2 - 1, 0)
-            error = np.sqrt(spread * now["weight_squared"]) / now["weight"]
-            if ratios[0] - ratios[1] > 2 * error:
-                bias = max(bias, ratios[0] / ratios[1] - 1)
-    return bias
 
 
 def _choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Series]]:

@@ -28,7 +28,7 @@ WHOLE: Slice = (ALL, ALL)
 TRAFFIC = Model(ALL, False)  # stands for all live models together
 
 _BIAS_SUMS = ("doubt_sum", "doubt_squares", "doubt_labeled", "reviewed", "reviewed_labeled")
-_TOTALS = ("documents", "weight", "weight_squared", *_BIAS_SUMS)
+TOTALS = ("documents", "weight", "weight_squared", *_BIAS_SUMS)
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class ModelProfile:
     fields: dict[Field, int]
     moments: Array  # [moment, slice, SLICE_SIGNALS and then each field's FIELD_SIGNALS]
     levels: Array  # [measure of LEVEL_SUMS, slice, bin]
-    totals: dict[str, float]  # of the whole, to measure label bias
+    totals: Array  # [TOTALS, slice], to measure label bias
     all_slices: int  # the number of slices, including those not kept
 
 
@@ -65,7 +65,7 @@ class Profile:
     def served(self) -> ModelProfile | None:
         """The live model with the most documents."""
         live = (profile for model, profile in self.models.items() if not model.shadow)
-        return max(live, key=lambda profile: profile.totals["documents"], default=None)
+        return max(live, key=lambda profile: profile.totals[0, 0], default=None)
 
 
 def reduce_day(sums: Sums, settings_hash: str) -> Profile:
@@ -138,7 +138,7 @@ class _Reduction:
             {Field(*key): column for column, key in enumerate(_tuples(fields))},
             np.concatenate(moments, axis=2, dtype=np.float32),
             np.array(list(levels.values()), np.float32),
-            {name: float(sums[name][0, 0]) for name in _TOTALS},
+            np.array([sums[name][:, 0] for name in TOTALS]),
             len(slices),
         )
 

@@ -26,11 +26,17 @@ class Signal:
     faults: tuple[int, ...] = (-1, 1)  # the directions that are kept out of the reference
     decays: bool = False  # it is also tested for slow decay, by its `trend`
     share: float = 1  # of the day's allowance for false alerts
+    slice_share: float | None = None  # if the slices together get less than the whole
     notes: tuple[int, ...] = ()  # the directions that are only a note, unless quality moves too
 
     @property
     def is_trend(self) -> bool:
         return self.name.endswith("_trend")
+
+    @property
+    def sides(self) -> int:
+        """In how many directions a change can raise an alert."""
+        return 1 if self.ideal is not None or len(self.notes) == 1 else 2
 
     @property
     def daily(self) -> "Signal":
@@ -61,7 +67,7 @@ def _quality(metric: Metric, subject: str, share: float) -> Signal:
     )
 
 
-Q = _quality(metrics.Q, "Q", share=8)
+Q = _quality(metrics.Q, "Q", share=10)
 F1 = _quality(metrics.F1, "F1 of {}", share=4)
 OVERCONFIDENCE = _quality(metrics.OVERCONFIDENCE, "mean confidence less accuracy", share=2)
 OVERCONFIDENCE = replace(OVERCONFIDENCE, notes=(-1,))
@@ -125,7 +131,8 @@ VOLUME = Signal(
     ",.0f",
     "relative",
     faults=(-1,),
-    share=12,
+    share=24,
+    slice_share=1,
     notes=(1,),
 )
 MIX = _minor("mix", "the share of all documents", "mix", ".1%", faults=())

@@ -19,6 +19,7 @@ _COLUMNS = [Series(signal, None) for signal in TRAFFIC_SIGNALS]
 _RATES, _VOLUME, _MIX = slice(2), 2, 3
 _FEWEST_DEGREES = 5
 _CLEAR_PEAK = 1.25
+_ALIKE = 2  # standard errors between two weekdays
 
 
 def check_traffic(
@@ -119,7 +120,7 @@ def _weekly(
     peak: float = 1,
     peak_error: float = 0,
 ) -> Evidence:
-    """Compare one column with the same weekday, number 0. All seven days give the scatter.
+    """Compare one column with the same weekday, number 0, and those like it. All give the scatter.
 
     Roots of counts, and angles of shares, have a sampling variance that does not depend on them.
     """
@@ -135,11 +136,14 @@ def _weekly(
     means = share(on_weekday @ (levels * seen), counts)
     degrees = seen.sum(0) - np.count_nonzero(counts, axis=0)
     scatter = share((seen * (levels - means[weekdays]) ** 2).sum(0), degrees)
-    means[0] *= np.sqrt(peak)
-    days = 1 + 1 / np.maximum(counts[0], 1) + peak_error
-    error = np.sqrt(np.maximum(scatter, sampling) * days * peak)
-    expected = peak * share(on_weekday[0] @ (past.mean * seen), counts[0])
-    slope = 2 * means[0] if column == _VOLUME else np.sin(2 * means[0])
+    scatter, per_day = np.maximum(scatter, sampling), 1 / np.maximum(counts, 1)
+    alike = (
+        seen & ((means - means[0]) ** 2 <= _ALIKE**2 * scatter * (per_day + per_day[0]))[weekdays]
+    )
+    usual = np.sqrt(peak) * share((levels * alike).sum(0), alike.sum(0))
+    expected = peak * share((past.mean * alike).sum(0), alike.sum(0))
+    error = np.sqrt(scatter * peak * (1 + 1 / np.maximum(alike.sum(0), 1) + peak_error))
+    slope = 2 * usual if column == _VOLUME else np.sin(2 * usual)
     return Evidence(
         documents=today.weight[:, _VOLUME],
         weight=np.ones(len(level)),
@@ -149,7 +153,7 @@ def _weekly(
         days=seen.sum(0),
         has_today=now.size > 0,
         has_reference=(counts[0] > 0) & (degrees >= _FEWEST_DEGREES) & (seen.sum(0) >= min_days),
-        t=abs(level - means[0]) / error,
+        t=abs(level - usual) / error,
         degrees=np.maximum(degrees, 1),
         standard_error=error * slope,
         smallest_step=error**2,

@@ -5,15 +5,18 @@ import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+import pyarrow.compute as pc
+
 from .. import storage
 from ..aggregate.automation import Automation
+from ..aggregate.copies import as_copies
 from ..aggregate.guidance.table import GUIDANCE_KINDS, guidance_table
 from ..aggregate.merge import merge
 from ..aggregate.tables import HEADLINE_KINDS, RUN_FIGURES, headline, quality_table
 from ..core.fields import NONE, Model, Row
 from ..ranking.standings import rank_models
 from ..schema.declaration import FORMAT_VERSION, MODEL_KEYS
-from ..schema.tables import REJECTS
+from ..schema.tables import QUALITY, REJECTS
 from ..store.records import Counts, Move, RunRecord
 from ..store.tables import day_path
 from . import owed
@@ -34,6 +37,9 @@ def monitor_run(results: Sequence[Survey | StagedFile], job: Job) -> RunRecord:
     new_alerts, delivery = owed.with_owed(found, job)
     kinds = list(dict.fromkeys([*HEADLINE_KINDS, *GUIDANCE_KINDS]))
     sums = merge(output.sums(day, kinds)[0].without_slices() for day in output.fresh_days)
+    # A small day's labels may be known for copies only together with those of earlier days.
+    if pc.any(output.rows(QUALITY, output.fresh_days, ["labels_copied"])[0]).as_py():
+        sums = as_copies(sums)
     live = headline(sums, job.settings)
     models = quality_table(sums, Automation.of(sums, job.settings), job.settings)
     model_rows = models.select([*MODEL_KEYS, *RUN_FIGURES]).to_pylist()

@@ -142,7 +142,8 @@ def _margin(model: Row) -> str:
 
 
 def _alerts(alerts: list[Row]) -> list[str]:
-    return [f"{alert['date']}: {alert['message']}" for alert in alerts]
+    ids = (f" (alert {alert['alert_id']})" if alert.get("alert_id") else "" for alert in alerts)
+    return [f"{a['date']}: {a['message']}{name}" for a, name in zip(alerts, ids, strict=True)]
 
 
 def _notes(record: RunRecord) -> list[str]:

@@ -176,3 +176,14 @@ def test_month_ends_hide_no_outage_either_on_them_or_after_them(outage):
     assert len(store.run({last: sizes[usual(last)]}, publish=False)[0].alerts) == 0
     (result,) = store.run({last: sizes[usual(last) / 2]})
     assert named(result.alerts) == [("all", "volume", None)]
+
+
+def test_a_lost_customers_alert_does_not_swallow_an_outage():
+    def sent(customers, count):
+        documents = [{"header": {"po": ("A", 0.9)}, "customer": c} for c in customers * count]
+        return sums_of([], documents)
+
+    store = store_of(sent("aaaabbbbc", 40))
+    lost, *_, outage = store.run({21: sent("ab", 160), 22: sent("ab", 150), 23: sent("ab", 60)})
+    assert named(lost.new_alerts) == [("c", "volume", None)]
+    assert named(outage.new_alerts) == [("all", "volume", None)]

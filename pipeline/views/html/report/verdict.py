@@ -88,9 +88,8 @@ def decide(
         tone, heading = "warn", "No alert, but the figures may mislead"
     else:
         tone, heading = "good", "All is well: no alert"
-    return Verdict(
-        tone, heading, unchecked, suspicions, changes, visible_rise(drift), checks, monitored
-    )
+    visible = None if doubted else visible_rise(drift)
+    return Verdict(tone, heading, unchecked, suspicions, changes, visible, checks, monitored)
 
 
 def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
