@@ -93,8 +93,8 @@ def _conclusion(ranking: Ranking, metric: Metric) -> tuple[str, str]:
     lead = f"{first} is ahead of {second} by {size} in {metric.title}"
     if not ranking.labels_representative:
         return "No clear leader", (
-            f"{lead}, but the labels are not a fair sample, or copy one model's answers. A review "
-            "queue favours any challenger, and copies favour the live model."
+            f"{lead}, but on reviewed documents only: the labels are not a fair sample, or copy "
+            "the live model's other answers. Either favours one of the models."
         )
     if ranking.effective_labels < FEWEST_LABELS:
         return "No clear leader", f"{lead}, but there are too few labels to be sure."

@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from ..core.arrays import Array
 from ..core.batch import MICROS
+from ..core.days import WEEK
 from ..schema.declaration import GROUP_KEYS
 from ..schema.sums import COPY_SUMS, THRESHOLD_SUMS
 from ..settings.models import Settings
@@ -108,18 +109,28 @@ def trailing_thresholds(
     """
     length = settings.automation.window_days
     running, held = Sums(), range(0)
+    copy_sums: dict[int, pa.Table] = {}
+
+    def remembering(day: date) -> Sums | None:
+        sums = load(day)
+        copy_sums[day.toordinal()] = (sums or Sums())[COPY_SUMS]
+        return sums
+
     for day in sorted(days):
         wanted = range(max(1, day.toordinal() - length + 1), day.toordinal() + 1)
         leaving = range(held.start, wanted.start)
         if not held or 2 * len(leaving) >= length:
             running, held, leaving = Sums(), range(0), range(0)
         entering = [number for number in wanted if number not in held]
-        own = load(day) or Sums()
-        changes = _changes(running, entering[:-1], leaving, load)
+        own = remembering(day) or Sums()
+        changes = _changes(running, entering[:-1], leaving, remembering)
         running = _without_residue(merge(itertools.chain(changes, [own.only(*WINDOW_KINDS)])))
         held = wanted
-        columns = _recommendations(running, settings)
-        copied = holds_copies(own) or _continues_copies(own[COPY_SUMS], running[COPY_SUMS])
+        # Copies that began lately are outweighed in the window, but not in its last week.
+        week = pa.concat_tables([copy_sums[number] for number in wanted[-WEEK - 1 :]])
+        spans = (running[COPY_SUMS], week)
+        copied = holds_copies(own) or any(_continues_copies(own[COPY_SUMS], one) for one in spans)
+        columns = _recommendations(running, settings, copied or holds_copies(running))
         yield day, with_columns(columns, {"labels_copied": np.full(len(columns), copied)})
 
 
@@ -158,11 +169,11 @@ def _without_residue(sums: Sums) -> Sums:
     return Sums({**sums.tables, THRESHOLD_SUMS: with_columns(rows, measures)})
 
 
-def _recommendations(window: Sums, settings: Settings) -> pa.Table:
+def _recommendations(window: Sums, settings: Settings, copied: bool) -> pa.Table:
     rows = window[THRESHOLD_SUMS]
     group, keys = group_rows(rows, GROUP_KEYS)
     curves = curves_of(rows, group, len(keys))
-    passed = meets_target(curves, settings.automation.target_in_labels) & (not holds_copies(window))
+    passed = meets_target(curves, settings.automation.target_in_labels) & (not copied)
     threshold, automated = recommend(curves, passed)
     columns = {
         "window_recommended_threshold": threshold,

@@ -61,9 +61,10 @@ class Checks:
     eligible: Array  # tests that may open an alert
     days: list[date]  # today last
     moments: Moments  # [day, slice, column], without the columns of trends
-    since: Array  # the first of the days that each column's test pools
+    first: Array  # [slice, column]: the position of the first day that the test pools
     reference_models: Array  # of each column's whole; None for the traffic
     settings: Settings
+    relabeled: bool = False  # today's labels were set aside
 
     @functools.cached_property
     def tested(self) -> Array:

@@ -71,8 +71,7 @@ class Drift:
 
     @property
     def since(self) -> date:
-        first: date = self.checks.since[self.cell[1]]
-        return first
+        return self.checks.days[int(self.checks.first[self.cell])]
 
     def quality_beside(self) -> list["Drift"]:
         """Return the findings that quality fell too, in the same slice and field."""
@@ -121,16 +120,17 @@ def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[
         effect[~known] = evidence.today[~known, column] - evidence.expected[0, column]
 
     part = weight * effect * np.sign(effect[0])
+    # The whole is added up from the slices, since its own test may pool other days than theirs.
     slicings = [rows for rows in slicings_of(checks.slices) if known[rows].any()]
     candidates = np.zeros_like(drifting)
     for rows in slicings:
-        candidates[rows] = drifting[rows] | (drifting[0] & (part[rows] >= abs(effect[0]) / 2))
+        candidates[rows] = drifting[rows] | (drifting[0] & (part[rows] > abs(part[rows].sum()) / 2))
     if not candidates.any():
         return [0]
     best = int(np.argmax(np.where(candidates, weight * effect**2, -1)))
     rows = next(rows for rows in slicings if best in rows)
     siblings, rest = rows[candidates[rows]], rows[~candidates[rows]]
-    # The whole is added up from the slices, since its own test may pool other days than theirs.
+
     here, elsewhere = (
         weight[some] @ effect[some] / weight[rows].sum() for some in (siblings, rest)
     )

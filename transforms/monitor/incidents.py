@@ -56,7 +56,13 @@ def gather(
             known[finding.place].findings.append(finding)
 
     ongoing = sorted(incidents.values(), key=lambda incident: incident.first_day, reverse=True)
-    groups = _related_groups([finding for finding in findings if finding.place not in known])
+    fresh: list[Drift] = []
+    for finding in (finding for finding in findings if finding.place not in known):
+        # A symptom in a slice goes to that slice's own incident, whatever else began today.
+        own = (one for one in ongoing if any(p.slice == finding.place.slice for p in one.places))
+        earlier = next((one for one in own if _continues(finding, one, day)), None)
+        (earlier.findings if earlier and finding.place.slice != WHOLE else fresh).append(finding)
+    groups = _related_groups(fresh)
     while groups:
         group = groups.pop(0)
         strongest = max(group, key=lambda f: (not f.place.signal.is_trend, f.strength))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..core.fields import Field
+from ..core.fields import Field, Row
 from . import signals
 from .checks import Place
 from .findings import Drift
@@ -51,9 +51,11 @@ def _fall_in_q(lead: Drift) -> list[Drift]:
 
 def _change(finding: Drift) -> str:
     signal = finding.place.signal
-    verb = "has averaged {} over the last week" if signal.is_trend else "is {}"
-    if finding.since < finding.checks.days[-1]:
-        verb = f"has been {{}} since {finding.since}"
+    verb = (
+        f"has been {{}} since {finding.since}"
+        if finding.since < finding.checks.days[-1]
+        else "is {}"
+    )
     today = format(finding.checks.evidence.today[finding.cell], f"z{signal.style}")
     usual = format(finding.reference, f"z{signal.style}")
     return f"{subject(finding.place)} {verb.format(today)}, against {usual}"
@@ -79,6 +81,12 @@ def field_words(field: Field) -> str:
 
 def slice_words(slice_: Slice) -> str:
     return f"{slice_[0]} {slice_[1]!r}"
+
+
+def unconfirmed(alert: Row) -> Row:
+    """Return an open alert that did not drift today, so that nobody takes its figures for new."""
+    opening = f"Last seen on {alert['last_drift_day']}, and not yet shown to be over. "
+    return alert | {"message": opening + alert["message"].removeprefix(opening)}
 
 
 def where(place: Place) -> str:

@@ -1,6 +1,7 @@
 """Tests of a model's day against its earlier days, or those of the model that it replaced."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from itertools import compress
 from typing import NamedTuple
@@ -9,29 +10,25 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.days import WEEK
-from ..core.fields import Field, Model
+from ..core.fields import Model
 from ..settings.monitor import MonitorSettings
 from ..stats.ratio import share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
 from .evidence import Evidence, Moments, compare, side_by_side
 from .label_bias import label_bias
-from .profile import ModelProfile, Slice, most_slices, positions
+from .profile import ModelProfile, Slice
 from .reference import History, earlier
 from .running import LONGEST_STRETCH, first_of_stretch
-from .signals import (
-    AUTOMATION,
-    CONFIDENT_ERRORS,
-    ESTIMATE_GAP,
-    FIELD_SIGNALS,
-    PRESENCE,
-    SLICE_SIGNALS,
+from .signals import CONFIDENT_ERRORS, ESTIMATE_GAP
+from .stacking import (
+    NUMBER,
+    choose_cells,
+    relabeled_days,
+    stack_levels,
+    stack_moments,
+    without_other_thresholds,
 )
-
-MOST_FIELDS = 2_000  # the commonest
-
-# Where a signal stands among those of a slice, or among those of a field.
-_NUMBER = {s.name: n for signals in (SLICE_SIGNALS, FIELD_SIGNALS) for n, s in enumerate(signals)}
 
 
 class _Period(NamedTuple):
@@ -42,84 +39,137 @@ class _Period(NamedTuple):
     spanned: Array | int = 1  # the effective number of days that `moments` pools
 
 
+class _Tests(NamedTuple):
+    columns: list[Series]
+    evidence: Evidence
+    bias_allowance: Array
+    eligible: Array
+    first: Array  # the position of the first day that each test pools
+    reference_models: Array
+
+
+@dataclass(frozen=True)
+class _Days:
+    """A model's earlier days, and today last."""
+
+    days: list[date]
+    profiles: list[ModelProfile]
+    slices: list[Slice]
+    columns: list[Series]
+    stack: Moments
+    held: Array  # [day, slice, column]: a known fault has touched it
+    same_model: Array
+
+    def latest(self, count: int) -> Array:
+        """Mask the model's own days among the last so many."""
+        start = earlier(self.days[-1], count)
+        return np.asarray(self.same_model & np.array([day > start for day in self.days]))
+
+    def poolable(self, count: int, columns: Array) -> Array:
+        """Mask, for each test, those of the latest days that follow the last held one."""
+        unheld = np.logical_and.accumulate(~self.held[::-1][..., columns], axis=0)[::-1]
+        return np.asarray(unheld & self.latest(count)[:, None, None])
+
+
 def check_model(
     history: History, day: date, model: Model, causes: Sequence[Cause], accepted: Sequence[Cause]
 ) -> tuple[Checks, dict[str, Array]]:
     """Return the model's tests, and the estimate columns for each of their slices."""
-    settings, usual, trailing = history.settings, history.reference(day), history.trailing(day)
-    wanted = sorted({*usual, *trailing, *history.before_faults(day, causes), day})
-    days, profiles = _profiles(history, model, wanted)
+    trailing = history.trailing(day)
+    wanted = {*history.reference(day), *trailing, *history.before_faults(day, causes), day}
+    days, profiles = _profiles(history, model, sorted(wanted))
     same_model = np.array([profile.model == model for profile in profiles])
-    slices, columns = _choose_cells(profiles)
-    slicings, stack = slicings_of(slices), _stack_moments(profiles, slices, columns)
-    learning = same_model & _among(days, trailing)
-    estimates, gaps = estimate(_stack_levels(profiles, slices), learning, slicings)
+    slices, columns = choose_cells(profiles)
+    stack, threshold = stack_moments(profiles, slices, columns), profiles[-1].threshold
+    relabeled = relabeled_days(stack, profiles, history.settings.min_days)
+    learning = same_model & _among(days, trailing) & ~relabeled
+    learning &= np.array([profile.threshold == threshold for profile in profiles])
+    estimates, gaps = estimate(stack_levels(profiles, slices), learning, slicings_of(slices))
+    needs_labels = np.array([column.signal.labeled for column in columns])
     for part, gap in zip(stack, gaps, strict=True):
-        part[:, :, _NUMBER[ESTIMATE_GAP.name]] = gap * same_model[:, None]
+        part[:, :, NUMBER[ESTIMATE_GAP.name]] = gap * same_model[:, None]
+        part[np.ix_(relabeled, np.arange(len(slices)), needs_labels)] = 0
+    stack = without_other_thresholds(stack, profiles, columns, threshold)
 
-    today, past = Moments(*(part[-1].astype(float) for part in stack)), stack.at(slice(-1))
     held = held_days([*causes, *accepted], days, slices, columns)
     held[-1] = False
-    mask = clean_days(held[:-1], _among(days[:-1], usual), settings)
-    recent = same_model & np.array([other > earlier(day, WEEK) for other in days])
-
-    running = np.flatnonzero([column.signal is CONFIDENT_ERRORS for column in columns])
-    errors, usable = stack.at(..., running), ~held[..., running] & same_model[:, None, None]
-    lately = sum(other > earlier(day, LONGEST_STRETCH) for other in days)
-    longest = min(lately, len(usual) + 1 - settings.min_days)
-    reference = np.concatenate([mask[..., running], 0 * usable[:1]])
-    first = np.full(len(columns), len(days) - 1)
-    first[running] = first_of_stretch(errors, usable, reference, max(longest, 1))
-    stretch = (np.arange(len(days))[:, None] >= first[running])[:, None]
-    spanned = np.ones(today.size.shape)
-    spanned[:, running] = errors.spanned(stretch & usable)
-    for part, pooled_part in zip(today, errors.pooled(stretch & usable), strict=True):
-        part[:, running] = pooled_part
-    in_reference = mask[..., running]
-    mask[..., running] &= ~stretch[:-1]
-
-    now, before = _Period(profiles[-1:], today, spanned), _Period(profiles[:-1], past)
-    daily, bias_allowance, models = _test(now, before, mask, slices, columns, settings.min_days)
-    _set_power(daily, running, errors, recent[:, None, None] & usable, in_reference, settings)
-
-    decaying = np.flatnonzero([column.signal.decays for column in columns])
-    watched = [columns[number] for number in decaying]
-    trends = [Series(column.signal.trend, column.field) for column in watched]
-    watching, in_week = stack.at(recent).at(..., decaying), ~held[recent][..., decaying]
-    week = _Period(
-        [*compress(profiles, recent)], watching.pooled(in_week), watching.spanned(in_week)
-    )
-    since = min((cause.first_day for cause in causes), default=day)
-    oldest = history.baseline(day, model, since)
-    renewed = history.after(day, {cause.last_day for cause in accepted})
-    old_days, old_profiles = _profiles(history, model, sorted({*oldest, *renewed}))
-    baseline = _Period(old_profiles, _stack_moments(old_profiles, slices, watched))
-    is_renewed = held_days(accepted, old_days, slices, watched).any(0)
-    mask = ~held_days([*causes, *accepted], old_days, slices, watched)
-    mask &= is_renewed | _among(old_days, oldest)[:, None, None]
-    trend, trend_allowance, trend_models = _test(
-        week, baseline, mask, slices, trends, settings.min_days
-    )
-    # One bad day stays in the week's figure after it is over, so today must be worse too.
-    ideal, latest = np.array([column.signal.ideal for column in trends]), today.at(..., decaying)
-    worse = abs(latest.mean - ideal) - abs(trend.expected - ideal)
-    smallest = smallest_effects(trends, trend.expected, history.all_settings)
-    lasts = (worse >= smallest / 2) | (latest.size == 0)
-
+    known = _Days(days, profiles, slices, columns, stack, held, same_model)
+    daily, trends = _daily_tests(history, known), _trend_tests(history, known, causes, accepted)
     checks = Checks(
         model=model,
         slices=slices,
-        columns=columns + trends,
-        evidence=side_by_side(daily, trend),
-        bias_allowance=np.hstack([bias_allowance, trend_allowance]),
-        eligible=np.hstack([np.ones_like(daily.has_today), lasts]),
+        columns=columns + trends.columns,
+        evidence=side_by_side(daily.evidence, trends.evidence),
+        bias_allowance=np.hstack([daily.bias_allowance, trends.bias_allowance]),
+        eligible=np.hstack([daily.eligible, trends.eligible]),
         days=days,
         moments=stack,
-        since=np.array([*(days[number] for number in first), *[day] * len(trends)]),
-        reference_models=np.hstack([models, trend_models]),
+        first=np.hstack([daily.first, trends.first]),
+        reference_models=np.hstack([daily.reference_models, trends.reference_models]),
         settings=history.all_settings,
+        relabeled=bool(relabeled[-1]),
     )
     return checks, estimates
+
+
+def _daily_tests(history: History, known: _Days) -> _Tests:
+    """Test today against the reference. For confident errors, a stretch of days stands for it."""
+    settings, days, usual = history.settings, known.days, history.reference(known.days[-1])
+    today = Moments(*(part[-1].astype(float) for part in known.stack))
+    mask = clean_days(known.held[:-1], _among(days[:-1], usual), settings)
+
+    running = np.flatnonzero([column.signal is CONFIDENT_ERRORS for column in known.columns])
+    errors, usable = known.stack.at(..., running), known.poolable(LONGEST_STRETCH, running)
+    reference = mask[..., running]
+    longest = max(min(LONGEST_STRETCH, len(usual) + 1 - settings.min_days), 1)
+    start = first_of_stretch(errors, usable, np.concatenate([reference, 0 * usable[:1]]), longest)
+    stretch = (np.arange(len(days))[:, None] >= start)[:, None]
+    first, spanned = np.full(today.size.shape, len(days) - 1), np.ones(today.size.shape)
+    first[:, running] = (stretch & usable).argmax(0)
+    spanned[:, running] = errors.spanned(stretch & usable)
+    for part, pooled in zip(today, errors.pooled(stretch & usable), strict=True):
+        part[:, running] = pooled
+    mask[..., running] &= ~stretch[:-1]
+
+    now = _Period(known.profiles[-1:], today, spanned)
+    past = _Period(known.profiles[:-1], known.stack.at(slice(-1)))
+    evidence, bias, models = _test(now, past, mask, known.slices, known.columns, settings.min_days)
+    _set_power(evidence, running, errors, known.latest(WEEK)[:, None, None], reference, settings)
+    return _Tests(known.columns, evidence, bias, np.ones_like(evidence.has_today), first, models)
+
+
+def _trend_tests(
+    history: History, known: _Days, causes: Sequence[Cause], accepted: Sequence[Cause]
+) -> _Tests:
+    """Test the last week against the model's first days."""
+    day, today, slices = known.days[-1], known.profiles[-1], known.slices
+    decaying = np.flatnonzero([column.signal.decays for column in known.columns])
+    watched = [known.columns[number] for number in decaying]
+    trends = [Series(column.signal.trend, column.field) for column in watched]
+    recent, poolable = known.latest(WEEK), known.poolable(WEEK, decaying)
+    moments, pooled = known.stack.at(recent).at(..., decaying), poolable[recent]
+    week = _Period(
+        [*compress(known.profiles, recent)], moments.pooled(pooled), moments.spanned(pooled)
+    )
+
+    oldest = history.baseline(day, today.model, min((c.first_day for c in causes), default=day))
+    renewed = history.after(day, {cause.last_day for cause in accepted})
+    days, profiles = _profiles(history, today.model, sorted({*oldest, *renewed}))
+    stack = stack_moments(profiles, slices, watched)
+    baseline = _Period(
+        profiles, without_other_thresholds(stack, profiles, watched, today.threshold)
+    )
+    mask = ~held_days([*causes, *accepted], days, slices, watched)
+    mask &= held_days(accepted, days, slices, watched).any(0) | _among(days, oldest)[:, None, None]
+    evidence, bias, models = _test(week, baseline, mask, slices, trends, history.settings.min_days)
+
+    # One bad day stays in the week's figure after it is over, so today must be worse too.
+    ideal, latest = np.array([column.signal.ideal for column in trends]), moments.at(-1)
+    worse = abs(latest.mean - ideal) - abs(evidence.expected - ideal)
+    smallest = smallest_effects(trends, evidence.expected, history.all_settings)
+    change = np.maximum(smallest, abs(evidence.today - evidence.expected))
+    lasts = (worse >= change / 2) | (latest.size == 0)
+    return _Tests(trends, evidence, bias, lasts, poolable.argmax(0), models)
 
 
 def _set_power(
@@ -158,9 +208,10 @@ def _test(
     # The part of a change that label bias could explain does not count as evidence.
     reference = [past.profiles[number] for number in np.flatnonzero(mask[:, 0].any(1))]
     bias = label_bias(now.profiles, reference, slices)
-    weighted = (c.signal.labeled and c.signal is not CONFIDENT_ERRORS for c in columns)
-    ideal = np.where([*weighted], np.array([c.signal.ideal for c in columns], float), np.nan)
-    allowance = np.nan_to_num(bias[:, None] * abs(evidence.expected - ideal))
+    ideal = np.array([c.signal.ideal if c.signal.labeled else None for c in columns], float)
+    # Confident errors are counted unweighted, and confidences say little about where they are.
+    most = np.where([c.signal is CONFIDENT_ERRORS for c in columns], 1, np.inf)
+    allowance = np.nan_to_num(np.minimum(bias[:, None], most) * abs(evidence.expected - ideal))
     unexplained = np.clip(1 - share(allowance, abs(evidence.today - evidence.expected)), 0, 1)
     evidence = evidence._replace(t=evidence.t * unexplained)
     return evidence, allowance, _last_model(past.profiles, mask)
@@ -192,44 +243,3 @@ def _last_model(profiles: Sequence[ModelProfile], mask: Array) -> Array:
     versions = np.array([None, *(profile.model.version for profile in profiles)], object)
     last = (mask[:, 0] * np.arange(1, len(mask) + 1)[:, None]).max(0, initial=0)
     return np.asarray(versions[last])
-
-
-def _choose_cells(profiles: Sequence[ModelProfile]) -> tuple[list[Slice], list[Series]]:
-    """Return the last day's slices, and the series of all days' fields, less unseen scripts."""
-    seen: dict[Field, Array] = {}
-    for profile in profiles:
-        means = Moments(*profile.moments).mean[0, len(SLICE_SIGNALS) :]
-        for field, row in zip(profile.fields, means.reshape(-1, len(FIELD_SIGNALS)), strict=False):
-            seen[field] = seen[field] + row if field in seen else row
-    fields = sorted(seen, key=lambda field: -seen[field][_NUMBER[PRESENCE.name]])[:MOST_FIELDS]
-    columns = [Series(signal, None) for signal in SLICE_SIGNALS] + [
-        Series(signal, field)
-        for field in sorted(fields)
-        for signal, total in zip(FIELD_SIGNALS, seen[field], strict=True)
-        if total > 0 or signal.scale != "script"
-    ]
-    slices = list(profiles[-1].slices)
-    documents = Moments(*profiles[-1].moments).size[:-1, _NUMBER[AUTOMATION.name]]
-    largest = np.argsort(-documents, kind="stable")[: most_slices(len(fields))]
-    return [slices[row] for row in np.sort(largest)], columns
-
-
-def _stack_moments(
-    profiles: Sequence[ModelProfile], slices: Sequence[Slice], columns: Sequence[Series]
-) -> Moments:
-    fields = list(dict.fromkeys(column.field for column in columns))
-    field_of = positions([column.field for column in columns], {f: n for n, f in enumerate(fields)})
-    signal = positions([column.signal.name for column in columns], _NUMBER)
-    has_field = np.array([column.field is not None for column in columns])
-    stack = np.empty((len(Moments._fields), len(profiles), len(slices), len(columns)), np.float32)
-    for number, profile in enumerate(profiles):
-        field = positions(fields, profile.fields)[field_of] % (len(profile.fields) + 1)
-        taken = signal + has_field * (len(SLICE_SIGNALS) + field * len(FIELD_SIGNALS))
-        rows = positions(slices, profile.slices)
-        stack[:, number] = profile.moments.take(rows, axis=1).take(taken, axis=2)
-    return Moments(*stack)
-
-
-def _stack_levels(profiles: Sequence[ModelProfile], slices: Sequence[Slice]) -> Array:
-    """Return an array [day, measure of LEVEL_SUMS, slice, bin]."""
-    return np.array([p.levels.take(positions(slices, p.slices), axis=1) for p in profiles])

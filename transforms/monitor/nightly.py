@@ -24,8 +24,9 @@ from .accepted import accepted_causes
 from .checks import Cause, Checks
 from .findings import find
 from .incidents import QUIET_DAYS, Identities, carry_forward, gather
+from .messages import unconfirmed
 from .model_checks import check_model
-from .notices import Notice, notices_of, slices_left_out
+from .notices import Notice, labels_set_aside, notices_of, slices_left_out
 from .profile import TRAFFIC, Profile
 from .recovery import recovered_on
 from .reference import History, ProfileLoader
@@ -136,6 +137,8 @@ class _Monitor:
             checks, columns = check_model(history, day, model, of_model, accepted)
             all_checks.append(checks)
             estimates.append(rows.estimate_rows(checks, columns))
+            if checks.relabeled:
+                left_out.append(labels_set_aside(day, model))
             if profile.all_slices > len(checks.slices):
                 left_out.append(slices_left_out(day, model, len(checks.slices), profile.all_slices))
         return all_checks, pa.concat_tables(estimates), left_out
@@ -213,5 +216,5 @@ def _unrecovered(day: date, state: _State, all_checks: Sequence[Checks]) -> _Sta
         if back := recovered_on(alert, its, all_checks, first, day):
             causes = [replace(c, last_day=back - timedelta(1)) if c in its else c for c in causes]
         else:
-            still_open.append(alert)
+            still_open.append(unconfirmed(alert))
     return causes, still_open

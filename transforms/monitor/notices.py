@@ -26,7 +26,7 @@ _NO_HISTORY = (TOO_LITTLE_HISTORY, SETTINGS_CHANGED)
 
 Kind = Literal[
     "no_input", "too_little_history", "settings_changed", "too_few_documents", "slices_left_out",
-    "unwatched", "suspect", "note",
+    "labels_set_aside", "unwatched", "suspect", "note",
 ]  # fmt: skip
 
 
@@ -65,10 +65,10 @@ def _untested(day: date, drift: pa.Table) -> list[Notice]:
     whole = drift.filter(pc.and_(pc.equal(drift["slice_name"], ALL), drift["field"].is_null()))
     columns = ("model_version", "shadow", "signal", "status", "reference_days", "documents")
     rows = [row for row in whole.select(columns).to_pylist() if row["documents"] is not None]
-    if any(row["status"] == SETTINGS_CHANGED and row["signal"] == "reject_rate" for row in rows):
+    if any(row["status"] == SETTINGS_CHANGED for row in rows):
         message = (
-            f"The settings changed, so earlier days cannot be compared with {day} and drift was "
-            "not tested. Score them again with the new settings to bring the reference back."
+            f"The settings changed, so earlier days cannot be compared with {day}, and some or all "
+            "signals were not tested. Score the last four weeks again to bring the reference back."
         )
         return [Notice("settings_changed", day, message)]
 
@@ -94,6 +94,15 @@ def _untested(day: date, drift: pa.Table) -> list[Notice]:
         message = f"Too little history to test volume and mix on {day}: they need about two weeks."
         notices.append(Notice("too_little_history", day, message))
     return notices
+
+
+def labels_set_aside(day: date, model: Model) -> Notice:
+    message = (
+        f"On {day}, far more documents of {model} have a label than before, and its silent errors "
+        "have gone. Such labels may copy the predictions, so the monitor does not use them. If a "
+        "person checked them all, set `history_start` to the day on which that began."
+    )
+    return Notice("labels_set_aside", day, message)
 
 
 def slices_left_out(day: date, model: Model, monitored: int, seen: int) -> Notice:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,7 @@ class ModelProfile:
     levels: Array  # [measure of LEVEL_SUMS, slice, bin]
     totals: Array  # [TOTALS, slice], to measure label bias
     all_slices: int  # the number of slices, including those not kept
+    threshold: float = 0
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,8 @@ class Profile:
         return max(live, key=lambda profile: profile.totals[0, 0], default=None)
 
 
-def reduce_day(sums: Sums, settings_hash: str) -> Profile:
+def reduce_day(sums: Sums, settings_hash: str, threshold: float = 0) -> Profile:
+    """Days are compared if their hashes are equal, and in some signals only at one threshold."""
     groups = sums[kinds.DOCUMENT_SUMS]
     model_of, models = group_rows(groups, MODEL_KEYS)
     slice_of, distinct = group_rows(groups, SLICE_KEYS)
@@ -85,7 +87,8 @@ def reduce_day(sums: Sums, settings_hash: str) -> Profile:
             rows = np.flatnonzero(model_of == number)
             rows = rows[np.lexsort((slice_of[rows], slice_of[rows] != whole))]
             slices = [names[index] for index in slice_of[rows]]
-            profiles[model] = _Reduction(sums, owners, rows).profile(model, slices)
+            profile = _Reduction(sums, owners, rows).profile(model, slices)
+            profiles[model] = replace(profile, threshold=threshold)
 
     live = ~numbers(groups, "shadow")
     counts = [numbers(groups, name) * live for name in ("documents", "no_prediction")]

@@ -89,7 +89,9 @@ class History:
 
     def settings_changed(self, day: date) -> bool:
         """Tell whether days that would be in the reference were scored under other settings."""
-        return len(self._reference_window(day)) > len(self.reference(day))
+        usual = self.reference(day)
+        thresholds = {m.threshold for one in (*usual, day) for m in self[one].models.values()}
+        return len(self._reference_window(day)) > len(usual) or len(thresholds) > 1
 
     def _comparable(self, day: date, others: list[date]) -> list[date]:
         return [other for other in others if self[other].settings_hash == self[day].settings_hash]

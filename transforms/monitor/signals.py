@@ -24,6 +24,7 @@ class Signal:
     labeled: bool = False  # it needs labels
     ideal: float | None = None  # if there is one, only a move away from it alerts
     faults: tuple[int, ...] = (-1, 1)  # the directions that are kept out of the reference
+    by_threshold: bool = False  # days with another threshold cannot be compared
     decays: bool = False  # it is also tested for slow decay, by its `trend`
     share: float = 1  # of the day's allowance for false alerts
     slice_share: float | None = None  # if the slices together get less than the whole
@@ -72,6 +73,7 @@ F1 = _quality(metrics.F1, "F1 of {}", share=4)
 OVERCONFIDENCE = _quality(metrics.OVERCONFIDENCE, "mean confidence less accuracy", share=2)
 OVERCONFIDENCE = replace(OVERCONFIDENCE, notes=(-1,))
 SILENT_ERRORS = _quality(metrics.SILENT_ERROR_RATE, "the silent error rate", share=2)
+SILENT_ERRORS = replace(SILENT_ERRORS, by_threshold=True)
 CONFIDENT_ERRORS = _rate(
     "confident_errors",
     "the share of labelled documents with a confident error in {}",
@@ -81,7 +83,13 @@ CONFIDENT_ERRORS = _rate(
     share=12,
 )
 AUTOMATION = _rate(
-    "automation_rate", "the automation rate", "automation_rate", faults=(-1,), decays=True, share=2
+    "automation_rate",
+    "the automation rate",
+    "automation_rate",
+    faults=(-1,),
+    decays=True,
+    share=2,
+    by_threshold=True,
 )
 ESTIMATE_GAP = Signal(
     "estimate_gap",
@@ -90,6 +98,7 @@ ESTIMATE_GAP = Signal(
     labeled=True,
     faults=(-1,),
     notes=(1,),
+    by_threshold=True,
 )
 LINE_ITEMS = _minor("line_items", "the mean number of line items", "line_items", ".1f", "relative")
 PRESENCE = _rate(
@@ -107,7 +116,13 @@ SCRIPT_SIGNALS = tuple(
 )
 TRAIT_SIGNALS = (
     Signal("confidence", "the mean confidence of {}", "confidence"),
-    Signal("low_confidence", "the share of {} below the threshold", "confidence_share", ".1%"),
+    Signal(
+        "low_confidence",
+        "the share of {} below the threshold",
+        "confidence_share",
+        ".1%",
+        by_threshold=True,
+    ),
     Signal(
         "high_confidence",
         f"the share of {{}} with a confidence of {HIGH_CONFIDENCE} or more",

@@ -68,7 +68,7 @@ def check_traffic(
         eligible=eligible,
         days=[*days, day],
         moments=stack,
-        since=np.full(len(_COLUMNS), day),
+        first=np.full(eligible.shape, len(days)),
         reference_models=np.full(len(_COLUMNS), None),
         settings=history.all_settings,
     )

@@ -26,9 +26,16 @@ def stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[Ro
 
     Return the alerts of the run's last day, the new alerts of any day, and the notices.
     """
+    settings = job.settings
 
     def load(day: date) -> Profile:
-        return reduce_day(*output.sums(day, MONITORED_KINDS))
+        sums, settings_hash = output.sums(day, MONITORED_KINDS)
+        if settings_hash != settings.hash:
+            # Another threshold alone leaves most signals comparable.
+            for used in output.thresholds(day):
+                if settings.with_threshold(used).hash == settings_hash:
+                    return reduce_day(sums, settings.hash, used)
+        return reduce_day(sums, settings_hash, settings.automation.threshold)
 
     fresh, stored = output.fresh_days, output.stored_days
     notices = missing_days(job.days, fresh, stored, job.settings.monitor.holidays)

@@ -8,7 +8,7 @@ import pyarrow as pa
 from ..core.errors import DocscoreError
 from ..core.progress import Step
 from ..schema.declaration import SumKind, Table
-from ..schema.tables import SUMS
+from ..schema.tables import QUALITY, SUMS
 from ..store.sums import Sums, read_settings_hash, read_sums
 from ..store.tables import Store
 from .job import Job
@@ -38,6 +38,11 @@ class StagedOutput(Store):
             return Sums(), ""
         with self.open(SUMS, day) as parquet:
             return read_sums(parquet, kinds), read_settings_hash(parquet)
+
+    def thresholds(self, day: date) -> list[float]:
+        """Return the threshold with which a stored day was scored, if it has any document."""
+        stored = self.rows_before(QUALITY, day)
+        return [] if stored is None else stored["threshold"][:1].to_pylist()
 
     def rows_before(self, table: Table, day: date) -> pa.Table | None:
         """Return what the output holds now, whatever this run staged."""

@@ -148,6 +148,10 @@ class Settings(FieldTables):
             settings = settings.model_copy(update=override.changes(settings))
         return settings
 
+    def with_threshold(self, threshold: float) -> "Settings":
+        automation = self.automation.model_copy(update={"threshold": threshold})
+        return self.model_copy(update={"automation": automation})
+
     def with_uncritical(self, fields: Iterable[Field]) -> "Settings":
         """Return settings under which these fields, which have none yet, decide nothing."""
         tables = dict.fromkeys((field.path for field in fields), FieldSettings(critical=False))

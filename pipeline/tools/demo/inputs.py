@@ -26,7 +26,7 @@ _SITES = [f"{place} {n}" for place in ("Main depot, gate", "Warehouse, dock") fo
 
 _MARKER = ".docscore-demo"
 
-_MISREAD = {story.OLD_MODEL: 0.013, story.NEW_MODEL: 0.010}  # of the values
+_MISREAD = {story.OLD_MODEL: 0.013, story.NEW_MODEL: 0.0095}  # of the values
 _LOOK_ALIKES = str.maketrans("0123456789", "8778968136")
 _UNANSWERED, _GARBLED = 0.002, 0.001  # of the orders
 _AUDITED, _HEADER_ONLY = 0.6, 0.1

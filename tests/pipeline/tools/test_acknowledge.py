@@ -48,3 +48,15 @@ def test_a_folder_without_tables_and_a_damaged_file_are_named(tmp_path):
     (tmp_path / "_acks").mkdir()
     (tmp_path / "_acks" / "abc.json").write_text("{")
     assert "abc.json is not a file" in ack(str(tmp_path), exit_code=1)
+
+
+def test_a_fault_that_begins_with_a_new_threshold_is_an_alert(tmp_path):
+    nights, settings = Nights(tmp_path), 'slices = ["customer"]\n[monitor]\nmin_days = 3\n'
+    for number in range(5):
+        write(nights, number, {"a": {"po": "B"}} if number == 4 else {})
+    nights.run(nights.config(settings), f"--end-date={day(3)}")
+    record = nights.json(
+        nights.config(f"{settings}[automation]\nthreshold = 0.95"), f"--date={day(4)}"
+    )
+    assert [(a["slice_value"], a["field"]) for a in record["new_alerts"]] == [("a", "po")]
+    assert record["notices"][0]["signal"] == "settings_changed"

@@ -80,7 +80,7 @@ def test_too_little_history_is_said_and_not_passed_as_healthy():
     )
     assert drift_row(results[7], "q")["status"] == "ok"
     assert "volume and mix" in results[7].notices[0].message
-    assert {notice.kind for notice in results[12].notices} <= {"unwatched"}
+    assert "too_little_history" not in [notice.kind for notice in results[12].notices]
 
 
 def test_a_change_of_settings_is_reported_as_that_and_not_as_drift():

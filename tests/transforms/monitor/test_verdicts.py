@@ -187,3 +187,14 @@ def test_a_lost_customers_alert_does_not_swallow_an_outage():
     lost, *_, outage = store.run({21: sent("ab", 160), 22: sent("ab", 150), 23: sent("ab", 60)})
     assert named(lost.new_alerts) == [("c", "volume", None)]
     assert named(outage.new_alerts) == [("all", "volume", None)]
+
+
+def test_an_export_that_takes_the_place_of_the_audit_closes_no_alert():
+    store = store_of(orders(10, [("a", "po", 1)]))
+    store.run({21: orders(10, [("b", "total", 10)])})
+    *_, last = store.run(dict.fromkeys(range(22, 26), orders()))
+    assert last.alerts["message"][0].as_py().startswith(f"Last seen on {day(21)}, and not yet")
+    assert last.alerts["message"][0].as_py().count("Last seen") == 1
+    assert "labels_set_aside" in kinds(last)
+    (checked_by_people,) = store.run({26: orders(wrong=[("a", "po", 4)])})
+    assert len(checked_by_people.alerts) == 0

@@ -90,7 +90,7 @@ def test_one_model_is_shown_with_the_documents_that_it_left_out(tmp_path):
         labels(20), [{k: v for k, v in r.items() if v} for r in undated]
     )
     [row] = (line for line in nights.run().stdout.splitlines() if line.startswith("v1"))
-    assert row.split()[1:3] == ["20", "0.7500"]
+    assert row.split()[1:3] == ["20", "25.0%"] and "0.7500" in row
 
 
 def test_an_override_that_matches_nothing_or_names_no_field_is_noted(tmp_path):

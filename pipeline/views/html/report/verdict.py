@@ -101,7 +101,7 @@ def run_notices(run: RunRecord | None, day: date, days: Days) -> list[Row]:
         when = date.fromisoformat(str(notice["date"]))
         if notice["signal"] == "no_input":
             return day < when <= days.last
-        return notice["signal"] == "slices_left_out" and when == day
+        return notice["signal"] in ("slices_left_out", "labels_set_aside") and when == day
 
     found = filter(matters, [*run.new_alerts, *run.notices])
     return [notice | {"trips": notice in run.new_alerts} for notice in found]
