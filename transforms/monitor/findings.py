@@ -16,7 +16,7 @@ from .checks import Cell, Checks, Place, slicings_of
 
 MOST_SLICES_NAMED = 10  # a change in more of them is a general one
 _GENERAL = 0.4  # so is one that the other slices share to this degree
-_CLEARLY, _CLEARLY_GENERAL = 2.5, 0.2  # or to this, if they move by so many standard errors
+_CLEARLY, _CLEARLY_GENERAL = 2.5, 0.2  # or to this, if they clearly move, and without labels
 _KNOWN_GENERAL = 0.125  # or to this, while an alert is open for the whole
 
 
@@ -117,6 +117,8 @@ def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[
         usual = np.maximum(evidence.expected[:, column], 1)
         weight, effect = usual / usual[0], effect / usual
     else:
+        # What late labels could explain must not make one slice's fault seem general.
+        effect -= np.sign(effect) * np.minimum(abs(effect), checks.bias_allowance[:, column])
         effect[~known] = evidence.today[~known, column] - evidence.expected[0, column]
 
     part = weight * effect * np.sign(effect[0])
@@ -135,7 +137,7 @@ def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[
         weight[some] @ effect[some] / weight[rows].sum() for some in (siblings, rest)
     )
     others = weight[rest].sum() / weight[rows].sum()
-    if abs(elsewhere) > _CLEARLY * evidence.standard_error[0, column]:
+    if not signal.labeled and abs(elsewhere) > _CLEARLY * evidence.standard_error[0, column]:
         general = min(general, _CLEARLY_GENERAL)
     is_general = (
         others < 0.02

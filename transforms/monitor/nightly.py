@@ -23,7 +23,7 @@ from . import rows
 from .accepted import accepted_causes
 from .checks import Cause, Checks
 from .findings import find
-from .incidents import QUIET_DAYS, Identities, carry_forward, gather
+from .incidents import QUIET_DAYS, Identities, Incident, carry_forward, gather
 from .messages import unconfirmed
 from .model_checks import check_model
 from .notices import Notice, labels_set_aside, notices_of, slices_left_out
@@ -111,10 +111,12 @@ class _Monitor:
         causes = carry_forward(day, incidents, causes, history.settings.reference_days)
 
         open_ids -= {incident.alert_id for incident in incidents}
+        earlier = {alert["alert_id"]: alert for alert in alerts}
+        found_today = [_row_of(day, one, earlier.get(one.alert_id)) for one in incidents]
         quiet = [alert for alert in alerts if alert["alert_id"] in open_ids]
         causes, alerts = _unrecovered(day, (causes, quiet), all_checks)
         reported_causes, reported = self._reported_before(day, all_checks, causes)
-        alerts += [*reported, *(rows.alert_row(day, incident) for incident in incidents)]
+        alerts += [*reported, *found_today]
         alerts.sort(key=lambda alert: (alert["first_day"], alert["alert_id"]))
         drift = rows.drift_table(
             day, all_checks, causes + reported_causes, notes, history.settings_changed(day)
@@ -205,6 +207,17 @@ def _with_heirs(causes: list[Cause], yesterday: Profile, today: Profile) -> list
         for cause in causes
         if served and cause.place.model == served.model
     ]
+
+
+def _row_of(day: date, incident: Incident, earlier: Row | None) -> Row:
+    """A trend alone keeps an alert open, but says less than the words that it had."""
+    if (
+        earlier
+        and incident.lead.place.signal.is_trend
+        and not rows.place_of(earlier).signal.is_trend
+    ):
+        return unconfirmed(earlier)
+    return rows.alert_row(day, incident)
 
 
 def _unrecovered(day: date, state: _State, all_checks: Sequence[Checks]) -> _State:
