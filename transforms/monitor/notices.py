@@ -49,13 +49,15 @@ def is_monitored(drift: pa.Table, *, dated: bool) -> bool:
 
 def notices_of(day: date, drift: pa.Table) -> list[Notice]:
     """Return what a day's `drift` table says besides its alerts."""
+    untested = _untested(day, drift)
+    if unwatched := outlook.unwatched(drift):
+        untested.append(Notice("unwatched", day, unwatched))
+    elif not untested and outlook.lacks_reference(drift):  # as after an upgrade from format 1
+        message = f"Too little history to add up confident errors on {day}."
+        untested.append(Notice("too_little_history", day, message))
     return [
         *(Notice("suspect", day, message) for message in outlook.suspicions(drift)),
-        *_untested(day, drift),
-        *(
-            Notice("unwatched", day, message)
-            for message in filter(None, [outlook.unwatched(drift)])
-        ),
+        *untested,
         *(Notice("note", day, message) for message in outlook.changes(drift)),
     ]
 

@@ -55,14 +55,19 @@ def unwatched(drift: pa.Table) -> str | None:
     )
 
 
+def lacks_reference(drift: pa.Table) -> bool:
+    """Tell whether confident errors are counted, but have no earlier days to be held against."""
+    running = drift.filter(pc.equal(drift["signal"], CONFIDENT_ERRORS.name))
+    return bool(0 < running["reference"].null_count == len(running))
+
+
 def _detectable(drift: pa.Table) -> dict[tuple[str, str], float]:
     """Return for each slice the rise in confident errors that would show under any live model."""
     rows = drift.filter(pc.invert(drift["shadow"]))
     volume = _rows(rows, "signal", "automation_rate")
     volume.sort(key=lambda row: (row["slice_name"] != ALL, -(row["documents"] or 0)))
     running = _rows(rows, "signal", CONFIDENT_ERRORS.name)
-    # Until there is a history, another notice says that nothing is tested.
-    if not any(row["reference"] is not None for row in running):
+    if not running or lacks_reference(rows):
         return {}
     sizes = {(row["slice_name"], row["slice_value"]): 0.0 for row in volume if row["documents"]}
     for row in running:

@@ -9,7 +9,10 @@ import pytest
 from docscore.transforms.aggregate.merge import merge_day
 from docscore.transforms.core.days import Days
 from docscore.transforms.monitor.notices import missing_days
+from docscore.transforms.schema.sums import SIGNAL_SUMS
 from docscore.transforms.settings.models import Settings
+from docscore.transforms.stats.group_by import with_columns
+from docscore.transforms.store.sums import Sums
 from tests.transforms.monitor.helpers import day, drift_row, named, sums_of
 from tests.transforms.monitor.world import Store
 
@@ -198,3 +201,14 @@ def test_an_export_that_takes_the_place_of_the_audit_closes_no_alert():
     assert "labels_set_aside" in kinds(last)
     (checked_by_people,) = store.run({26: orders(wrong=[("a", "po", 4)])})
     assert len(checked_by_people.alerts) == 0
+
+
+def test_days_of_format_1_give_no_all_clear_on_confident_errors():
+    usual = orders()
+    signals = usual[SIGNAL_SUMS]
+    older = with_columns(signals, {"independent_labels": np.zeros(len(signals))})
+    (result,) = store_of(Sums({**usual.tables, SIGNAL_SUMS: older})).run({21: usual})
+    assert drift_row(result, "q")["status"] == "ok"
+    assert [notice.message for notice in result.notices] == [
+        f"Too little history to add up confident errors on {day(21)}."
+    ]

@@ -39,7 +39,6 @@ class Verdict:
     changes: list[str]  # that are no alert
     visible: str | None  # what the labels could have shown
     checks: int
-
     monitored: bool  # False where there are no dates, so that drift is no question
 
 
