@@ -25,9 +25,8 @@ def describe(incident: Incident) -> str:
 
     others = sorted((f for f in incident.findings if f is not lead), key=lambda f: -f.strength)
     nearby = [f for f in others if f.place[:2] == place[:2] and not f.place.signal.is_trend]
-    also = _fall_in_q(lead) + nearby
-    if also:
-        sentences.append(f"Also, {_change(also[0])}.")
+    if also := _harm_done(lead) or nearby[:1]:
+        sentences.append(f"Also, {', and '.join(map(_change, also))}.")
     places = [finding.place for finding in others]
     for kind, names in {
         "fields": [field_words(p.field) for p in places if p.field and p.field != place.field],
@@ -41,12 +40,11 @@ def describe(incident: Incident) -> str:
     return " ".join(sentences)
 
 
-def _fall_in_q(lead: Drift) -> list[Drift]:
-    """Return the finding for Q in the lead's slice, if labels show that Q fell too."""
-    cell = lead.checks.cell(lead.place._replace(signal=signals.Q, field=None))
-    if cell and cell != lead.cell and lead.checks.still_drifting(cell):
-        return [Drift(lead.checks, cell)]
-    return []
+def _harm_done(lead: Drift) -> list[Drift]:
+    """Return the findings for silent errors and Q in the lead's slice, if they are worse too."""
+    checks, felt = lead.checks, (signals.SILENT_ERRORS, signals.Q)
+    cells = (checks.cell(lead.place._replace(signal=signal, field=None)) for signal in felt)
+    return [Drift(checks, c) for c in cells if c and c != lead.cell and checks.still_drifting(c)]
 
 
 def _change(finding: Drift) -> str:

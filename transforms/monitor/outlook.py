@@ -37,9 +37,9 @@ def visible_rise(drift: pa.Table) -> str | None:
     if not sizes or sizes[0] > 1:
         return None
     return (
-        f"The labels of the last {WEEK} days would have shown a field that was confidently wrong "
-        f"in a further {sizes[0]:.0%} of all documents throughout. A newer or smaller fault may "
-        "still be unseen."
+        f"The labels of the last {WEEK} days would probably have shown a field that was "
+        f"confidently wrong in a further {sizes[0]:.0%} of all documents throughout. A newer or "
+        "smaller fault may still be unseen."
     )
 
 

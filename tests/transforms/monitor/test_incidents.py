@@ -52,8 +52,10 @@ def test_the_message_names_slice_field_today_and_reference():
     (alert,) = result.alerts.to_pylist()
     assert alert["message"].startswith(
         "For customer 'customer-04' with model 'v1', the share of documents with header field "
-        f"'supplier' is 0.0%, against {alert['reference']:.1%} on 28 reference days. Also, Q is 0."
+        f"'supplier' is 0.0%, against {alert['reference']:.1%} on 28 reference days. Also, the "
+        "silent error rate is 100.0%"
     )
+    assert ", and Q is 0." in alert["message"]
     assert drift_row(result, "presence", "supplier", "customer-04")["alert_id"] == alert["alert_id"]
 
 
