@@ -46,11 +46,6 @@ class Moments(NamedTuple):
         spread = _over_days(size, self.variance + (self.mean - mean) ** 2)
         return Moments((self.weight * days).sum(0), size.sum(0), mean, share(spread, size.sum(0)))
 
-    def spanned(self, days: Array) -> Array:
-        """Return how many days of equal size those of the mask are worth, and at least 1."""
-        size = self.size * days
-        return np.asarray(np.maximum(share(size.sum(0) ** 2, _over_days(size, size)), 1))
-
 
 class Reference(NamedTuple):
     """What a signal was like on the reference days."""
@@ -61,7 +56,6 @@ class Reference(NamedTuple):
     variance: Array  # between the documents of a day
     day_variance: Array  # between days, beyond what sampling explains
     error: Array  # the variance of `mean`
-    day_size: Array  # of the day on which a typical document came
 
     def suffices(self, min_days: int) -> Array:
         return np.asarray((self.days >= min_days) & (self.size >= FEWEST_REFERENCE_DOCUMENTS))
@@ -100,7 +94,7 @@ def learn(past: Moments, days: Array) -> Reference:
     excess = np.maximum(scatter - (count - 1) * variance, 0) * (count > 1)
     day_variance = share(excess, total * (1 - concentration))
     error = share(variance, total) + day_variance * concentration
-    return Reference(count, total, mean, variance, day_variance, error, total * concentration)
+    return Reference(count, total, mean, variance, day_variance, error)
 
 
 def compare(
@@ -110,11 +104,12 @@ def compare(
     slicings: Sequence[Array],
     is_rate: Array,
     min_days: int,
-    spanned: Array | int = 1,
+    spanned: Array | float = 1,
 ) -> Evidence:
     """Test today against the past days of the mask. `slicings` gives each slicing's rows.
 
-    If `today` pools several days, `spanned` is their effective number.
+    `spanned` is how many usual days `today` is worth. A small one varies more, since one burst can
+    fill it, and several together vary less.
     """
     reference = learn(past, days)
     pooled = reference.mean.copy()
@@ -129,8 +124,7 @@ def compare(
     # hundred-thousandth of itself, which is above the rounding of stored moments.
     rate = (expected * known + 0.5) / (known + 1)
     usual = np.where(is_rate, rate * (1 - rate), reference.variance)
-    # Bursts make a small day vary more than a usual one, in proportion.
-    day_variance = reference.day_variance * np.maximum(1 / spanned, reference.day_size / size)
+    day_variance = reference.day_variance / spanned
     beyond_sampling = day_variance + reference.error - reference.variance / known
     beyond_sampling = np.maximum(beyond_sampling, ~is_rate * (1e-5 * (1 + abs(expected))) ** 2)
     sampling = usual * (1 / size + 1 / known)
@@ -142,7 +136,7 @@ def compare(
     t = np.sqrt(np.where(is_rate, of_rate, (today.mean - expected) ** 2 / variance))
 
     # Satterthwaite: only the part of the variance estimated from reference days is uncertain.
-    estimated = usual * reference.days / known / spanned + day_variance
+    estimated = usual * reference.days / known / np.maximum(spanned, 1) + day_variance
     certainty = np.clip(share(variance, estimated), 1, MOST_DEGREES) ** 2
     return Evidence(
         documents=today.size,

@@ -92,12 +92,12 @@ class Drift:
 
 def find(checks: Checks, open_places: Collection[Place]) -> tuple[list[Drift], list[Drift]]:
     """Return the findings, which are explanations and known causes that persist, and the notes."""
-    known = (checks.cell(place) for place in open_places)
-    cells = {cell for cell in known if cell and checks.still_drifting(cell)}
+    faulty = [cell for place in open_places if (cell := checks.cell(place))]
+    cells = {cell for cell in faulty if checks.still_drifting(cell)}
     notes = []
     for column in np.flatnonzero(checks.drifting.any(0)).tolist():
         general = _KNOWN_GENERAL if (0, column) in cells else _GENERAL
-        for row in map(int, _explaining_rows(checks, column, general)):
+        for row in map(int, _explaining_rows(checks, column, general, {row for row, _ in faulty})):
             finding = Drift(checks, (row, column))
             beside = finding.quality_beside() if checks.minor[finding.cell] else [finding]
             if beside or finding.cell in cells:
@@ -107,7 +107,9 @@ def find(checks: Checks, open_places: Collection[Place]) -> tuple[list[Drift], l
     return [Drift(checks, cell) for cell in sorted(cells)], notes
 
 
-def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[int] | Array:
+def _explaining_rows(
+    checks: Checks, column: int, general: float, faulty: Collection[int]
+) -> Collection[int] | Array:
     evidence, signal = checks.evidence, checks.columns[column].signal
     drifting, effect = checks.drifting[:, column], checks.within[:, column].copy()
     weight, known = evidence.weight[:, column], evidence.has_reference[:, column]
@@ -145,6 +147,8 @@ def _explaining_rows(checks: Checks, column: int, general: float) -> Collection[
         or elsewhere / others / effect[best] >= general
         or (drifting[0] and abs(here) < elsewhere * np.sign(effect[0]))
     )
+    if best in faulty and 0 not in faulty:  # its known fault is the likelier cause
+        is_general &= drifting[0] and others >= 0.02
     if signal is signals.VOLUME:  # slices may lose documents to a surge in another
         is_general &= checks.within[0, column] <= -checks.smallest_effect[0, column] / 2
     return [0] if is_general and known[0] else siblings

@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.days import WEEK
 from ..core.fields import Model
 from ..settings.monitor import MonitorSettings
-from ..stats.ratio import share
+from ..stats.ratio import divide, share
 from .checks import Cause, Checks, Series, clean_days, held_days, slicings_of, smallest_effects
 from .estimate import estimate
 from .evidence import Evidence, Moments, compare, side_by_side
@@ -20,7 +20,7 @@ from .label_bias import label_bias
 from .profile import ModelProfile, Slice
 from .reference import History, earlier
 from .running import LONGEST_STRETCH, first_of_stretch
-from .signals import CONFIDENT_ERRORS, ESTIMATE_GAP
+from .signals import CONFIDENT_ERRORS, ESTIMATE_GAP, LINE_ITEMS
 from .stacking import (
     NUMBER,
     choose_cells,
@@ -36,7 +36,7 @@ class _Period(NamedTuple):
 
     profiles: list[ModelProfile]
     moments: Moments
-    spanned: Array | int = 1  # the effective number of days that `moments` pools
+    spanned: Array | float = 1  # how many usual days `moments` is worth
 
 
 class _Tests(NamedTuple):
@@ -59,6 +59,15 @@ class _Days:
     stack: Moments
     held: Array  # [day, slice, column]: a known fault has touched it
     same_model: Array
+    trailing: Array
+
+    def spanned(self, days: Array) -> Array:
+        """Return how many usual days the masked ones are worth, by their documents."""
+        documents = self.stack.size[..., NUMBER[LINE_ITEMS.name], None].astype(float)
+        usual = share((documents[self.trailing] ** 2).sum(0), documents[self.trailing].sum(0))
+        chosen = documents * days
+        equal_days = share(chosen.sum(0) ** 2, (chosen**2).sum(0))
+        return np.asarray(np.minimum(equal_days, divide(chosen.sum(0), usual, 1)).clip(1e-3))
 
     def latest(self, count: int) -> Array:
         """Mask the model's own days among the last so many."""
@@ -93,7 +102,7 @@ def check_model(
 
     held = held_days([*causes, *accepted], days, slices, columns)
     held[-1] = False
-    known = _Days(days, profiles, slices, columns, stack, held, same_model)
+    known = _Days(days, profiles, slices, columns, stack, held, same_model, _among(days, trailing))
     daily, trends = _daily_tests(history, known), _trend_tests(history, known, causes, accepted)
     checks = Checks(
         model=model,
@@ -124,9 +133,11 @@ def _daily_tests(history: History, known: _Days) -> _Tests:
     longest = max(min(LONGEST_STRETCH, len(usual) + 1 - settings.min_days), 1)
     start = first_of_stretch(errors, usable, np.concatenate([reference, 0 * usable[:1]]), longest)
     stretch = (np.arange(len(days))[:, None] >= start)[:, None]
-    first, spanned = np.full(today.size.shape, len(days) - 1), np.ones(today.size.shape)
+    first = np.full(today.size.shape, len(days) - 1)
+    is_today = (np.arange(len(days)) == len(days) - 1)[:, None, None]
+    spanned = known.spanned(is_today).repeat(len(known.columns), axis=1)
     first[:, running] = (stretch & usable).argmax(0)
-    spanned[:, running] = errors.spanned(stretch & usable)
+    spanned[:, running] = known.spanned(stretch & usable)
     for part, pooled in zip(today, errors.pooled(stretch & usable), strict=True):
         part[:, running] = pooled
     mask[..., running] &= ~stretch[:-1]
@@ -134,7 +145,7 @@ def _daily_tests(history: History, known: _Days) -> _Tests:
     now = _Period(known.profiles[-1:], today, spanned)
     past = _Period(known.profiles[:-1], known.stack.at(slice(-1)))
     evidence, bias, models = _test(now, past, mask, known.slices, known.columns, settings.min_days)
-    _set_power(evidence, running, errors, known.latest(WEEK)[:, None, None], reference, settings)
+    _set_power(evidence, running, known, reference, settings)
     return _Tests(known.columns, evidence, bias, np.ones_like(evidence.has_today), first, models)
 
 
@@ -149,7 +160,7 @@ def _trend_tests(
     recent, poolable = known.latest(WEEK), known.poolable(WEEK, decaying)
     moments, pooled = known.stack.at(recent).at(..., decaying), poolable[recent]
     week = _Period(
-        [*compress(known.profiles, recent)], moments.pooled(pooled), moments.spanned(pooled)
+        [*compress(known.profiles, recent)], moments.pooled(pooled), known.spanned(poolable)
     )
 
     oldest = history.baseline(day, today.model, min((c.first_day for c in causes), default=day))
@@ -175,15 +186,15 @@ def _trend_tests(
 def _set_power(
     evidence: Evidence,
     running: Array,
-    errors: Moments,
-    week: Array,
+    known: _Days,
     reference: Array,
     settings: MonitorSettings,
 ) -> None:
     """Say what the running tests could have shown over the last week, whatever their stretch."""
+    errors, week = known.stack.at(..., running), known.latest(WEEK)[:, None, None]
     now, is_rate = errors.pooled(week), np.ones(len(running), np.bool_)
     past = errors.at(slice(-1))
-    over_week = compare(now, past, reference, [], is_rate, settings.min_days, errors.spanned(week))
+    over_week = compare(now, past, reference, [], is_rate, settings.min_days, known.spanned(week))
     evidence.has_today[:, running] |= over_week.has_today
     evidence.standard_error[:, running] = over_week.standard_error
     evidence.smallest_step[:, running] = over_week.smallest_step

@@ -212,3 +212,13 @@ def test_days_of_format_1_give_no_all_clear_on_confident_errors():
     assert [notice.message for notice in result.notices] == [
         f"Too little history to add up confident errors on {day(21)}."
     ]
+
+
+def test_a_day_on_which_only_the_faulty_customer_has_labels_gives_no_second_alert():
+    store = store_of(orders())
+    store.run(dict.fromkeys(range(21, 25), orders(wrong=[("a", "total", 40)])))
+    about = [{"document_id": str(n), "customer": "abcd"[n % 4]} for n in range(160)]
+    predicted = [one | {"header": {"total": ("72.5", 0.9), "po": ("A-1", 0.9)}} for one in about]
+    truth = [one | {"header": {"total": "12.5", "po": "A-1"}} for one in about[::4]]
+    (result,) = store.run({25: sums_of(truth, predicted)})
+    assert (named(result.alerts), len(result.new_alerts)) == ([("a", "f1", "total")], 0)
