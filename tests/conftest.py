@@ -26,7 +26,7 @@ settings.load_profile("seeded")
 
 def pytest_xdist_auto_num_workers(config):
     """Clusters, servers and browsers each need the whole machine."""
-    return None if config.option.markexpr == "not external" else 0
+    return None if "not external" in config.option.markexpr else 0
 
 
 @pytest.fixture(scope="session")

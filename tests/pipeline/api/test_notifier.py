@@ -88,6 +88,7 @@ def test_a_new_alert_is_sent_once_with_its_id(nights, webhook, monkeypatch):
     assert webhook.take() == []
 
 
+@pytest.mark.slow
 def test_sigterm_just_after_the_commit_still_ends_in_exit_3(nights):
     arguments = nights.arguments(TONIGHT, "--fail-on-alert")
     assert Child(arguments, after_commit(signal.SIGTERM)).wait()[0] == 128 + signal.SIGTERM
@@ -96,6 +97,7 @@ def test_sigterm_just_after_the_commit_still_ends_in_exit_3(nights):
     run(nights, TONIGHT, "--fail-on-alert")
 
 
+@pytest.mark.slow
 def test_an_alert_outlasts_kill_after_kill(nights, webhook):
     flags = TONIGHT, "--fail-on-alert", "--notify", webhook.url
     points = after_commit(signal.SIGKILL), signal_at("POST /"), signal_at("_told/.reported")

@@ -6,6 +6,8 @@ import pytest
 from benchmarks import statistics, traffic
 from tests.transforms.aggregate import simulated_days
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(("audit_rate", "trials"), [(1, 2000), (0.2, 1000)])
 def test_intervals_cover(audit_rate, trials):

@@ -10,6 +10,8 @@ from tests.transforms.monitor.helpers import POOL, sums_of
 from tests.transforms.monitor.pool import KINDS
 from tests.transforms.monitor.world import CUSTOMERS, DAY_DEVIATION, Fault, World
 
+pytestmark = pytest.mark.slow
+
 
 def test_drawn_sums_equal_those_of_the_same_documents_scored_one_by_one():
     world = World(3, 400, failing=0.02, pool_size=POOL)

@@ -8,6 +8,8 @@ from benchmarks.nights import SETTINGS, Output, day_of, new_alerts, profiles, se
 from benchmarks.traffic import Incident, Traffic, generate
 from docscore.launch import Days, Request, run
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_benchmark_sees_the_alert_that_the_job_gives(tmp_path):
     fault = Incident("broken_field", start=12, size=1, customer=0)

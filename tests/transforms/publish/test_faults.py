@@ -18,6 +18,8 @@ from tests.transforms.publish import promises
 from tests.transforms.publish.faults import Child, disk_full_from, signal_at
 from tests.transforms.publish.nights import Nights, labels, predictions, scratch_files
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_kill_leaves_every_day_whole_and_the_next_run_repairs(nights):
     promises.check_kills(nights, each_side=1)
