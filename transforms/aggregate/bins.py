@@ -22,3 +22,6 @@ def with_no_confidence(edges: Array) -> Array:
 def bin_of(edges: Array, confidences: Array) -> Array:
     """Return the position of each confidence's bin, or -1 if it is below the first edge."""
     return np.searchsorted(edges, confidences, side="right") - 1
+
+
+THRESHOLD_BINS = with_no_confidence(THRESHOLDS)

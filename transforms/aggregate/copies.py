@@ -18,6 +18,7 @@ from ..stats.group_by import group_rows, numbers, total, with_columns
 from ..stats.ratio import share
 from ..store.sums import Sums
 from . import bins
+from .bins import THRESHOLD_BINS
 from .curves import highest_threshold, kl_term
 
 FEWER = 5  # copies show under a fifth of the predicted errors, even with a small audit among them
@@ -27,13 +28,14 @@ LEAST_DOUBT = 0.005  # of an unreviewed document, whatever its confidence
 # Evidence is −log of a bound on the chance. With no error seen, it is the errors predicted.
 CLEAR, VERY_CLEAR, CLEAR_STEP = 6, 15, 4.6
 
-BINS = bins.with_no_confidence(bins.THRESHOLDS)
 _MIDDLES = (bins.THRESHOLDS + np.append(bins.THRESHOLDS[1:], MICROS)) / 2
 _DOUBT = np.append(1, 1 - _MIDDLES / MICROS)
 # A row for each threshold that production may have used, and a column for each bin.
-_ABOVE = bins.THRESHOLDS[:, None] <= BINS
+_ABOVE = bins.THRESHOLDS[:, None] <= THRESHOLD_BINS
 _CUT = 1 - bins.THRESHOLDS[:, None] / MICROS
-_NEAR, _NEXT = ((_CUT / k <= _DOUBT) & (k * _CUT >= _DOUBT) & (BINS >= 0) for k in (2, 1.4))
+_NEAR, _NEXT = (
+    (_CUT / k <= _DOUBT) & (k * _CUT >= _DOUBT) & (THRESHOLD_BINS >= 0) for k in (2, 1.4)
+)
 
 _SILENT_SUMS = [column.name for rate in SILENT_RATES for column in kinds.rate_columns(rate)]
 _JUDGED_SUMS = [n for n in kinds.THRESHOLD_SUMS.measure_names if n.startswith(("judged", "flawed"))]
@@ -45,11 +47,11 @@ _EMPTIED = {
 
 
 def copy_terms(documents: Documents) -> tuple[Array, dict[str, Array]]:
-    """Return each answered document's position in BINS, and what it adds to COPY_SUMS."""
+    """Return each answered document's bin, and what it adds to COPY_SUMS."""
     unreviewed = documents["auto_processed"] == 1
     checked = documents["fully_checked"] & (documents["sample_weight"] > 0)
     flawed = checked & (documents["perfect"] == 0)
-    return bins.bin_of(BINS, highest_threshold(documents)), {
+    return bins.bin_of(THRESHOLD_BINS, highest_threshold(documents)), {
         "documents": np.ones(len(checked), np.int64),
         "auto_processed": unreviewed,
         "judged_labels": checked,
@@ -73,7 +75,7 @@ def shows_copies(rows: pa.Table) -> bool:
     """Tell whether these rows of COPY_SUMS show that the labels copy any live model."""
     rows = rows.filter(~numbers(rows, "shadow"))
     model, models = group_rows(rows, MODEL_KEYS)
-    position = bins.bin_of(BINS, numbers(rows, "bin"))
+    position = bins.bin_of(THRESHOLD_BINS, numbers(rows, "bin"))
     counts = {name: numbers(rows, name) for name in kinds.COPY_SUMS.measure_names}
     return any(
         _look_copied(position[own], {name: values[own] for name, values in counts.items()})
@@ -107,7 +109,7 @@ def as_copies(sums: Sums) -> Sums:
 
 def _look_copied(position: Array, terms: Mapping[str, Array]) -> bool:
     """Suspects and others are each their labels and their flawed labels, by threshold and bin."""
-    counts = {name: total(position, values, len(BINS)) for name, values in terms.items()}
+    counts = {name: total(position, values, len(THRESHOLD_BINS)) for name, values in terms.items()}
     everyone = np.stack([counts["judged_labels"], counts["flawed_labels"]])[:, None]
     unreviewed = np.stack([counts["unreviewed_labels"], counts["unreviewed_flawed"]])[:, None]
     if not (routed := counts["auto_processed"]).any():
@@ -115,7 +117,7 @@ def _look_copied(position: Array, terms: Mapping[str, Array]) -> bool:
     reviewed = everyone - unreviewed
     # Nobody looked at these documents, so labels for nearly all of them are suspect in themselves.
     if unreviewed[0].sum() >= max(NEARLY_ALL * routed.sum(), FEWEST_SUSPECTS):
-        doubt = np.where(BINS < 0, 0, _DOUBT).clip(LEAST_DOUBT)
+        doubt = np.where(THRESHOLD_BINS < 0, 0, _DOUBT).clip(LEAST_DOUBT)
         threshold = max(np.flatnonzero(routed)[0] - 1, 0)
         gradual = _step(unreviewed, reviewed, _NEAR)[threshold] < 0
         if _shortfall(unreviewed, reviewed, doubt)[0] >= CLEAR and not gradual:

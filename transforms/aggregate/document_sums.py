@@ -17,8 +17,6 @@ from .copies import copy_terms
 from .curves import count_terms, highest_threshold, threshold_terms
 from .groups import Grouping
 
-_THRESHOLD_BINS = bins.with_no_confidence(bins.THRESHOLDS)
-
 
 def document_sums(units: Array, slicings: Sequence[Grouping]) -> Iterator[tuple[SumKind, pa.Table]]:
     unreviewed = np.where(units["auto_processed"] < 0, units["automated"], units["auto_processed"])
@@ -37,9 +35,9 @@ def document_sums(units: Array, slicings: Sequence[Grouping]) -> Iterator[tuple[
 
         if not (answered := documents["status"] != NO_PREDICTION).all():
             group, documents = group[answered], {n: c[answered] for n, c in documents.items()}
-        position = bins.bin_of(_THRESHOLD_BINS, highest_threshold(documents))
+        position = bins.bin_of(bins.THRESHOLD_BINS, highest_threshold(documents))
         group, position, sums = total_by_pair(group, position, threshold_terms(documents))
-        sums["bin"] = _THRESHOLD_BINS[position]
+        sums["bin"] = bins.THRESHOLD_BINS[position]
         yield THRESHOLD_SUMS, groups.rows(THRESHOLD_SUMS, group, sums)
 
 
@@ -48,7 +46,7 @@ def copy_sums(units: Array, whole: Grouping) -> pa.Table:
     position, terms = copy_terms(units)
     terms = {name: values[answered] for name, values in terms.items()}
     group, position, sums = total_by_pair(whole.index[answered], position[answered], terms)
-    return whole.rows(COPY_SUMS, group, sums | {"bin": _THRESHOLD_BINS[position]})
+    return whole.rows(COPY_SUMS, group, sums | {"bin": bins.THRESHOLD_BINS[position]})
 
 
 def _document_terms(documents: Documents) -> Iterator[tuple[str, Array]]:

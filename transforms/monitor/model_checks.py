@@ -91,7 +91,8 @@ def check_model(
     slices, columns = choose_cells(profiles)
     stack, threshold = stack_moments(profiles, slices, columns), profiles[-1].threshold
     relabeled = relabeled_days(stack, profiles, history.settings.min_days)
-    learning = same_model & _among(days, trailing) & ~relabeled
+    is_trailing = _among(days, trailing)
+    learning = same_model & is_trailing & ~relabeled
     learning &= np.array([profile.threshold == threshold for profile in profiles])
     estimates, gaps = estimate(stack_levels(profiles, slices), learning, slicings_of(slices))
     needs_labels = np.array([column.signal.labeled for column in columns])
@@ -102,7 +103,7 @@ def check_model(
 
     held = held_days([*causes, *accepted], days, slices, columns)
     held[-1] = False
-    known = _Days(days, profiles, slices, columns, stack, held, same_model, _among(days, trailing))
+    known = _Days(days, profiles, slices, columns, stack, held, same_model, is_trailing)
     daily, trends = _daily_tests(history, known), _trend_tests(history, known, causes, accepted)
     checks = Checks(
         model=model,

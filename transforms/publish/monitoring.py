@@ -38,10 +38,10 @@ def stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[Ro
         return reduce_day(sums, settings_hash, settings.automation.threshold)
 
     fresh, stored = output.fresh_days, output.stored_days
-    notices = missing_days(job.days, fresh, stored, job.settings.monitor.holidays)
+    notices = missing_days(job.days, fresh, stored, settings.monitor.holidays)
     alerts, new_alerts, estimates = [], [], {}
     accepted = read_acknowledgements(job.output)
-    for result in monitor_days(fresh, stored, load, output.rows_before, job.settings, accepted):
+    for result in monitor_days(fresh, stored, load, output.rows_before, settings, accepted):
         output.restage(DRIFT, result.day, result.drift)
         output.restage(ALERTS, result.day, result.alerts)
         estimates[result.day] = [result.estimates]
@@ -50,7 +50,7 @@ def stage_monitoring(output: StagedOutput, job: Job) -> tuple[list[Row], list[Ro
             alerts = _dated(result.alerts, result.day)
             if is_monitored(result.drift, dated=job.is_dated):
                 notices += result.notices
-    for day, window in _windows(output, job.settings):
+    for day, window in _windows(output, settings):
         _fill_quality(output, day, window, *estimates.pop(day, []))
     for day, columns in estimates.items():
         _fill_quality(output, day, *columns)

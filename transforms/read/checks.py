@@ -74,7 +74,7 @@ def check_settings_apply(layouts: Mapping[Side, Sequence[Layout]], settings: Set
     for name in settings.document_columns if all(layouts.values()) else ():
         if any(slice_column(name) in layout.columns for layout in every):
             continue
-        if name not in (*settings.slice_columns, *settings.where_columns):
+        if name not in settings.required_columns:
             _check_cluster_field(every, settings)
             continue
         key = "`slices`" if name in settings.slice_columns else "An override's `where`"

@@ -251,8 +251,7 @@ def _lay_out(shape: Shape, builder: TreeBuilder, seen: _Seen) -> Layout:
 
 def _only_clusters(name: str, settings: Settings) -> bool:
     """Tell whether this is `cluster_by`, and no other setting needs it to be a column."""
-    others = (*settings.slice_columns, *settings.where_columns)
-    return name == settings.cluster_by and name not in others
+    return name == settings.cluster_by and name not in settings.required_columns
 
 
 def _clusters_by_flat_field(nodes: Sequence[Node], builder: TreeBuilder) -> bool:

@@ -131,10 +131,15 @@ class Settings(FieldTables):
         return tuple(dict.fromkeys(column for one in self.override for column in one.where))
 
     @property
+    def required_columns(self) -> tuple[str, ...]:
+        """The names that must be columns, unlike `cluster_by`, which may be a field."""
+        return (*self.slice_columns, *self.where_columns)
+
+    @property
     def document_columns(self) -> tuple[str, ...]:
         """The users' own columns that are read for each document."""
         cluster = [self.cluster_by] if self.cluster_by else []
-        return tuple(dict.fromkeys((*self.slice_columns, *self.where_columns, *cluster)))
+        return tuple(dict.fromkeys((*self.required_columns, *cluster)))
 
     def clusters_by(self, field: Field) -> bool:
         """Tell whether `cluster_by` names this field, and no column."""

@@ -69,8 +69,7 @@ class Opening:
     @functools.cached_property
     def document_columns(self) -> frozenset[str]:
         """The folded names of the columns that describe a whole document."""
-        settings = self.settings
-        roles = (*DOCUMENT_ROLES[self.side], *settings.slice_columns, *settings.where_columns)
+        roles = (*DOCUMENT_ROLES[self.side], *self.settings.required_columns)
         return ID_SPELLINGS | self._spellings(roles)
 
     @functools.cached_property
